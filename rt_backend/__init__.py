@@ -1,0 +1,1 @@
+"""OHAO's path tracer. It needs no Blender."""

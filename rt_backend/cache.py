@@ -1,0 +1,46 @@
+"""Compiled shaders on disk. A missing, damaged or read-only cache only costs time."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from .files import replacing
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
+_default_folder: Path | None = None
+
+
+def set_default_folder(path: Path) -> None:
+    """For hosts that keep their users' data in a place of their own."""
+    global _default_folder
+    _default_folder = path
+
+
+def folder() -> Path:
+    if chosen := os.environ.get("OHAO_CACHE"):
+        return Path(chosen)
+    caches = os.environ.get("LOCALAPPDATA") or os.environ.get("XDG_CACHE_HOME")
+    return _default_folder or Path(caches or Path.home() / ".cache", "ohao")
+
+
+def _path(key: str) -> Path:
+    return folder() / hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def load(key: str) -> bytes | None:
+    try:
+        stored = _path(key).read_bytes()
+    except OSError:
+        return None
+    digest, data = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
+    return data if hashlib.sha256(data).digest() == digest else None
+
+
+def store(key: str, data: bytes) -> None:
+    with suppress(OSError):
+        folder().mkdir(parents=True, exist_ok=True)
+        with replacing(_path(key)) as partial:
+            partial.write_bytes(hashlib.sha256(data).digest() + data)

@@ -1,0 +1,67 @@
+"""An open device, with what every part of a renderer needs to use it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from .glsl import assemble
+from .gpu.bindings import Bindings
+from .gpu.device import Device
+from .gpu.memory import Pool
+from .gpu.pipelines import Compiler, ComputeKernel
+from .gpu.stream import Stream, Table
+from .structs import FRAME
+
+_UNIFORM_ALIGNMENT = 256
+
+
+class Context:
+    """Owns the device: closing it frees everything that was made through it."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        try:
+            self.stream = Stream(device)
+            self.memory = Pool(device)
+            self._uniforms = self.memory.allocate(FRAME.size, _UNIFORM_ALIGNMENT)
+            self.bindings = Bindings(device, self._uniforms)
+            self.compiler = Compiler(device, self.bindings)
+        except BaseException:
+            device.close()
+            raise
+        self.frame = np.zeros((), FRAME.dtype)
+        """What shaders see as `frame`, after `upload_frame`."""
+        self.work: Counter[str] = Counter()
+        """How often each kind of work has been done, such as "tlas_refits"."""
+
+    def table(self) -> Table:
+        return Table(self.stream, self.memory)
+
+    def source(
+        self,
+        name: str,
+        defines: Mapping[str, int] | None = None,
+        generated: Mapping[str, str] | None = None,
+    ) -> str:
+        abilities = {"HAS_SUBGROUP_BALLOT": self.device.adapter.has_subgroup_ballot}
+        return assemble(name, {**abilities, **(defines or {})}, generated)
+
+    def kernel(
+        self,
+        name: str,
+        defines: Mapping[str, int] | None = None,
+        generated: Mapping[str, str] | None = None,
+    ) -> ComputeKernel:
+        return self.compiler.compute(self.source(name, defines, generated))
+
+    def upload_frame(self) -> None:
+        self.stream.upload(self._uniforms, self.frame)
+
+    def close(self) -> None:
+        try:
+            self.compiler.close()
+        finally:
+            self.device.close()

@@ -1,0 +1,1 @@
+"""Vulkan: devices, memory, commands, pipelines and the shader compiler."""

@@ -1,0 +1,142 @@
+"""What a physical device can do, and so which routes it offers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .api import VULKAN_1_2, Api, Handle, as_dict, fetch_all, new, vk
+
+
+@dataclass(frozen=True)
+class Needs:
+    extensions: tuple[str, ...] = ()
+    features: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def __add__(self, other: Needs) -> Needs:
+        return Needs(self.extensions + other.extensions, self.features | other.features)
+
+
+_SHADING = Needs(
+    features={
+        "VkPhysicalDeviceVulkan12Features": (
+            "bufferDeviceAddress",
+            "scalarBlockLayout",
+            "runtimeDescriptorArray",
+            "descriptorBindingPartiallyBound",
+            "descriptorBindingSampledImageUpdateAfterBind",
+            "shaderSampledImageArrayNonUniformIndexing",
+        )
+    }
+)
+_ACCELERATION = Needs(
+    ("VK_KHR_acceleration_structure", "VK_KHR_deferred_host_operations"),
+    {"VkPhysicalDeviceAccelerationStructureFeaturesKHR": ("accelerationStructure",)},
+)
+_PIPELINE = Needs(
+    ("VK_KHR_ray_tracing_pipeline",),
+    {
+        "VkPhysicalDeviceRayTracingPipelineFeaturesKHR": (
+            "rayTracingPipeline",
+            "rayTracingPipelineTraceRaysIndirect",
+        )
+    },
+)
+_QUERY = Needs(("VK_KHR_ray_query",), {"VkPhysicalDeviceRayQueryFeaturesKHR": ("rayQuery",)})
+
+# In order of preference.
+ROUTE_NEEDS = {
+    "pipeline": _PIPELINE + _ACCELERATION + _SHADING,
+    "query": _QUERY + _ACCELERATION + _SHADING,
+    "compute": _SHADING,
+}
+
+_KINDS = {
+    vk.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: "discrete GPU",
+    vk.VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU: "integrated GPU",
+    vk.VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU: "virtual GPU",
+    vk.VK_PHYSICAL_DEVICE_TYPE_OTHER: "other",
+    vk.VK_PHYSICAL_DEVICE_TYPE_CPU: "CPU",
+}
+_EXTENSION_LIMITS = {
+    "VK_KHR_acceleration_structure": "VkPhysicalDeviceAccelerationStructurePropertiesKHR",
+    "VK_KHR_ray_tracing_pipeline": "VkPhysicalDeviceRayTracingPipelinePropertiesKHR",
+}
+
+
+class Adapter:
+    def __init__(self, api: Api, handle: Handle) -> None:
+        self._api, self.handle = api, handle
+        properties = new("VkPhysicalDeviceProperties")
+        api.GetPhysicalDeviceProperties(handle, properties)
+        self.properties = as_dict(properties[0])
+        self.name: str = self.properties["deviceName"]
+        self.kind = _KINDS[self.properties["deviceType"]]
+        listed = fetch_all(
+            "VkExtensionProperties", api.EnumerateDeviceExtensionProperties, handle, None
+        )
+        self.extensions = {each["extensionName"] for each in listed}
+        memory = new("VkPhysicalDeviceMemoryProperties")
+        api.GetPhysicalDeviceMemoryProperties(handle, memory)
+        self.memory_types = as_dict(memory[0])["memoryTypes"][: memory.memoryTypeCount]
+        self.memory_size: int = max(
+            heap.size
+            for heap in memory.memoryHeaps
+            if heap.flags & vk.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT
+        )
+        self._is_recent = self.properties["apiVersion"] >= VULKAN_1_2
+        self.limits: dict[str, Any] = self.properties["limits"]
+        if self._is_recent:
+            names = ["VkPhysicalDeviceVulkan11Properties", "VkPhysicalDeviceVulkan12Properties"]
+            names += [name for needs, name in _EXTENSION_LIMITS.items() if needs in self.extensions]
+            for name in names:
+                self.limits |= self._query("Properties2", name)
+        self.missing = {route: self._lacks(needs) for route, needs in ROUTE_NEEDS.items()}
+        """Why each route is missing, or None where it is there."""
+
+    def _query(self, group: str, name: str) -> dict[str, Any]:
+        wanted = new(name)
+        query = getattr(self._api, f"GetPhysicalDevice{group}")
+        query(self.handle, new(f"VkPhysicalDevice{group}", pNext=wanted))
+        return as_dict(wanted[0])
+
+    def _lacks(self, needs: Needs) -> str | None:
+        if not self._is_recent:
+            return "the driver is older than Vulkan 1.2"
+        for extension in needs.extensions:
+            if extension not in self.extensions:
+                return f"the driver lacks {extension}"
+        for struct, features in needs.features.items():
+            reported = self._query("Features2", struct)
+            for feature in features:
+                if not reported[feature]:
+                    return f"the driver lacks the feature {feature}"
+        return None
+
+    @property
+    def routes(self) -> list[str]:
+        return [route for route, reason in self.missing.items() if reason is None]
+
+    @property
+    def driver(self) -> str:
+        return f"{self.limits.get('driverName', '')} {self.limits.get('driverInfo', '')}".strip()
+
+    @property
+    def has_subgroup_ballot(self) -> bool:
+        operations = self.limits["subgroupSupportedOperations"]
+        return bool(operations & vk.VK_SUBGROUP_FEATURE_BALLOT_BIT)
+
+    def rank(self) -> tuple[bool, int, int]:
+        return not self.routes, list(_KINDS.values()).index(self.kind), -self.memory_size
+
+    def compute_queue_family(self) -> int:
+        families = fetch_all(
+            "VkQueueFamilyProperties", self._api.GetPhysicalDeviceQueueFamilyProperties, self.handle
+        )
+        return next(i for i, f in enumerate(families) if f["queueFlags"] & vk.VK_QUEUE_COMPUTE_BIT)
+
+    def filters_linearly(self, image_format: int) -> bool:
+        properties = new("VkFormatProperties")
+        self._api.GetPhysicalDeviceFormatProperties(self.handle, image_format, properties)
+        linear = vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT
+        return bool(properties.optimalTilingFeatures & linear)

@@ -1,0 +1,153 @@
+"""Calls into Vulkan with dicts for structs and lists for arrays.
+
+Arguments become C data only for the length of one call, so no struct can outlive what it points
+to. `sType` and the count before an array are filled in.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import OhaoError
+
+NO_DRIVER = (
+    "No Vulkan driver was found. Install your GPU's graphics driver, or Mesa's lavapipe to "
+    "render on the CPU."
+)
+
+try:
+    import vulkan
+except OSError as error:
+    raise OhaoError(NO_DRIVER) from error
+
+ffi = vulkan.ffi
+vk = vulkan.lib  # unlike the module, it has every constant of the headers
+VULKAN_1_2 = vulkan.VK_MAKE_VERSION(1, 2, 0)
+Handle = Any
+
+_OUT_OF_GPU_MEMORY = "The GPU is out of memory. Close other programs or simplify the scene."
+_ADVICE = {
+    vk.VK_ERROR_INCOMPATIBLE_DRIVER: NO_DRIVER,
+    vk.VK_ERROR_OUT_OF_DEVICE_MEMORY: _OUT_OF_GPU_MEMORY,
+    vk.VK_ERROR_OUT_OF_HOST_MEMORY: "The computer is out of memory. Close other programs.",
+    vk.VK_ERROR_DEVICE_LOST: "The GPU stopped responding. Render again, or update its driver.",
+}
+
+
+class VulkanError(OhaoError):
+    def __init__(self, function: str, code: int) -> None:
+        name = ffi.string(ffi.cast("VkResult", code))
+        advice = _ADVICE.get(code, "The graphics driver reported an error. Try updating it.")
+        super().__init__(f"{advice} (vk{function}: {name})")
+        self.code = code
+
+
+class Extension(NamedTuple):
+    """A struct for a `pNext`, whose type the signature does not tell."""
+
+    name: str
+    fields: dict[str, Any]
+
+
+@cache
+def _members(struct: Any) -> tuple[dict[str, Any], dict[str, str], dict[str, int]]:
+    """A struct's member types, the count that goes with each array, and its `sType`."""
+    types = {name: field.type for name, field in struct.fields}
+    names = list(types)
+    counts = {b: a for a, b in pairwise(names) if a.endswith("Count")}
+    tag = {"sType": getattr(vulkan, struct.cname.split()[-1])().sType} if "sType" in types else {}
+    return types, counts, tag
+
+
+def _to_c(value: Any, ctype: Any, alive: list[Any]) -> Any:
+    if value is None:
+        return ffi.NULL
+    if isinstance(value, Extension):
+        value, ctype = value.fields, ffi.typeof(f"{value.name}*")
+    if isinstance(value, str):
+        made = ffi.new("char[]", value.encode())
+    elif isinstance(value, np.ndarray | bytes):
+        alive.append(ffi.from_buffer(value))
+        made = ffi.cast(ctype, alive[-1])
+    elif isinstance(value, dict) and ctype.kind != "pointer":
+        types, counts, tag = _members(ctype)
+        sizes = {counts[k]: len(v) for k, v in value.items() if k in counts and isinstance(v, list)}
+        return tag | sizes | {k: _to_c(v, types[k], alive) for k, v in value.items()}
+    elif isinstance(value, dict | list):
+        items = [_to_c(v, ctype.item, alive) for v in ([value] if type(value) is dict else value)]
+        if ctype.kind == "array":
+            return items
+        made = ffi.new(ffi.getctype(ctype.item, "[]"), items)
+    else:
+        return value
+    alive.append(made)
+    return made
+
+
+def new(name: str, **fields: Any) -> Any:
+    """A struct for Vulkan to fill in."""
+    return ffi.new(f"{name}*", _to_c(fields, ffi.typeof(name), []))
+
+
+def as_dict(struct: Any) -> dict[str, Any]:
+    """A copy of a struct's numbers, strings and nested structs."""
+
+    def copy(value: Any) -> Any:
+        if not isinstance(value, ffi.CData):
+            return value
+        ctype = ffi.typeof(value)
+        if ctype.kind == "struct":
+            return {n: copy(getattr(value, n)) for n, _ in ctype.fields if n != "pNext"}
+        if ctype.item.cname == "char":
+            return ffi.string(value).decode(errors="replace")
+        return [copy(item) for item in value]
+
+    return copy(struct)
+
+
+class Api:
+    """The functions of an instance or a device, without the `vk`. Failures raise."""
+
+    def __init__(self, find: Callable[[Handle, bytes], Any], owner: Handle) -> None:
+        self._find, self._owner = find, owner
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        address = self._find(self._owner, f"vk{name}".encode())
+        if not address:
+            raise OhaoError(f"The graphics driver lacks vk{name}. Try updating it.")
+        function = ffi.cast(f"PFN_vk{name}", address)
+        signature = ffi.typeof(function)
+        can_fail = signature.result.kind == "enum"
+
+        def call(*arguments: Any) -> Any:
+            alive: list[Any] = []
+            typed = zip(arguments, signature.args, strict=True)
+            result = function(*[_to_c(value, ctype, alive) for value, ctype in typed])
+            if can_fail and result < 0:
+                raise VulkanError(name, result)
+            return result
+
+        setattr(self, name, call)
+        return call
+
+
+def fetch(ctype: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a function whose last parameter receives a handle or a number."""
+    result = ffi.new(f"{ctype}*")
+    function(*arguments, result)
+    return result[0]
+
+
+def fetch_all(ctype: str, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """Calls a function that lists things: handles stay handles, structs become dicts."""
+    count = ffi.new("uint32_t*")
+    function(*arguments, count, None)
+    items = ffi.new(f"{ctype}[]", count[0])
+    function(*arguments, count, items)
+    is_struct = ffi.typeof(ctype).kind == "struct"
+    return [as_dict(item) if is_struct else item for item in items[0 : count[0]]]

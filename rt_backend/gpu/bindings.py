@@ -1,0 +1,108 @@
+"""What every kernel can reach: one uniform block, the textures and their samplers.
+
+Buffers and acceleration structures are reached by address, from the uniform block.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .api import Extension, Handle, fetch, vk
+from .commands import Commands
+from .device import Device
+from .memory import Span
+
+PUSH_CONSTANT_WORDS = 4
+_MOST_TEXTURES = 1 << 14
+_UNIFORMS, _SAMPLERS, _TEXTURES = range(3)
+
+# In the order of `Edge` in structs.py, which picks a sampler together with the filter.
+_ADDRESS_MODES = (
+    vk.VK_SAMPLER_ADDRESS_MODE_REPEAT,
+    vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+    vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+    vk.VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+)
+
+
+class Bindings:
+    def __init__(self, device: Device, uniforms: Span) -> None:
+        self._device = device
+        self.texture_limit: int = min(
+            _MOST_TEXTURES, device.limits["maxPerStageDescriptorUpdateAfterBindSampledImages"]
+        )
+        samplers = [
+            device.create(
+                "Sampler", magFilter=kind, minFilter=kind, addressModeU=mode, addressModeV=mode
+            )
+            for mode in _ADDRESS_MODES
+            for kind in (vk.VK_FILTER_LINEAR, vk.VK_FILTER_NEAREST)
+        ]
+        sizes = [
+            {"type": vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, "descriptorCount": 1},
+            {"type": vk.VK_DESCRIPTOR_TYPE_SAMPLER, "descriptorCount": len(samplers)},
+            {"type": vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, "descriptorCount": self.texture_limit},
+        ]
+        self._types = [size["type"] for size in sizes]
+        set_layout = self._set_layout(sizes)
+        push = {"stageFlags": vk.VK_SHADER_STAGE_COMPUTE_BIT, "size": 4 * PUSH_CONSTANT_WORDS}
+        self.layout = device.create(
+            "PipelineLayout", pSetLayouts=[set_layout], pPushConstantRanges=[push]
+        )
+        pool = device.create(
+            "DescriptorPool",
+            flags=vk.VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT,
+            maxSets=1,
+            pPoolSizes=sizes,
+        )
+        info = {"descriptorPool": pool, "pSetLayouts": [set_layout]}
+        self._set = fetch("VkDescriptorSet", device.api.AllocateDescriptorSets, device.handle, info)
+        block = {"buffer": uniforms.buffer, "offset": uniforms.offset, "range": uniforms.size}
+        self._write(_UNIFORMS, 0, "pBufferInfo", [block])
+        self._write(_SAMPLERS, 0, "pImageInfo", [{"sampler": each} for each in samplers])
+
+    def _set_layout(self, sizes: list[dict[str, int]]) -> Handle:
+        bindless = (
+            vk.VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT
+            | vk.VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT
+        )
+        flags = {"pBindingFlags": [0, 0, bindless]}
+        return self._device.create(
+            "DescriptorSetLayout",
+            pNext=Extension("VkDescriptorSetLayoutBindingFlagsCreateInfo", flags),
+            flags=vk.VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT,
+            pBindings=[
+                {
+                    "binding": binding,
+                    "descriptorType": size["type"],
+                    "descriptorCount": size["descriptorCount"],
+                    "stageFlags": vk.VK_SHADER_STAGE_ALL,
+                }
+                for binding, size in enumerate(sizes)
+            ],
+        )
+
+    def _write(self, binding: int, index: int, field: str, items: list[dict[str, Handle]]) -> None:
+        write = {
+            "dstSet": self._set,
+            "dstBinding": binding,
+            "dstArrayElement": index,
+            "descriptorCount": len(items),
+            "descriptorType": self._types[binding],
+            field: items,
+        }
+        self._device.api.UpdateDescriptorSets(self._device.handle, 1, write, 0, None)
+
+    def set_texture(self, index: int, view: Handle) -> None:
+        image = {"imageView": view, "imageLayout": vk.VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL}
+        self._write(_TEXTURES, index, "pImageInfo", [image])
+
+    def bind(self, commands: Commands, bind_point: int, pipeline: Handle) -> None:
+        commands.add("BindPipeline", bind_point, pipeline)
+        commands.add("BindDescriptorSets", bind_point, self.layout, 0, 1, [self._set], 0, None)
+
+    def push(self, commands: Commands, words: tuple[int, ...]) -> None:
+        data = np.zeros(PUSH_CONSTANT_WORDS, np.uint32)
+        data[: len(words)] = words
+        stage = vk.VK_SHADER_STAGE_COMPUTE_BIT
+        commands.add("PushConstants", self.layout, stage, 0, data.nbytes, data)

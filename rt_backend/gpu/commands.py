@@ -1,0 +1,74 @@
+"""Command buffers and barriers."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .api import fetch, vk
+from .device import Device
+
+
+class Use(NamedTuple):
+    """One side of a barrier: the stages, and what they do to memory."""
+
+    stages: int
+    access: int
+
+    def __or__(self, other: Use) -> Use:
+        return Use(self.stages | other.stages, self.access | other.access)
+
+
+_SHADER_ACCESS = (
+    vk.VK_ACCESS_SHADER_READ_BIT | vk.VK_ACCESS_SHADER_WRITE_BIT | vk.VK_ACCESS_UNIFORM_READ_BIT
+)
+TRANSFER = Use(
+    vk.VK_PIPELINE_STAGE_TRANSFER_BIT,
+    vk.VK_ACCESS_TRANSFER_READ_BIT | vk.VK_ACCESS_TRANSFER_WRITE_BIT,
+)
+HOST_READ = Use(vk.VK_PIPELINE_STAGE_HOST_BIT, vk.VK_ACCESS_HOST_READ_BIT)
+COMPUTE = Use(vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, _SHADER_ACCESS)
+RAY_TRACING = Use(vk.VK_PIPELINE_STAGE_RAY_TRACING_SHADER_BIT_KHR, _SHADER_ACCESS)
+INDIRECT = Use(vk.VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, vk.VK_ACCESS_INDIRECT_COMMAND_READ_BIT)
+BUILD = Use(
+    vk.VK_PIPELINE_STAGE_ACCELERATION_STRUCTURE_BUILD_BIT_KHR,
+    vk.VK_ACCESS_ACCELERATION_STRUCTURE_READ_BIT_KHR
+    | vk.VK_ACCESS_ACCELERATION_STRUCTURE_WRITE_BIT_KHR,
+)
+BUILD_INPUT = Use(BUILD.stages, vk.VK_ACCESS_SHADER_READ_BIT)
+
+
+class Commands:
+    """A command buffer that is recorded once and may be submitted many times."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.shaders = COMPUTE | RAY_TRACING if device.route == "pipeline" else COMPUTE
+        self._pool = device.create("CommandPool", queueFamilyIndex=device.queue_family)
+        info = {"commandPool": self._pool, "commandBufferCount": 1}
+        self.handle = fetch(
+            "VkCommandBuffer", device.api.AllocateCommandBuffers, device.handle, info
+        )
+        self.restart()
+
+    def restart(self) -> None:
+        self.device.api.ResetCommandPool(self.device.handle, self._pool, 0)
+        reusable = vk.VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
+        self.device.api.BeginCommandBuffer(self.handle, {"flags": reusable})
+
+    def add(self, command: str, *arguments: Any) -> None:
+        """`add("Dispatch", 1, 1, 1)` records vkCmdDispatch."""
+        getattr(self.device.api, f"Cmd{command}")(self.handle, *arguments)
+
+    def barrier(self, before: Use, after: Use) -> None:
+        memory = {"srcAccessMask": before.access, "dstAccessMask": after.access}
+        self.add("PipelineBarrier", before.stages, after.stages, 0, 1, memory, 0, None, 0, None)
+
+    def next_stage(self) -> None:
+        """What shaders wrote so far is there for later shaders, and for sizing their launches."""
+        self.barrier(self.shaders | INDIRECT, self.shaders | INDIRECT)
+
+    def end(self) -> None:
+        self.device.api.EndCommandBuffer(self.handle)
+
+    def free(self) -> None:
+        self.device.destroy(self._pool)

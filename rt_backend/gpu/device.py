@@ -1,0 +1,76 @@
+"""A logical device and the Vulkan objects made on it. One thread submits to it."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from .adapter import ROUTE_NEEDS
+from .api import Api, Extension, Handle, VulkanError, fetch, vk
+from .instance import Instance
+from .selection import choose_adapter, choose_route, wanted_route
+
+_PORTABILITY = "VK_KHR_portability_subset"
+
+
+class Device:
+    def __init__(self, name: str = "", route: str = "auto", *, exact_route: bool = False) -> None:
+        """OHAO_DEVICE overrides `name`, and OHAO_ROUTE overrides `route` unless it is exact."""
+        wanted = route if exact_route else wanted_route(route)
+        self._instance = Instance()
+        with ExitStack() as on_failure:
+            on_failure.callback(self._instance.close)
+            adapters = self._instance.adapters()
+            self.adapter = choose_adapter(adapters, os.environ.get("OHAO_DEVICE") or name)
+            self.route = choose_route(self.adapter, wanted)
+            self.queue_family = self.adapter.compute_queue_family()
+            self.handle = self._open()
+            on_failure.pop_all()
+        self.limits = self.adapter.limits
+        self.api = Api(vk.vkGetDeviceProcAddr, self.handle)
+        self.queue = fetch("VkQueue", self.api.GetDeviceQueue, self.handle, self.queue_family, 0)
+        self.objects: dict[Handle, str] = {}
+        """Every live object, with the function that destroys it."""
+
+    def _open(self) -> Handle:
+        needs = ROUTE_NEEDS[self.route]
+        features = None
+        for struct, names in needs.features.items():
+            features = Extension(struct, {"pNext": features, **dict.fromkeys(names, True)})
+        info = {
+            "pNext": features,
+            "pQueueCreateInfos": [
+                {"queueFamilyIndex": self.queue_family, "pQueuePriorities": [0.5]}
+            ],
+            "ppEnabledExtensionNames": [
+                *needs.extensions,
+                *self.adapter.extensions & {_PORTABILITY},
+            ],
+        }
+        return fetch("VkDevice", self._instance.api.CreateDevice, self.adapter.handle, info, None)
+
+    @property
+    def has_acceleration_structures(self) -> bool:
+        return self.route != "compute"
+
+    def create(self, kind: str, **info: Any) -> Handle:
+        """`create("Buffer", size=...)` calls vkCreateBuffer."""
+        made = fetch(f"Vk{kind}", getattr(self.api, f"Create{kind}"), self.handle, info, None)
+        return self.own(made, f"Destroy{kind}")
+
+    def own(self, handle: Handle, destructor: str) -> Handle:
+        self.objects[handle] = destructor
+        return handle
+
+    def destroy(self, handle: Handle) -> None:
+        getattr(self.api, self.objects.pop(handle))(self.handle, handle, None)
+
+    def close(self) -> None:
+        """Destroys whatever is left, so that no failure on the way can leak."""
+        with suppress(VulkanError):  # a lost device must still be torn down
+            self.api.DeviceWaitIdle(self.handle)
+        for handle in reversed(list(self.objects)):
+            self.destroy(handle)
+        self.api.DestroyDevice(self.handle, None)
+        self._instance.close()

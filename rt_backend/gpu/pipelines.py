@@ -1,0 +1,181 @@
+"""Compute and ray tracing pipelines, compiled in parallel and kept in the driver's cache."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import numpy as np
+
+from .. import cache as disk
+from .api import Handle, fetch, ffi, vk
+from .bindings import Bindings
+from .commands import Commands
+from .device import Device
+from .free_list import round_up
+from .memory import Pool, Span
+from .shaderc import compile_glsl
+from .stream import Stream
+
+_STAGES = {
+    "comp": vk.VK_SHADER_STAGE_COMPUTE_BIT,
+    "rgen": vk.VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+    "rmiss": vk.VK_SHADER_STAGE_MISS_BIT_KHR,
+    "rchit": vk.VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
+    "rahit": vk.VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
+}
+RAY_STAGES = ("rgen", "rmiss", "rchit", "rahit")
+_UNUSED_SHADER = 0xFFFFFFFF
+_LARGEST_STORED_CACHE = 256 << 20
+
+
+class Compiler:
+    """Pipelines by their source. Asking for one starts its compile and does not wait."""
+
+    def __init__(self, device: Device, bindings: Bindings) -> None:
+        self.device, self.bindings = device, bindings
+        self.compiled = 0
+        self._threads = ThreadPoolExecutor(os.cpu_count(), "ohao-compile")
+        self._pipelines: dict[tuple[str, ...], Future[Handle]] = {}
+        identity = ("vendorID", "deviceID", "driverVersion", "pipelineCacheUUID")
+        self._cache_key = str([device.adapter.properties[name] for name in identity])
+        self._stored = disk.load(self._cache_key) or b""
+        self._cache = device.create(
+            "PipelineCache", initialDataSize=len(self._stored), pInitialData=self._stored or None
+        )
+
+    def compute(self, source: str) -> ComputeKernel:
+        return ComputeKernel(self.bindings, self._start((source,)))
+
+    def ray_tracing(self, sources: Sequence[str], stream: Stream, pool: Pool) -> RayKernel:
+        """`sources` are in the order of RAY_STAGES."""
+        return RayKernel(self.bindings, self._start(tuple(sources)), stream, pool)
+
+    def forget(self, source: str) -> None:
+        """Destroys a compute pipeline that no pending command uses."""
+        self.device.destroy(self._pipelines.pop((source,)).result())
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        get = self.device.api.GetPipelineCacheData
+        size = ffi.new("size_t*")
+        get(self.device.handle, self._cache, size, None)
+        if size[0] > _LARGEST_STORED_CACHE:
+            disk.store(self._cache_key, b"")
+        elif size[0] != len(self._stored):
+            data = np.empty(size[0], np.uint8)
+            get(self.device.handle, self._cache, size, data)
+            disk.store(self._cache_key, data[: size[0]].tobytes())
+
+    def _start(self, sources: tuple[str, ...]) -> Future[Handle]:
+        if sources not in self._pipelines:
+            build = self._build_compute if len(sources) == 1 else self._build_ray_tracing
+            self._pipelines[sources] = self._threads.submit(build, *sources)
+            self.compiled += 1
+        return self._pipelines[sources]
+
+    @contextmanager
+    def _stages(self, sources: dict[str, str]) -> Iterator[list[dict[str, Any]]]:
+        stages = []
+        try:
+            for stage, source in sources.items():
+                spirv = compile_glsl(source, stage)
+                module = self.device.create("ShaderModule", codeSize=len(spirv), pCode=spirv)
+                stages.append({"stage": _STAGES[stage], "module": module, "pName": "main"})
+            yield stages
+        finally:
+            for each in stages:
+                self.device.destroy(each["module"])
+
+    def _build_compute(self, source: str) -> Handle:
+        device = self.device
+        with self._stages({"comp": source}) as (stage,):
+            info = {"stage": stage, "layout": self.bindings.layout}
+            create = device.api.CreateComputePipelines
+            pipeline = fetch("VkPipeline", create, device.handle, self._cache, 1, info, None)
+        return device.own(pipeline, "DestroyPipeline")
+
+    def _build_ray_tracing(self, *sources: str) -> Handle:
+        device = self.device
+        shaders = ("generalShader", "closestHitShader", "anyHitShader", "intersectionShader")
+        empty = dict.fromkeys(shaders, _UNUSED_SHADER)
+        triangles = vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR
+        with self._stages(dict(zip(RAY_STAGES, sources, strict=True))) as stages:
+            info = {
+                "pStages": stages,
+                "pGroups": [
+                    empty | {"generalShader": 0},
+                    empty | {"generalShader": 1},
+                    empty | {"type": triangles, "closestHitShader": 2, "anyHitShader": 3},
+                ],
+                "maxPipelineRayRecursionDepth": 1,
+                "layout": self.bindings.layout,
+            }
+            create = device.api.CreateRayTracingPipelinesKHR
+            pipeline = fetch("VkPipeline", create, device.handle, None, self._cache, 1, info, None)
+        return device.own(pipeline, "DestroyPipeline")
+
+
+class Kernel(Protocol):
+    def launch_indirect(self, commands: Commands, sizes: Span, offset: int) -> None:
+        """Runs on as many items as the `Launch` struct at `offset` says."""
+
+
+class ComputeKernel:
+    def __init__(self, bindings: Bindings, pipeline: Future[Handle]) -> None:
+        self._bindings, self.pipeline = bindings, pipeline
+
+    def _bind(self, commands: Commands, arguments: tuple[int, ...]) -> None:
+        self._bindings.bind(commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, self.pipeline.result())
+        self._bindings.push(commands, arguments)
+
+    def launch(self, commands: Commands, groups: int, *arguments: int) -> None:
+        self._bind(commands, arguments)
+        commands.add("Dispatch", groups, 1, 1)
+
+    def launch_indirect(
+        self, commands: Commands, sizes: Span, offset: int, *arguments: int
+    ) -> None:
+        self._bind(commands, arguments)
+        commands.add("DispatchIndirect", sizes.buffer, sizes.offset + offset)
+
+
+class RayKernel:
+    """A ray generation shader, a miss shader and one hit group."""
+
+    _THREADS_OFFSET = 12  # of `threads` in a `Launch`
+
+    def __init__(
+        self, bindings: Bindings, pipeline: Future[Handle], stream: Stream, pool: Pool
+    ) -> None:
+        self._bindings, self._pipeline = bindings, pipeline
+        self._stream, self._pool = stream, pool
+        self._regions: list[dict[str, int]] = []
+
+    def _store_binding_table(self) -> None:
+        device, groups = self._stream.device, 3
+        size = device.limits["shaderGroupHandleSize"]
+        alignment = device.limits["shaderGroupBaseAlignment"]
+        handles = np.empty((groups, size), np.uint8)
+        device.api.GetRayTracingShaderGroupHandlesKHR(
+            device.handle, self._pipeline.result(), 0, groups, handles.nbytes, handles
+        )
+        stride = round_up(size, alignment)  # each record starts a region
+        table = self._pool.allocate(groups * stride, alignment)
+        self._stream.upload(table, np.pad(handles, ((0, 0), (0, stride - size))))
+        self._stream.work()
+        self._regions = [
+            {"deviceAddress": table.address + group * stride, "stride": stride, "size": stride}
+            for group in range(groups)
+        ]
+
+    def launch_indirect(self, commands: Commands, sizes: Span, offset: int) -> None:
+        if not self._regions:
+            self._store_binding_table()
+        bind_point = vk.VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+        self._bindings.bind(commands, bind_point, self._pipeline.result())
+        threads = sizes.address + offset + self._THREADS_OFFSET
+        commands.add("TraceRaysIndirectKHR", *self._regions, {}, threads)

@@ -1,0 +1,66 @@
+"""Choosing a device and a route from the user's wishes and what the drivers offer."""
+
+from __future__ import annotations
+
+import os
+from contextlib import closing
+from dataclasses import dataclass
+
+from ..errors import OhaoError
+from .adapter import ROUTE_NEEDS, Adapter
+from .instance import Instance
+
+ROUTE_CHOICES = {
+    "auto": tuple(ROUTE_NEEDS),
+    "hardware": ("pipeline", "query"),
+    **{route: (route,) for route in ROUTE_NEEDS},
+}
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    name: str
+    kind: str
+    driver: str
+    memory: int
+    missing: dict[str, str | None]
+    """Why each route is missing, or None where it is there."""
+
+
+def list_devices() -> list[DeviceInfo]:
+    """Every Vulkan device, the default first."""
+    with closing(Instance()) as instance:
+        adapters = instance.adapters()
+    return [DeviceInfo(a.name, a.kind, a.driver, a.memory_size, a.missing) for a in adapters]
+
+
+def wanted_route(preference: str) -> str:
+    route = os.environ.get("OHAO_ROUTE") or preference
+    if route not in ROUTE_CHOICES:
+        raise OhaoError(
+            f"Unknown route {route!r}. Set OHAO_ROUTE to one of: {', '.join(ROUTE_CHOICES)}."
+        )
+    return route
+
+
+def choose_adapter(adapters: list[Adapter], wanted: str) -> Adapter:
+    """`wanted` is a position in the list, a part of a name, or empty for the best device."""
+    for position, adapter in enumerate(adapters):
+        if wanted == str(position) if wanted.isdigit() else wanted.lower() in adapter.name.lower():
+            return adapter
+    names = ", ".join(f"{position} ({each.name})" for position, each in enumerate(adapters))
+    raise OhaoError(f"There is no Vulkan device {wanted!r}. Choose one of: {names}.")
+
+
+def choose_route(adapter: Adapter, wanted: str) -> str:
+    candidates = ROUTE_CHOICES[wanted]
+    for route in candidates:
+        if route in adapter.routes:
+            return route
+    reasons = "; ".join(dict.fromkeys(str(adapter.missing[route]) for route in candidates))
+    if not adapter.routes:
+        raise OhaoError(f"{adapter.name} cannot run OHAO: {reasons}. Update its driver.")
+    raise OhaoError(
+        f"{adapter.name} cannot use the route {wanted!r}: {reasons}. "
+        f"Set the route (OHAO_ROUTE) to auto or {adapter.routes[0]}."
+    )

@@ -1,0 +1,70 @@
+"""GLSL to SPIR-V through libshaderc, cached on disk."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from ctypes import c_char_p, c_int, c_size_t, c_void_p
+from functools import cache
+
+from .. import cache as disk
+from ..errors import OhaoError
+
+_KINDS = {"comp": 2, "rgen": 14, "rahit": 15, "rchit": 16, "rmiss": 17}
+_VULKAN, _VULKAN_1_2 = 0, (1 << 22) | (2 << 12)
+_SIGNATURES = {
+    "compiler_initialize": (c_void_p, []),
+    "compile_options_initialize": (c_void_p, []),
+    "compile_options_set_target_env": (None, [c_void_p, c_int, c_int]),
+    "compile_into_spv": (
+        c_void_p,
+        [c_void_p, c_char_p, c_size_t, c_int, c_char_p, c_char_p, c_void_p],
+    ),
+    "result_get_compilation_status": (c_int, [c_void_p]),
+    "result_get_error_message": (c_char_p, [c_void_p]),
+    "result_get_length": (c_size_t, [c_void_p]),
+    "result_get_bytes": (c_void_p, [c_void_p]),
+    "result_release": (None, [c_void_p]),
+}
+
+
+def _load_library() -> ctypes.CDLL:
+    name = "shaderc_shared.dll" if sys.platform == "win32" else "libshaderc.so.1"
+    try:
+        return ctypes.CDLL(name)
+    except OSError as error:
+        raise OhaoError(f"The GLSL compiler did not load: {error}. Reinstall OHAO.") from error
+
+
+@cache
+def _compiler() -> tuple[ctypes.CDLL, int, int]:
+    """The library, a compiler and its options, which threads may share."""
+    library = _load_library()
+    for name, (result, arguments) in _SIGNATURES.items():
+        function = getattr(library, f"shaderc_{name}")
+        function.restype, function.argtypes = result, arguments
+    options = library.shaderc_compile_options_initialize()
+    library.shaderc_compile_options_set_target_env(options, _VULKAN, _VULKAN_1_2)
+    return library, library.shaderc_compiler_initialize(), options
+
+
+def compile_glsl(source: str, stage: str) -> bytes:
+    """`stage` is the usual file ending, such as "comp"."""
+    key = f"{stage}\n{source}"
+    if spirv := disk.load(key):
+        return spirv
+    library, compiler, options = _compiler()
+    text = source.encode()
+    result = library.shaderc_compile_into_spv(
+        compiler, text, len(text), _KINDS[stage], b"kernel", b"main", options
+    )
+    try:
+        if library.shaderc_result_get_compilation_status(result):
+            log = library.shaderc_result_get_error_message(result).decode(errors="replace")
+            raise OhaoError(f"A shader did not compile. Please report this:\n{log[:2000]}")
+        size = library.shaderc_result_get_length(result)
+        spirv = ctypes.string_at(library.shaderc_result_get_bytes(result), size)
+    finally:
+        library.shaderc_result_release(result)
+    disk.store(key, spirv)
+    return spirv

@@ -1,0 +1,155 @@
+"""The ordered work of one device: uploads, builds and kernels, submitted together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .commands import BUILD_INPUT, HOST_READ, INDIRECT, TRANSFER, Commands
+from .device import Device
+from .free_list import round_up
+from .memory import MEBIBYTE, Placement, Pool, Span
+
+STAGING_SIZE = 32 * MEBIBYTE
+_FOREVER = (1 << 64) - 1
+
+
+def as_bytes(array: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+class Stream:
+    """Nothing runs until `submit`, which waits, so the host never races the device."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.submissions = 0
+        self.uploaded_bytes = 0
+        self._commands = Commands(device)
+        self._fence = device.create("Fence")
+        self.host_memory = Pool(device, Placement.HOST)
+        self._staging = self.host_memory.allocate(STAGING_SIZE)
+        self._staged = 0
+        self._in_transfers = False
+        self._written: set[Span] = set()
+        self._when_done: list[Callable[[], None]] = []
+        self._readers = self._commands.shaders | INDIRECT
+        if device.has_acceleration_structures:
+            self._readers |= BUILD_INPUT
+
+    def work(self) -> Commands:
+        """The commands to add builds and kernels to. They see every upload so far."""
+        if self._in_transfers:
+            self._commands.barrier(TRANSFER, self._readers)
+            self._in_transfers = False
+        return self._commands
+
+    def transfers(self, target: Span | None = None) -> Commands:
+        """The commands to add copies to. They wait for earlier work, and copies to `target`."""
+        if not self._in_transfers or target in self._written:
+            self._commands.barrier(self._readers | TRANSFER, TRANSFER)
+            self._in_transfers = True
+            self._written.clear()
+        if target:
+            self._written.add(target)
+        return self._commands
+
+    def _reserve(self, size: int) -> Span:
+        if self._staged + size > STAGING_SIZE:
+            self.submit()
+        staging, start = self._staging, self._staged
+        self._staged = round_up(start + size, 16)
+        return Span(staging.pool, staging.block, staging.offset + start, size)
+
+    def stage(self, data: np.ndarray) -> Span:
+        """Puts at most STAGING_SIZE bytes where the next command can copy them from."""
+        staged = self._reserve(data.nbytes)
+        staged.mapped[:] = as_bytes(data)
+        self.uploaded_bytes += data.nbytes
+        return staged
+
+    def upload(self, target: Span, array: np.ndarray, offset: int = 0) -> None:
+        data = as_bytes(array)
+        assert offset + len(data) <= target.size
+        for start in range(0, len(data), STAGING_SIZE):
+            staged = self.stage(data[start : start + STAGING_SIZE])
+            self._copy(target, staged, [(0, offset + start, staged.size)])
+
+    def upload_rows(self, target: Span, table: np.ndarray, rows: np.ndarray) -> None:
+        """Brings some rows of a table up to date, by their sorted positions."""
+        size = table.itemsize
+        if len(rows) * size > min(table.nbytes // 3, STAGING_SIZE):
+            self.upload(target, table)
+        elif len(rows):
+            starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
+            runs = np.stack([starts, rows[starts], np.diff(starts, append=len(rows))], 1) * size
+            self._copy(target, self.stage(table[rows]), runs.tolist())
+
+    def _copy(self, target: Span, source: Span, runs: Sequence[Sequence[int]]) -> None:
+        regions = np.array(runs, np.uint64) + np.array([source.offset, target.offset, 0], np.uint64)
+        self.transfers(target).add("CopyBuffer", source.buffer, target.buffer, len(runs), regions)
+
+    def store(self, pool: Pool, array: np.ndarray) -> Span:
+        span = pool.allocate(array.nbytes)
+        self.upload(span, array)
+        return span
+
+    def clear(self, target: Span) -> None:
+        self.transfers(target).add("FillBuffer", target.buffer, target.offset, target.size, 0)
+
+    def download(self, source: Span, dtype: np.dtype, count: int) -> np.ndarray:
+        result = np.empty(count, dtype)
+        data = as_bytes(result)
+        for start in range(0, len(data), STAGING_SIZE):
+            staged = self._reserve(min(STAGING_SIZE, len(data) - start))
+            self.transfers(source)
+            self._copy(staged, source, [(start, 0, staged.size)])
+            self._commands.barrier(TRANSFER, HOST_READ)
+            self.submit()
+            data[start : start + staged.size] = staged.mapped
+        return result
+
+    def when_done(self, action: Callable[[], None]) -> None:
+        """For freeing what recorded commands may still use."""
+        self._when_done.append(action)
+
+    def release(self, *spans: Span | None) -> None:
+        self._when_done += [span.free for span in spans if span]
+
+    def submit(self, *recorded: Commands) -> None:
+        """Runs what has been added, then the `recorded` commands, and waits for them."""
+        device, api = self.device, self.device.api
+        self.work().end()
+        buffers = [each.handle for each in (self._commands, *recorded)]
+        api.QueueSubmit(device.queue, 1, {"pCommandBuffers": buffers}, self._fence)
+        api.WaitForFences(device.handle, 1, [self._fence], True, _FOREVER)
+        api.ResetFences(device.handle, 1, [self._fence])
+        self.submissions += 1
+        self._staged = 0
+        self._commands.restart()
+        actions, self._when_done = self._when_done, []
+        for action in actions:
+            action()
+
+
+class Table:
+    """An array on the GPU that is replaced as a whole, in place while it fits."""
+
+    def __init__(self, stream: Stream, pool: Pool) -> None:
+        self._stream, self._pool = stream, pool
+        self.span = pool.allocate(0)
+
+    @property
+    def address(self) -> int:
+        return self.span.address
+
+    def reserve(self, size: int) -> None:
+        """Makes room, and loses the contents if that moves the table."""
+        if not self.span.size // 4 - 64 <= size <= self.span.size:
+            self._stream.release(self.span)
+            self.span = self._pool.allocate(size)
+
+    def write(self, array: np.ndarray) -> None:
+        self.reserve(array.nbytes)
+        self._stream.upload(self.span, array)

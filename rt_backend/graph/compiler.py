@@ -1,0 +1,130 @@
+"""From a material's tree to all that the renderer needs to know of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..scene import ColorSpace, Material
+from . import nodes  # noqa: F401  (registers the handlers)
+from .cutout import Cutout, split_cutout
+from .emit import Code, emit
+from .expr import FLOAT, Call, Constant, Expr, Resource, constant, equals, walk
+from .flatten import MOST_NODES, GraphTooLarge, flatten
+from .lower import Lowering, lower
+from .operators import infix
+from .passes import fold_constants, merge_duplicates, take_shortcuts
+from .shaders import (
+    NOTHING,
+    Part,
+    Weighted,
+    can_be_transparent,
+    weigh,
+    without_transparency,
+)
+
+Target = Literal["MATERIAL", "WORLD", "LIGHT"]
+
+
+@dataclass(frozen=True)
+class Program:
+    code: Code
+    closures: tuple[str, ...]
+    parts: tuple[Part, ...]
+    cutout: Cutout
+    is_transparent: bool
+    """Whether it lets light through in a way that the cutout does not cover."""
+    emission: np.ndarray
+    """Exact with `emission_is_constant`, and otherwise a guess."""
+    emission_is_constant: bool
+    warnings: tuple[str, ...]
+
+    def needs(self, kind: str) -> set[str]:
+        """The keys of the images or attributes that it reads."""
+        used = [*self.code.resources.values(), self.cutout.image, self.cutout.uv]
+        return {each.key for each in used if isinstance(each, Resource) and each.kind == kind}
+
+
+def compile_material(
+    material: Material,
+    color_space: ColorSpace,
+    target: Target = "MATERIAL",
+    *,
+    editable: bool = False,
+    solid: bool = False,
+) -> Program:
+    """An `editable` program has the same code whatever its values. `solid` drops transparency."""
+    lowering = Lowering(target, color_space)
+    root = fold_constants(_surface(material, lowering))
+    if not editable:
+        root = fold_constants(take_shortcuts(root))
+    root = merge_duplicates(root, by_value=not editable)
+    if solid or target != "MATERIAL":
+        root = without_transparency(root) if solid else root
+        cutout = Cutout()
+    else:
+        cutout, root = split_cutout(root)
+    closures = [
+        Weighted(each.closure, each.arguments, fold_constants(each.weight))
+        for each in weigh(root, constant(FLOAT, 1))
+    ]
+    emitters = [each for each in closures if _emits(each)]
+    owner = f"{target.capitalize()} {material.name!r}"
+    return Program(
+        code=emit(closures),
+        closures=tuple(each.closure.name for each in closures),
+        parts=tuple(part for each in closures for part in _parts(each, editable)),
+        cutout=cutout,
+        is_transparent=can_be_transparent(root),
+        emission=sum(
+            (_guess(each.weight) * _guess(each.arguments["emission"]) for each in emitters),
+            np.zeros(3),
+        ),
+        emission_is_constant=all(map(_emits_evenly, emitters)),
+        warnings=tuple(f"{owner}: {warning}." for warning in lowering.warnings),
+    )
+
+
+def _surface(material: Material, lowering: Lowering) -> Expr:
+    try:
+        flat = flatten(material.tree, lowering.target)
+    except GraphTooLarge:
+        lowering.warnings.append(f"it has more than {MOST_NODES:,} nodes and renders black")
+        return NOTHING
+    if not flat:
+        return NOTHING
+    output = lower(flat, lowering)
+    for name in sorted(output.linked.keys() & {"Volume", "Displacement"}):
+        lowering.warnings.append(f"its {name} output is not supported and was left out")
+    return output.link_or("Surface", NOTHING)
+
+
+def _parts(each: Weighted, editable: bool) -> list[Part]:
+    return [
+        part
+        for part in each.closure.parts
+        if editable or not any(equals(each.arguments[name], 0) for name in part.when)
+    ]
+
+
+def _emits(each: Weighted) -> bool:
+    emission = each.arguments.get("emission")
+    return emission is not None and bool((_guess(each.weight) * _guess(emission)).any())
+
+
+def _emits_evenly(each: Weighted) -> bool:
+    inputs = each.weight, each.arguments["emission"]
+    is_bare = all(equals(each.arguments[name], 0) for name in each.closure.dimmed_by)
+    return is_bare and all(isinstance(expr, Constant) for expr in inputs)
+
+
+def _guess(root: Expr) -> np.ndarray:
+    """The product of an expression's constant factors."""
+    guesses: dict[Expr, np.ndarray] = {}
+    for expr in walk([root]):
+        guesses[expr] = expr.value if isinstance(expr, Constant) else np.ones(())
+        if isinstance(expr, Call) and expr.function is infix("*", expr.type):
+            guesses[expr] = guesses[expr.arguments[0]] * guesses[expr.arguments[1]]
+    return guesses[root]

@@ -1,0 +1,130 @@
+"""The expressions that nodes become: constants, resources and calls of GLSL functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+# Types are GLSL's, so a library may add structs of its own. Shaders never reach GLSL.
+FLOAT, INT, UINT, BOOL, VEC3, VEC4 = "float", "int", "uint", "bool", "vec3", "vec4"
+SHADER = "shader"
+_DTYPES: dict[str, type] = {INT: np.int32, UINT: np.uint32, BOOL: np.bool_}
+
+
+@dataclass(frozen=True, eq=False)
+class Constant:
+    """Goes to the value buffer, so that editing it compiles nothing, unless it is `fixed`."""
+
+    type: str
+    value: np.ndarray
+    fixed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Resource:
+    """A number that the renderer fills in: a texture's index, or an attribute's id."""
+
+    kind: Literal["image", "attribute"]
+    key: str
+    type: str = UINT
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Floats in the value buffer, such as a ramp. GLSL gets their position, for `value_float`."""
+
+    values: np.ndarray
+    type: str = UINT
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    function: Function
+    arguments: tuple[Expr, ...]
+
+    @property
+    def type(self) -> str:
+        return self.function.returns
+
+
+Expr = Constant | Resource | Table | Call
+Operand = Expr | float | tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    template: str
+    """GLSL, with `{0}` for the first argument, or `{all}` for the whole list."""
+    returns: str
+    file: str | None = None
+    fold: Callable[..., Any] | None = None
+    """Computes the result from constant arguments, which are NumPy values."""
+    simplify: Callable[..., Expr | None] | None = None
+    """A shortcut for the values at hand. Only renders that cannot be edited take it."""
+
+    def __call__(self, *arguments: Operand) -> Call:
+        return Call(self, tuple(map(as_expr, arguments)))
+
+
+@dataclass(frozen=True)
+class Library:
+    """A file in shaders/."""
+
+    file: str
+
+    def function(self, name: str, returns: str, **options: Any) -> Function:
+        return Function(f"{name}({{all}})", returns, self.file, **options)
+
+
+def constant(kind: str, value: Any, fixed: bool = False) -> Constant:
+    return Constant(kind, np.asarray(value, _DTYPES.get(kind, np.float32)), fixed)
+
+
+def as_expr(value: Operand) -> Expr:
+    """A Python number or tuple becomes a literal in the source."""
+    if isinstance(value, tuple):
+        return constant(f"vec{len(value)}", value, fixed=True)
+    if isinstance(value, int | float):
+        kind = BOOL if isinstance(value, bool) else INT if isinstance(value, int) else FLOAT
+        return constant(kind, value, fixed=True)
+    return value
+
+
+def equals(expr: Expr, value: float) -> bool:
+    return isinstance(expr, Constant) and bool((expr.value == value).all())
+
+
+def calls(expr: Expr, function: Function) -> tuple[Expr, ...] | None:
+    """The arguments, if `expr` is a call of `function`."""
+    return expr.arguments if isinstance(expr, Call) and expr.function is function else None
+
+
+def walk(roots: Iterable[Expr]) -> Iterator[Expr]:
+    """Each expression that the roots depend on, once, and after its arguments."""
+    seen: set[Expr] = set()
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        expr, is_ready = stack.pop()
+        if is_ready:
+            yield expr
+        elif expr not in seen:
+            seen.add(expr)
+            stack.append((expr, True))
+            if isinstance(expr, Call):
+                stack += [(argument, False) for argument in reversed(expr.arguments)]
+
+
+def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:
+    """Applies `rule` from the leaves up."""
+    done: dict[Expr, Expr] = {}
+    for expr in walk([root]):
+        current = expr
+        if isinstance(expr, Call):
+            arguments = tuple(done[argument] for argument in expr.arguments)
+            if arguments != expr.arguments:
+                current = Call(expr.function, arguments)
+        done[expr] = rule(current)
+    return done[root]

@@ -1,0 +1,49 @@
+"""Passes over expressions. What is unused needs none: it is never reached from the root."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from .expr import Call, Constant, Expr, Resource, Table, constant, rewrite
+
+
+def fold_constants(root: Expr) -> Expr:
+    def fold(expr: Expr) -> Expr:
+        if not isinstance(expr, Call) or expr.function.fold is None:
+            return expr
+        values = [each.value[()] for each in expr.arguments if isinstance(each, Constant)]
+        if len(values) < len(expr.arguments):
+            return expr
+        with np.errstate(all="ignore"):
+            return constant(expr.type, expr.function.fold(*values))
+
+    return rewrite(root, fold)
+
+
+def take_shortcuts(root: Expr) -> Expr:
+    """Specialises on values, such as a mix factor of 0."""
+
+    def simplify(expr: Expr) -> Expr:
+        if isinstance(expr, Call) and expr.function.simplify:
+            return expr.function.simplify(*expr.arguments) or expr
+        return expr
+
+    return rewrite(root, simplify)
+
+
+def merge_duplicates(root: Expr, by_value: bool) -> Expr:
+    """Equal values merge only `by_value`: a slider that passes another must not change the code."""
+    first: dict[Hashable, Expr] = {}
+
+    def identity(expr: Expr) -> Hashable:
+        if isinstance(expr, Call):
+            return expr.function, expr.arguments
+        if isinstance(expr, Resource):
+            return expr.kind, expr.key
+        if isinstance(expr, Table):
+            return expr.values.tobytes() if by_value else expr
+        return (expr.type, expr.fixed, expr.value.tobytes()) if by_value or expr.fixed else expr
+
+    return rewrite(root, lambda expr: first.setdefault(identity(expr), expr))

@@ -1,0 +1,87 @@
+"""GPU structs as NumPy dtypes, and the GLSL that says the same."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class GpuType:
+    glsl: str
+    dtype: np.dtype
+    alignment: int = 4
+    declaration: str = ""
+    uses: tuple[GpuType, ...] = field(default=(), repr=False)
+
+    def zeros(self, count: int) -> np.ndarray:
+        return np.zeros(count, self.dtype)
+
+    @property
+    def size(self) -> int:
+        return self.dtype.itemsize
+
+    def offset(self, name: str) -> int:
+        assert self.dtype.fields is not None
+        return self.dtype.fields[name][1]
+
+
+FLOAT, UINT, INT = (
+    GpuType(n, np.dtype(t)) for n, t in (("float", "f4"), ("uint", "u4"), ("int", "i4"))
+)
+VEC2, VEC3, VEC4 = (GpuType(f"vec{n}", np.dtype(("f4", (n,)))) for n in (2, 3, 4))
+UVEC2, UVEC3, UVEC4 = (GpuType(f"uvec{n}", np.dtype(("u4", (n,)))) for n in (2, 3, 4))
+ADDRESS = GpuType("uvec2", np.dtype("u8"))
+# NumPy's rows become GLSL's columns, so vectors multiply from the left: `vec4(p, 1) * transform`.
+TRANSFORM = GpuType("mat3x4", np.dtype(("f4", (3, 4))))
+MATRIX = GpuType("mat3", np.dtype(("f4", (3, 3))))
+
+
+def struct(name: str, /, **members: GpuType) -> GpuType:
+    """Laid out by GLSL's scalar rules."""
+    offsets, end = [], 0
+    for member in members.values():
+        offsets.append(end + -end % member.alignment)
+        end = offsets[-1] + member.size
+    alignment = max(member.alignment for member in members.values())
+    dtype = np.dtype(
+        {
+            "names": list(members),
+            "formats": [member.dtype for member in members.values()],
+            "offsets": offsets,
+            "itemsize": end + -end % alignment,
+        }
+    )
+    body = "".join(f"    {member.glsl} {key};\n" for key, member in members.items())
+    return GpuType(name, dtype, alignment, f"struct {name} {{\n{body}}};", tuple(members.values()))
+
+
+def array(item: GpuType) -> GpuType:
+    """The address of an array, which GLSL reads as `name.at[index]`."""
+    name = f"{item.glsl[0].upper()}{item.glsl[1:]}Array"
+    alignment = min(item.size & -item.size, 16)
+    declaration = (
+        f"layout(buffer_reference, scalar, buffer_reference_align = {alignment}) "
+        f"buffer {name} {{ {item.glsl} at[]; }};"
+    )
+    return GpuType(name, np.dtype("u8"), 8, declaration, (item,))
+
+
+def declare_types(*roots: GpuType) -> str:
+    """The GLSL of some types and of all that they use, each once."""
+
+    def declarations(each: GpuType) -> list[str]:
+        return [line for used in each.uses for line in declarations(used)] + [each.declaration]
+
+    lines = dict.fromkeys(line for root in roots for line in declarations(root))
+    return "\n".join(filter(None, lines))
+
+
+def declare_enum(enum: type[Enum]) -> str:
+    """`LightKind.SUN` becomes `LIGHT_KIND_SUN`."""
+    prefix = re.sub(r"(?<!^)(?=[A-Z])", "_", enum.__name__).upper()
+    members = enum.__members__.items()
+    return "\n".join(f"const uint {prefix}_{name} = {member.value}u;" for name, member in members)

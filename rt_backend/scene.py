@@ -1,0 +1,185 @@
+"""The scene as plain data: what a converter hands to the renderer, and what a snapshot holds.
+
+Parts refer to each other by key. They never change once made: an edit is a new scene that shares
+its untouched parts with the last one, which is how the renderer knows what to redo.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from .graph.tree import Tree
+from .structs import Visibility
+
+Color = tuple[float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """Float32 values of shape (count, 1 to 4), one for each element of the domain."""
+
+    domain: Literal["MESH", "VERTEX", "CORNER", "TRIANGLE"]
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    positions: np.ndarray
+    """Float32, (vertices, 3)."""
+    triangles: np.ndarray
+    """Uint32 vertex indices, (triangles, 3)."""
+    corners: np.ndarray | None = None
+    """Uint32 indices into corner attributes, (triangles, 3)."""
+    slots: np.ndarray | None = None
+    """Uint32 material slot of each triangle. Without it, all use the first."""
+    normals: Attribute | None = None
+    """Without them, the mesh is flat shaded."""
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    """A mesh with materials, placed once or many times."""
+
+    name: str
+    mesh: str
+    materials: tuple[str, ...]
+    """By slot, at least one. The last one also serves the slots beyond."""
+    transforms: np.ndarray
+    """Float32 object-to-world matrices, (instances, 3, 4)."""
+    random: np.ndarray | None = None
+    """Float32 in 0..1 for each instance."""
+    visibility: int = Visibility.ALL.value
+    """The kinds of ray that meet it. With none it is hidden, and cheap to show again."""
+    opacity: Literal["AUTO", "OPAQUE", "ALPHA"] = "AUTO"
+    color: tuple[float, float, float, float] = (1, 1, 1, 1)
+    pass_index: int = 0
+    terminator_offset: float = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    name: str
+    tree: Tree
+    emission_sampling: Literal["NONE", "AUTO", "FRONT", "BACK", "FRONT_BACK"] = "AUTO"
+    transparent_shadows: bool = True
+    bump_correction: bool = True
+    pass_index: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    pixels: np.ndarray
+    """Uint8, float16 or float32, (height, width, 1 or 4), bottom row first."""
+    srgb: bool = False
+    """Whether colour still has the sRGB curve, which comes off after filtering."""
+    premultiplied: bool = True
+    """Whether colour is multiplied by alpha, rather than independent of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lamp:
+    name: str
+    kind: Literal["POINT", "SPOT", "AREA", "SUN"]
+    transform: np.ndarray
+    """Float32 lamp-to-world matrix, (3, 4). Light leaves along -Z."""
+    power: Color
+    """Watts, or watts a square metre for a sun."""
+    material: str | None = None
+    """A node tree whose emission multiplies the power."""
+    radius: float = 0.0
+    soft_falloff: bool = True
+    """A disc that faces the receiver, in place of a sphere."""
+    size: tuple[float, float] = (1.0, 1.0)
+    elliptic: bool = False
+    angle: float = 0.0
+    """The full angle of a spot's cone, an area lamp's spread or a sun's disc."""
+    blend: float = 0.0
+    normalize: bool = True
+    visibility: int = (Visibility.ALL & ~Visibility.CAMERA).value
+    casts_shadows: bool = True
+    multiple_importance: bool = True
+    max_bounces: int = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    material: Material
+    visibility: int = Visibility.ALL.value
+    sampled: bool = True
+    map_resolution: int | None = None
+    """The width of the importance map. Without it, the world's images decide."""
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    transform: np.ndarray
+    """Float32 camera-to-world matrix without scale, (3, 4). It looks along -Z."""
+    window: tuple[float, float, float, float]
+    """Left, bottom, right and top of the whole frame, at distance 1."""
+    kind: Literal["PERSPECTIVE", "ORTHOGRAPHIC"] = "PERSPECTIVE"
+    clip: tuple[float, float] = (0.1, 1000.0)
+
+
+@dataclass(frozen=True)
+class Film:
+    width: int
+    height: int
+    border: tuple[int, int, int, int] | None = None
+    """Left, bottom, width and height of the pixels to render."""
+    crop: bool = False
+    transparent: bool = False
+    exposure: float = 1.0
+    filter: Literal["BOX", "GAUSSIAN", "BLACKMAN_HARRIS"] = "BLACKMAN_HARRIS"
+    filter_width: float = 1.5
+
+    @property
+    def region(self) -> tuple[int, int, int, int]:
+        return self.border or (0, 0, self.width, self.height)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Cycles' sampling and light path settings, with Cycles' meanings and defaults."""
+
+    samples: int = 4096
+    seed: int = 0
+    max_bounces: int = 12
+    diffuse_bounces: int = 4
+    glossy_bounces: int = 4
+    transmission_bounces: int = 12
+    transparent_bounces: int = 8
+    min_bounces: int = 0
+    min_transparent_bounces: int = 0
+    clamp_direct: float = 0.0
+    clamp_indirect: float = 10.0
+    filter_glossy: float = 1.0
+    reflective_caustics: bool = True
+    refractive_caustics: bool = True
+
+
+@dataclass(frozen=True)
+class ColorSpace:
+    """The linear space that every colour in the scene is in. The default is Rec. 709."""
+
+    luminance: Color = (0.2126729, 0.7151522, 0.0721750)
+    from_rec709: tuple[Color, Color, Color] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    camera: Camera
+    film: Film
+    sampling: Sampling = field(default_factory=Sampling)
+    world: World | None = None
+    meshes: dict[str, Mesh] = field(default_factory=dict)
+    objects: dict[str, Object] = field(default_factory=dict)
+    materials: dict[str, Material] = field(default_factory=dict)
+    images: dict[str, Image] = field(default_factory=dict)
+    lamps: dict[str, Lamp] = field(default_factory=dict)
+    color_space: ColorSpace = field(default_factory=ColorSpace)
+    warnings: tuple[str, ...] = ()
+    """What the converter could not carry over."""

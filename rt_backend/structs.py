@@ -1,0 +1,353 @@
+"""Every struct and enum that Python and GLSL share. GLSL sees them through `common/frame.glsl`."""
+
+from __future__ import annotations
+
+from enum import IntEnum, IntFlag, auto
+
+from .layout import (
+    ADDRESS,
+    FLOAT,
+    MATRIX,
+    TRANSFORM,
+    UINT,
+    UVEC2,
+    UVEC3,
+    UVEC4,
+    VEC2,
+    VEC3,
+    VEC4,
+    array,
+    struct,
+)
+
+NONE = 0xFFFFFFFF
+GROUP_SIZE = 128
+
+
+class Visibility(IntFlag):
+    """Kinds of ray. They fit the eight bits of an instance's mask."""
+
+    CAMERA = auto()
+    DIFFUSE = auto()
+    GLOSSY = auto()
+    TRANSMISSION = auto()
+    SHADOW = auto()
+    VOLUME = auto()
+    ALL = CAMERA | DIFFUSE | GLOSSY | TRANSMISSION | SHADOW | VOLUME
+
+
+# Geometry
+
+
+class Domain(IntEnum):
+    MESH = 0
+    VERTEX = 1
+    CORNER = 2
+    TRIANGLE = 3
+
+
+ATTRIBUTE = struct("Attribute", values=array(FLOAT), id=UINT, domain=UINT, width=UINT)
+
+# A child with the top bit set is a leaf: a triangle or an instance.
+BVH_NODE = struct("BvhNode", low0=VEC3, child0=UINT, high0=VEC3, child1=UINT, low1=VEC4, high1=VEC4)
+
+MESH = struct(
+    "Mesh",
+    positions=array(VEC3),
+    triangles=array(UVEC3),
+    corners=array(UVEC3),
+    slots=array(UINT),
+    normals=ATTRIBUTE,
+    attributes=array(ATTRIBUTE),
+    attribute_count=UINT,
+    triangle_count=UINT,
+    bvh=array(BVH_NODE),
+)
+
+OBJECT = struct(
+    "Object",
+    color=VEC4,
+    pass_index=FLOAT,
+    terminator_offset=FLOAT,
+    emitter_ranks=UINT,  # where in `lights.ranks` its triangles start
+)
+
+INSTANCE = struct(
+    "Instance",
+    to_world=TRANSFORM,
+    to_object=TRANSFORM,
+    mesh=UINT,
+    first_slot=UINT,
+    last_slot=UINT,
+    visibility=UINT,
+    is_opaque=UINT,
+    object=UINT,
+    random=FLOAT,
+    handedness=FLOAT,  # -1 when mirrored
+)
+
+# Materials
+
+
+class Edge(IntEnum):
+    """What lies beyond an image."""
+
+    REPEAT = 0
+    EXTEND = 1
+    CLIP = 2
+    MIRROR = 3
+
+
+class TextureFlag(IntFlag):
+    SRGB = auto()
+    PREMULTIPLIED = auto()
+
+
+TEXTURE = struct("Texture", flags=UINT)
+
+
+class MaterialFlag(IntFlag):
+    SHADED_SHADOW = auto()  # shadow rays must run the material to learn what it lets through
+    CUTOUT_SHADOW = auto()
+    EMITS = auto()
+    CONSTANT_EMISSION = auto()
+    SAMPLED_FRONT = auto()
+    SAMPLED_BACK = auto()
+    BUMP_CORRECTION = auto()
+
+
+# Alpha is `constant + dot(channels, texel)`, where there is a texture.
+CUTOUT = struct(
+    "Cutout",
+    channels=VEC4,
+    constant=FLOAT,
+    image=UINT,
+    filtering=UINT,
+    uv=UINT,
+)
+
+MATERIAL = struct(
+    "Material",
+    cutout=CUTOUT,
+    emission=VEC3,
+    flags=UINT,
+    kernel=UINT,
+    values=UINT,
+    closures=UINT,
+    closure_count=UINT,
+    pass_index=FLOAT,
+)
+
+# Lights
+
+
+class LightKind(IntEnum):
+    DISC = 0  # a point or spot lamp with soft falloff, or with no radius
+    SPHERE = 1
+    RECTANGLE = 2
+    ELLIPSE = 3
+    SUN = 4
+
+
+LAMP = struct(
+    "Lamp",
+    position=VEC3,
+    kind=UINT,
+    axis=VEC3,  # where the light goes
+    radius=FLOAT,
+    side_u=VEC3,  # area lamps: half the edges. Spots: the axes over the cone's stretch
+    cone=FLOAT,  # spots: the half angle's cosine. Area lamps: its tangent. Suns: 1 - cosine
+    side_v=VEC3,
+    falloff=FLOAT,  # the slope of a spot's or an area lamp's cone. 0 without one
+    radiance=VEC3,  # intensity or irradiance where the lamp has no extent
+    visibility=UINT,
+    casts_shadows=UINT,
+    multiple_importance=UINT,
+    max_bounces=UINT,
+    material=UINT,
+)
+
+# A lamp, or with `instance` a triangle.
+EMITTER = struct("Emitter", instance=UINT, index=UINT, node=UINT)
+
+# Siblings are adjacent. A child with the top bit set is an emitter.
+LIGHT_NODE = struct(
+    "LightNode",
+    low=VEC3,
+    power=FLOAT,
+    high=VEC3,
+    child=UINT,
+    axis=VEC3,
+    cos_spread=FLOAT,  # how far the normals below stray from the axis
+    cos_emission=FLOAT,  # how far light strays from a normal
+    two_sided=UINT,
+    has_lamps=UINT,
+    parent=UINT,
+)
+
+LIGHTS = struct(
+    "Lights",
+    lamps=array(LAMP),  # suns first
+    emitters=array(EMITTER),  # the other lamps first, in order
+    nodes=array(LIGHT_NODE),
+    first_emitters=array(UINT),  # of each instance
+    ranks=array(UINT),  # of each triangle among its object's emitters
+    world_cdf=array(FLOAT),  # of each row, then of the rows
+    world_size=UVEC2,
+    world_irradiance=FLOAT,
+    world_visibility=UINT,
+    sun_count=UINT,
+    emitter_count=UINT,
+)
+
+# The wavefront
+
+
+class PathFlag(IntFlag):
+    """These share a word with the path's `Visibility`."""
+
+    REFLECTED = 1 << 8
+    SINGULAR = auto()
+    SEES_FILM = auto()  # a transparent film shows through
+    FROM_TRANSMISSIVE = auto()
+    PASSED_THROUGH = auto()  # the last event was transparency
+    OUT_OF_BOUNCES = auto()  # only transparency may follow
+    LAST_SURFACE = auto()  # only emission may follow
+    AT_LIGHT = auto()  # a shadow ray that has arrived, and waits for the light's material
+    SHADOW_PENDING = auto()
+    TRACED = auto()
+
+
+RAY = struct("Ray", origin=VEC3, near=FLOAT, direction=VEC3, far=FLOAT)
+
+HIT = struct(
+    "Hit",
+    distance=FLOAT,
+    instance=UINT,
+    primitive=UINT,
+    material=UINT,
+    barycentrics=VEC2,
+    layers=UINT,  # cutouts passed on the way
+    rank=UINT,  # among the hits of its material kernel
+)
+
+PATH = struct(
+    "Path",
+    throughput=VEC3,
+    flags=UINT,
+    depths=UVEC2,
+    width=FLOAT,  # of the ray's footprint at its origin
+    spread=FLOAT,
+)
+
+# How a path left its last surface.
+BOUNCE = struct("Bounce", normal=VEC3, pdf=FLOAT, least_pdf=FLOAT)
+
+LAUNCH = struct("Launch", groups=UVEC3, threads=UVEC3)
+
+# Stages read one half of `slots` while they push to the other.
+QUEUE = struct("Queue", launch=LAUNCH, count=UINT, pushed=UINT, reading=UINT, total=UINT)
+
+# The slots of one material kernel, within `sorted`.
+BIN = struct("Bin", launch=LAUNCH, count=UINT, pushed=UINT, first=UINT)
+
+
+class QueueId(IntEnum):
+    PATHS = 0
+    SHADOWS = 1
+    BOTH = 2
+
+
+WAVEFRONT = struct(
+    "Wavefront",
+    # By slot: each path has one, and its shadow ray has the one `capacity` further on.
+    rays=array(RAY),
+    hits=array(HIT),
+    paths=array(PATH),
+    registers=array(FLOAT),
+    # By path.
+    bounces=array(BOUNCE),
+    targets=array(HIT),
+    radiance=array(VEC4),
+    queues=array(QUEUE),
+    queued=array(UINT),
+    bins=array(BIN),
+    sorted=array(UINT),
+    capacity=UINT,
+    register_count=UINT,
+    bin_count=UINT,
+)
+
+BATCH = struct("Batch", first_pixel=UINT, pixel_count=UINT, first_sample=UINT, sample_count=UINT)
+
+
+class Projection(IntEnum):
+    PERSPECTIVE = 0
+    ORTHOGRAPHIC = 1
+
+
+CAMERA = struct("Camera", to_world=TRANSFORM, window=VEC4, clip=VEC2, projection=UINT)
+
+FILM = struct(
+    "Film",
+    pixels=array(UINT),  # x and y in 16 bits each, in the order of rendering
+    sums=array(VEC4),
+    counts=array(UINT),
+    picture=array(VEC4),
+    filter_offsets=array(FLOAT),
+    size=UVEC2,
+    region=UVEC4,
+    exposure=FLOAT,
+    transparent=UINT,
+)
+
+SETTINGS = struct(
+    "Settings",
+    seed=UINT,
+    max_bounces=UINT,
+    diffuse_bounces=UINT,
+    glossy_bounces=UINT,
+    transmission_bounces=UINT,
+    transparent_bounces=UINT,
+    min_bounces=UINT,
+    min_transparent_bounces=UINT,
+    clamp_direct=FLOAT,
+    clamp_indirect=FLOAT,
+    filter_glossy=FLOAT,
+    reflective_caustics=UINT,
+    refractive_caustics=UINT,
+)
+
+FRAME = struct(
+    "Frame",
+    tlas=ADDRESS,
+    meshes=array(MESH),
+    objects=array(OBJECT),
+    instances=array(INSTANCE),
+    slots=array(UINT),
+    materials=array(MATERIAL),
+    values=array(UINT),
+    textures=array(TEXTURE),
+    tables=array(FLOAT),
+    alpha_tests=array(UINT),  # by instance, for tests
+    lights=LIGHTS,
+    wavefront=WAVEFRONT,
+    film=FILM,
+    camera=CAMERA,
+    settings=SETTINGS,
+    batch=BATCH,
+    luminance=VEC3,
+    from_rec709=MATRIX,
+)
+
+ENUMS = (
+    Visibility,
+    Domain,
+    Edge,
+    TextureFlag,
+    MaterialFlag,
+    LightKind,
+    PathFlag,
+    QueueId,
+    Projection,
+)

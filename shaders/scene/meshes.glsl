@@ -1,0 +1,83 @@
+// Reading triangles and their attributes.
+
+#include "common/frame.glsl"
+#include "common/math.glsl"
+
+#define MESH_OF(instance) frame.meshes.at[frame.instances.at[instance].mesh]
+
+vec3 corner_weights(vec2 barycentrics) {
+    return vec3(1.0 - barycentrics.x - barycentrics.y, barycentrics);
+}
+
+// In object space, one corner to a column.
+mat3 triangle_corners(uint mesh, uint primitive) {
+    Vec3Array positions = frame.meshes.at[mesh].positions;
+    uvec3 vertices = frame.meshes.at[mesh].triangles.at[primitive];
+    return mat3(positions.at[vertices.x], positions.at[vertices.y], positions.at[vertices.z]);
+}
+
+mat3 world_corners(uint instance, uint primitive) {
+    mat3x4 to_world = frame.instances.at[instance].to_world;
+    mat3 corners = triangle_corners(frame.instances.at[instance].mesh, primitive);
+    return mat3(transform_point(to_world, corners[0]), transform_point(to_world, corners[1]),
+                transform_point(to_world, corners[2]));
+}
+
+uint triangle_material(uint instance, uint primitive) {
+    uint first = frame.instances.at[instance].first_slot;
+    uint last = frame.instances.at[instance].last_slot;
+    if (first == last) return frame.slots.at[first];
+    UintArray slots = MESH_OF(instance).slots;
+    return frame.slots.at[IS_NULL(slots) ? first : first + min(slots.at[primitive], last - first)];
+}
+
+// Returns one of width 0 where the mesh has none.
+Attribute find_attribute(uint instance, uint id) {
+    AttributeArray attributes = MESH_OF(instance).attributes;
+    uint count = MESH_OF(instance).attribute_count;
+    for (uint i = 0u; i < count; i++) {
+        if (attributes.at[i].id == id) return attributes.at[i];
+    }
+    return Attribute(FloatArray(uvec2(0)), id, DOMAIN_MESH, 0u);
+}
+
+// Where the values of a triangle's three corners are.
+uvec3 attribute_elements(uint domain, uint instance, uint primitive) {
+    if (domain == DOMAIN_VERTEX) return MESH_OF(instance).triangles.at[primitive];
+    if (domain == DOMAIN_CORNER) return MESH_OF(instance).corners.at[primitive];
+    return uvec3(domain == DOMAIN_TRIANGLE ? primitive : 0u);
+}
+
+// A single value is grey, and what is missing is (0, 0, 0, 1).
+vec4 attribute_element(Attribute found, uint element) {
+    vec4 value = vec4(0, 0, 0, 1);
+    uint at = element * found.width;
+    if (found.width > 0u) value.xyz = vec3(found.values.at[at]);
+    if (found.width > 1u) value.yz = vec2(found.values.at[at + 1u], 0.0);
+    if (found.width > 2u) value.z = found.values.at[at + 2u];
+    if (found.width > 3u) value.w = found.values.at[at + 3u];
+    return value;
+}
+
+vec4 interpolate(Attribute found, uint instance, uint primitive, vec2 barycentrics) {
+    uvec3 at = attribute_elements(found.domain, instance, primitive);
+    return mat3x4(attribute_element(found, at.x), attribute_element(found, at.y),
+                  attribute_element(found, at.z)) * corner_weights(barycentrics);
+}
+
+vec2 interpolate_uv(uint id, uint instance, uint primitive, vec2 barycentrics) {
+    Attribute found = find_attribute(instance, id);
+    if (found.width != 2u) return vec2(0);
+    uvec3 at = attribute_elements(found.domain, instance, primitive);
+    Vec2Array uvs = Vec2Array(found.values);
+    return mat3x2(uvs.at[at.x], uvs.at[at.y], uvs.at[at.z]) * corner_weights(barycentrics);
+}
+
+bool is_smooth(uint instance) { return MESH_OF(instance).normals.width != 0u; }
+
+// In object space, one corner to a column. The mesh must be smooth.
+mat3 corner_normals(uint instance, uint primitive) {
+    uvec3 at = attribute_elements(MESH_OF(instance).normals.domain, instance, primitive);
+    Vec3Array normals = Vec3Array(MESH_OF(instance).normals.values);
+    return mat3(normals.at[at.x], normals.at[at.y], normals.at[at.z]);
+}

@@ -1,0 +1,25 @@
+"""Every test runs with the validation layers on, and fails if they say anything."""
+
+import os
+
+import pytest
+
+os.environ["OHAO_VALIDATE"] = "1"
+
+from rt_backend.context import Context
+from rt_backend.gpu import instance
+from rt_backend.gpu.device import Device
+
+
+@pytest.fixture(autouse=True)
+def validation_is_silent():
+    instance.validation_messages.clear()
+    yield
+    assert not instance.validation_messages
+
+
+@pytest.fixture(scope="module")
+def context():
+    opened = Context(Device(route="compute", exact_route=True))
+    yield opened
+    opened.close()
