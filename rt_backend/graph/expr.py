@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -65,6 +66,11 @@ class Function:
     simplify: Callable[..., Expr | None] | None = None
     """A shortcut for the values at hand. Only renders that cannot be edited take it."""
 
+    @property
+    def arity(self) -> int:
+        """For a template that numbers its arguments."""
+        return len(set(re.findall(r"\{\d\}", self.template)))
+
     def __call__(self, *arguments: Operand) -> Call:
         return Call(self, tuple(map(as_expr, arguments)))
 
@@ -77,6 +83,10 @@ class Library:
 
     def function(self, name: str, returns: str, **options: Any) -> Function:
         return Function(f"{name}({{all}})", returns, self.file, **options)
+
+    def formula(self, template: str, fold: Callable[..., Any], returns: str = FLOAT) -> Function:
+        """A line of GLSL that may call into the file, beside the same in Python."""
+        return Function(template, returns, self.file, fold)
 
 
 def constant(kind: str, value: Any, fixed: bool = False) -> Constant:
@@ -93,7 +103,7 @@ def as_expr(value: Operand) -> Expr:
     return value
 
 
-def equals(expr: Expr, value: float) -> bool:
+def equals(expr: Expr, value: float | np.ndarray) -> bool:
     return isinstance(expr, Constant) and bool((expr.value == value).all())
 
 

@@ -7,16 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..scene import ColorSpace
-from .expr import FLOAT, INT, VEC3, Expr, Function, constant
+from .expr import FLOAT, VEC3, Expr, constant
 from .flatten import PASS_THROUGH
-from .operators import dot, multiply, splat
-from .shaders import EMISSION, NOTHING
-from .tree import Node, Socket
-
-SOCKET_TYPES = {"VALUE": FLOAT, "INT": INT, "BOOLEAN": INT, "VECTOR": VEC3, "RGBA": VEC3}
-_to_float = Function("float({0})", FLOAT, fold=lambda x: x)
-_to_int = Function("int({0})", INT, fold=lambda x: x)
-_is_positive = Function("int({0} > 0.0)", INT, fold=lambda x: x > 0)
+from .sockets import convert, unlinked
+from .tree import Node
 
 
 @dataclass
@@ -63,6 +57,10 @@ class NodeView:
             return self[key]
         return constant(VEC3 if isinstance(default, tuple) else FLOAT, default)
 
+    def numbered(self, key: str, count: int) -> list[Expr]:
+        """The first inputs of those that share a name."""
+        return [self[f"{key}_{k:03}" if k else key] for k in range(count)]
+
     def link_or(self, key: str, implied: Expr) -> Expr:
         """For inputs such as a texture's vector, which mean something else when unlinked."""
         return self.linked.get(key, implied)
@@ -72,35 +70,6 @@ class NodeView:
 
     def warn(self, problem: str) -> None:
         self.lowering.warnings.append(f"node {self.name!r} {problem}")
-
-
-def unlinked(socket: Socket) -> Expr:
-    if socket.type not in SOCKET_TYPES:
-        return NOTHING
-    kind = SOCKET_TYPES[socket.type]
-    if kind == VEC3:
-        return constant(kind, (*(socket.value or ()), 0, 0, 0)[:3])
-    return constant(kind, socket.value or 0)
-
-
-def convert(value: Expr, source: str, target: str, color_space: ColorSpace) -> Expr | None:
-    """Between socket types. None means that the link is invalid."""
-    if source == target or {source, target} == {"VECTOR", "RGBA"}:
-        return value
-    if source not in SOCKET_TYPES:
-        return None
-    if value.type == INT:
-        value = _to_float(value)
-    if target in ("VECTOR", "RGBA", "SHADER"):
-        color = value if value.type == VEC3 else splat(value)
-        return EMISSION(color) if target == "SHADER" else color
-    if source == "RGBA":
-        value = dot(value, constant(VEC3, color_space.luminance))
-    elif source == "VECTOR":
-        value = multiply(dot(value, (1.0, 1.0, 1.0)), 1 / 3)
-    if target == "VALUE":
-        return value
-    return {"INT": _to_int(value), "BOOLEAN": _is_positive(value)}.get(target)
 
 
 def _unsupported(node: NodeView) -> Outputs:

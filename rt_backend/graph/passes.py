@@ -9,23 +9,29 @@ import numpy as np
 from .expr import Call, Constant, Expr, Resource, Table, constant, rewrite
 
 
-def fold_constants(root: Expr) -> Expr:
-    def fold(expr: Expr) -> Expr:
-        if not isinstance(expr, Call) or expr.function.fold is None:
-            return expr
-        values = [each.value[()] for each in expr.arguments if isinstance(each, Constant)]
-        if len(values) < len(expr.arguments):
-            return expr
-        with np.errstate(all="ignore"):
-            return constant(expr.type, expr.function.fold(*values))
+def _fold(expr: Expr) -> Expr:
+    if not isinstance(expr, Call) or expr.function.fold is None:
+        return expr
+    values = [
+        each.values if isinstance(each, Table) else each.value[()]
+        for each in expr.arguments
+        if isinstance(each, Constant | Table)
+    ]
+    if len(values) < len(expr.arguments):
+        return expr
+    with np.errstate(all="ignore"):
+        return constant(expr.type, expr.function.fold(*values))
 
-    return rewrite(root, fold)
+
+def fold_constants(root: Expr) -> Expr:
+    return rewrite(root, _fold)
 
 
 def take_shortcuts(root: Expr) -> Expr:
-    """Specialises on values, such as a mix factor of 0."""
+    """Specialises on values, such as a mix factor of 0, and folds what that makes constant."""
 
     def simplify(expr: Expr) -> Expr:
+        expr = _fold(expr)
         if isinstance(expr, Call) and expr.function.simplify:
             return expr.function.simplify(*expr.arguments) or expr
         return expr
