@@ -21,7 +21,7 @@ Color = tuple[float, float, float]
 class Attribute:
     """Float32 values of shape (count, 1 to 4), one for each element of the domain."""
 
-    domain: Literal["MESH", "VERTEX", "CORNER", "TRIANGLE"]
+    domain: Literal["MESH", "VERTEX", "CORNER", "TRIANGLE", "TRIANGLE_CORNER"]
     values: np.ndarray
 
 

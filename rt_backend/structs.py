@@ -44,6 +44,7 @@ class Domain(IntEnum):
     VERTEX = 1
     CORNER = 2
     TRIANGLE = 3
+    TRIANGLE_CORNER = 4
 
 
 ATTRIBUTE = struct("Attribute", values=array(FLOAT), id=UINT, domain=UINT, width=UINT)
@@ -98,12 +99,23 @@ class Edge(IntEnum):
     MIRROR = 3
 
 
+class Filtering(IntFlag):
+    """How an image is read. Its `Edge` is in the two bits above `NEAREST`."""
+
+    NEAREST = 1
+    SAMPLER = 7
+    STRAIGHT_ALPHA = 8
+    CUBIC = 16
+
+
 class TextureFlag(IntFlag):
     SRGB = auto()
     PREMULTIPLIED = auto()
+    IMPLIED_ALPHA = auto()  # grey in one channel, but transparent beyond a clipped edge
 
 
-TEXTURE = struct("Texture", flags=UINT)
+# A UDIM image has only `tiles`: the textures of 1001 and onwards.
+TEXTURE = struct("Texture", tiles=array(UINT), tile_count=UINT, flags=UINT, size=VEC2)
 
 
 class MaterialFlag(IntFlag):
@@ -344,6 +356,7 @@ ENUMS = (
     Visibility,
     Domain,
     Edge,
+    Filtering,
     TextureFlag,
     MaterialFlag,
     LightKind,

@@ -14,6 +14,7 @@ from .emit import Code, emit
 from .expr import FLOAT, Call, Constant, Expr, Resource, constant, equals, walk
 from .flatten import MOST_NODES, GraphTooLarge, flatten
 from .lower import Lowering, lower
+from .nodes.bump import displaced
 from .operators import infix
 from .passes import fold_constants, merge_duplicates, take_shortcuts
 from .shaders import (
@@ -96,9 +97,11 @@ def _surface(material: Material, lowering: Lowering) -> Expr:
     if not flat:
         return NOTHING
     output = lower(flat, lowering)
-    for name in sorted(output.linked.keys() & {"Volume", "Displacement"}):
-        lowering.warnings.append(f"its {name} output is not supported and was left out")
-    return output.link_or("Surface", NOTHING)
+    if "Volume" in output.linked:
+        lowering.warnings.append("its Volume output is not supported and was left out")
+    surface = output.link_or("Surface", NOTHING)
+    displacement = output.linked.get("Displacement")
+    return displaced(surface, displacement) if displacement else surface
 
 
 def _parts(each: Weighted, editable: bool) -> list[Part]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .expr import Constant, Expr, Resource, calls
+from .nodes.bump import SHADING_NORMAL
 from .nodes.images import image_texel
 from .nodes.mesh_attributes import uv_map
 from .operators import COMPONENTS, dot, rgb, saturate
-from .shaders import can_be_transparent, is_clear, mix
+from .shaders import both, can_be_transparent, is_clear, mix
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,9 @@ def _as_cutout(factor: Expr) -> Cutout | None:
 
 def split_cutout(root: Expr) -> tuple[Cutout, Expr]:
     """The alpha of the mixes with transparency at the top of a shader, and what lies below."""
+    if (pair := calls(root, both)) and calls(pair[0], SHADING_NORMAL):
+        cutout, rest = split_cutout(pair[1])
+        return cutout, both(pair[0], rest)
     total, rest = Cutout(), root
     while arguments := calls(rest, mix):
         factor, first, second = arguments

@@ -1,20 +1,48 @@
-#include "scene/shading_point.glsl"
+#include "nodes/spaces.glsl"
 
-vec3 uv_map(ShadingPoint point, uint id) {
-    if (point.instance == NONE) return vec3(0);
-    return vec3(interpolate_uv(id, point.instance, point.primitive, point.barycentrics), 0.0);
+struct AttributeValue {
+    vec3 color;
+    float factor;
+    float alpha;
+    bool is_found;
+};
+
+AttributeValue attribute_value(vec4 value, uint width) {
+    float factor = width <= 2u ? value.x : average(value.rgb);
+    return AttributeValue(value.rgb, factor, width == 0u ? 0.0 : value.a, width != 0u);
 }
+
+AttributeValue mesh_attribute(ShadingPoint point, uint id) {
+    if (point.instance == NONE) return attribute_value(vec4(0), 0u);
+    Attribute found = find_attribute(point.instance, id);
+    vec4 value = interpolate(found, point.instance, point.primitive, point.barycentrics);
+    // Interpolation would round a face's value, which may be about to seed a hash.
+    if (found.domain == DOMAIN_TRIANGLE) value = attribute_element(found, point.primitive);
+    return attribute_value(value, found.width);
+}
+
+vec3 parametric_coordinates(ShadingPoint point) {
+    return vec3(corner_weights(point.barycentrics).xy, 0.0);
+}
+
+vec3 uv_map(ShadingPoint point, uint id) { return mesh_attribute(point, id).color; }
 
 vec3 generated_coordinates(ShadingPoint point, uint id) {
-    if (point.instance == NONE) return point.position;
-    Attribute found = find_attribute(point.instance, id);
-    return interpolate(found, point.instance, point.primitive, point.barycentrics).xyz;
+    if (point.instance == NONE) return transform_point(world_to_object(point), point.position);
+    return mesh_attribute(point, id).color;
 }
 
-// Runs around the object's Z axis.
-vec3 radial_tangent(ShadingPoint point, vec3 generated) {
-    if (point.instance == NONE) return vec3(0);
-    vec3 around = vec3(0.5 - generated.y, generated.x - 0.5, 0.0);
-    around = transform_normal(frame.instances.at[point.instance].to_object, around);
-    return cross(point.normal, safe_normalize(cross(around, point.normal)));
+// From object space into the plane of the shading normal.
+vec3 surface_tangent(ShadingPoint point, vec3 tangent) {
+    vec3 turned = transform_normal(world_to_object(point), tangent);
+    return cross(point.normal, safe_normalize(cross(turned, point.normal)));
+}
+
+vec3 radial_tangent(ShadingPoint point, vec3 generated, vec3 axis) {
+    return surface_tangent(point, cross(axis, generated - 0.5));
+}
+
+vec3 default_tangent(ShadingPoint point, vec3 generated) {
+    if (point.instance == NONE) return footprint_axes(point.geometric_normal)[0];
+    return radial_tangent(point, generated, vec3(0, 0, 1));
 }

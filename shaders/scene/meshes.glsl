@@ -45,6 +45,7 @@ Attribute find_attribute(uint instance, uint id) {
 uvec3 attribute_elements(uint domain, uint instance, uint primitive) {
     if (domain == DOMAIN_VERTEX) return MESH_OF(instance).triangles.at[primitive];
     if (domain == DOMAIN_CORNER) return MESH_OF(instance).corners.at[primitive];
+    if (domain == DOMAIN_TRIANGLE_CORNER) return 3u * primitive + uvec3(0, 1, 2);
     return uvec3(domain == DOMAIN_TRIANGLE ? primitive : 0u);
 }
 

@@ -2,34 +2,58 @@
 
 from __future__ import annotations
 
-from ...structs import Edge
-from ..expr import FLOAT, UINT, VEC3, VEC4, Expr, Library, Resource, constant
+from ...structs import Edge, Filtering
+from ..expr import FLOAT, UINT, VEC3, VEC4, Constant, Expr, Library, Resource, constant
 from ..lower import NodeView, Outputs, handles
-from ..operators import COMPONENTS, POINT, member, rgb
+from ..operators import COMPONENTS, rgb
 from .mesh_attributes import uv
+from .spaces import CENTER, NORMAL, POSITION, normal_to_object
+from .texture_mapping import texture_vector
 
 _glsl = Library("nodes/images.glsl")
 image_texel = _glsl.function("image_texel", VEC4)
-_equirectangular = _glsl.function("equirectangular", VEC3)
-_NEAREST, _STRAIGHT = 1, 8
+_exact_texel = _glsl.function("exact_image_texel", VEC4)
+_box_texel = _glsl.function("box_texel", VEC4)
+EXACTLY_FILTERED = {image_texel: _exact_texel, _box_texel: _glsl.function("exact_box_texel", VEC4)}
+"""Each lookup's slower twin, which does not round its weights as a GPU's sampler does."""
+
+_PROJECTIONS = {
+    name: _glsl.function(f"{name.lower()}_projection", VEC3)
+    for name in ("SPHERE", "TUBE", "EQUIRECTANGULAR", "MIRROR_BALL")
+}
+_INTERPOLATIONS = {"Closest": Filtering.NEAREST, "Cubic": Filtering.CUBIC, "Smart": Filtering.CUBIC}
 
 
-def _outputs(node: NodeView, coordinates: Expr, edge: Edge) -> Outputs:
+def _filtering(node: NodeView) -> Constant:
+    word = Edge[node.property("extension", "REPEAT")] << 1
+    word |= _INTERPOLATIONS.get(node.property("interpolation"), 0)
+    word |= Filtering.STRAIGHT_ALPHA if node.property("alpha_is_linked") else 0
+    return constant(UINT, word, fixed=True)
+
+
+def _look_up(node: NodeView, vector: Expr) -> Outputs:
     if node.property("image") is None:
         return {"Color": constant(VEC3, (1, 0, 1)), "Alpha": constant(FLOAT, 1)}
-    filtering = 2 * edge + _NEAREST * (node.property("interpolation") == "Closest")
-    filtering += _STRAIGHT * node.property("alpha_is_linked", False)
-    image = Resource("image", node.property("image"))
-    texel = image_texel(image, coordinates, constant(UINT, filtering, fixed=True))
+    image, filtering = Resource("image", node.property("image")), _filtering(node)
+    projection = node.property("projection")
+    if projection in _PROJECTIONS:
+        vector = _PROJECTIONS[projection](vector)
+    if projection == "BOX":
+        lookup, blend = _box_texel, constant(FLOAT, node.property("projection_blend", 0))
+        arguments = [image, vector, filtering, normal_to_object(CENTER, NORMAL), blend]
+    else:
+        lookup, arguments = image_texel, [image, vector, filtering]
+    if filtering.value & Filtering.CUBIC:
+        lookup = EXACTLY_FILTERED[lookup]
+    texel = lookup(*arguments)
     return {"Color": rgb(texel), "Alpha": COMPONENTS[3](texel)}
 
 
 @handles("ShaderNodeTexImage")
 def _image(node: NodeView) -> Outputs:
-    return _outputs(node, node.link_or("Vector", uv()), Edge[node.property("extension")])
+    return _look_up(node, texture_vector(node, uv()))
 
 
 @handles("ShaderNodeTexEnvironment")
 def _environment(node: NodeView) -> Outputs:
-    direction = node.link_or("Vector", member(POINT, "position", VEC3))
-    return _outputs(node, _equirectangular(direction), Edge.REPEAT)
+    return _look_up(node, texture_vector(node, POSITION))

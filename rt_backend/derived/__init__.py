@@ -1,0 +1,1 @@
+"""Attributes that are computed from a mesh's shape, with the values that Cycles gives them."""

@@ -1,0 +1,61 @@
+// World, object and camera space, as nodes see them.
+
+#include "scene/shading_point.glsl"
+
+// The world is its own object space.
+mat3x4 object_to_world(ShadingPoint point) {
+    if (point.instance == NONE) return mat3x4(1);
+    return frame.instances.at[point.instance].to_world;
+}
+
+mat3x4 world_to_object(ShadingPoint point) {
+    if (point.instance == NONE) return mat3x4(1);
+    return frame.instances.at[point.instance].to_object;
+}
+
+vec3 origin_of(mat3x4 transform) { return vec3(transform[0].w, transform[1].w, transform[2].w); }
+
+// For nodes, the camera looks along +Z.
+mat3x4 camera_to_world() {
+    mat3x4 placed = frame.camera.to_world;
+    const vec4 flip = vec4(1, 1, -1, 1);
+    return mat3x4(placed[0] * flip, placed[1] * flip, placed[2] * flip);
+}
+
+mat3x4 world_to_camera() {
+    mat3 back = transpose(mat3(camera_to_world()));
+    vec3 shift = -origin_of(frame.camera.to_world) * back;
+    return mat3x4(vec4(back[0], shift.x), vec4(back[1], shift.y), vec4(back[2], shift.z));
+}
+
+vec3 unit_normal(mat3x4 inverse_transform, vec3 normal) {
+    return safe_normalize(transform_normal(inverse_transform, normal));
+}
+
+vec3 normal_to_world(ShadingPoint point, vec3 normal) {
+    return unit_normal(world_to_object(point), normal);
+}
+
+vec3 normal_to_object(ShadingPoint point, vec3 normal) {
+    return unit_normal(object_to_world(point), normal);
+}
+
+vec3 to_viewer_side(ShadingPoint point, vec3 outward) {
+    return point.is_backfacing ? -outward : outward;
+}
+
+// In object space and on the outside, whatever a bump has done to `point.normal`.
+vec3 mesh_normal(ShadingPoint point) {
+    if (point.instance == NONE || !is_smooth(point.instance)) {
+        return normal_to_object(point, to_viewer_side(point, point.geometric_normal));
+    }
+    mat3 normals = corner_normals(point.instance, point.primitive);
+    return safe_normalize(normals * corner_weights(point.barycentrics));
+}
+
+// The two directions across a normal along which Cycles measures a footprint.
+mat2x3 footprint_axes(vec3 normal) {
+    bool is_diagonal = normal.x == normal.y && normal.x == normal.z;
+    vec3 first = safe_normalize(cross(vec3(is_diagonal ? -1 : 1, 1, 1), normal));
+    return mat2x3(first, cross(normal, first));
+}
