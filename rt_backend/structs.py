@@ -70,6 +70,7 @@ OBJECT = struct(
     color=VEC4,
     pass_index=FLOAT,
     terminator_offset=FLOAT,
+    shading_offset=FLOAT,
     emitter_ranks=UINT,  # where in `lights.ranks` its triangles start
 )
 
