@@ -6,16 +6,19 @@ parameters. A parameter is a constant, or the number of the register where the k
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
 
+from ..closure_tables import declare_tables
 from .expr import BOOL, FLOAT, INT, UINT, VEC3, Call, Constant, Expr, Resource, Table, walk
 from .shaders import CLOSURES, Closure, Weighted
 
 _REGISTER = 0xFFC00000  # a NaN that no constant is
 _WIDTHS = {FLOAT: 1, VEC3: 3}
+_MOST_LOBES = 64  # as in Cycles, a material loses the rest
 
 
 @dataclass(frozen=True)
@@ -124,40 +127,47 @@ def emit(closures: list[Weighted]) -> Code:
     return Code(kernel, np.array(words, np.uint32), writer.resources, first_closure, count)
 
 
+def _accessors(closure: Closure) -> Iterator[str]:
+    offset = 0
+    for name, kind in closure.parameters.items():
+        body = f"return parameter_{kind}(c, {offset}u);"
+        yield f"{kind} {closure.name}_{name}(Closure c) {{ {body} }}"
+        offset += _WIDTHS[kind]
+
+
+def _switch(signature: str, closures: list[Closure], call: str, otherwise: str = "") -> str:
+    """A function that makes `call` with the name of the closure `c` filled in."""
+    cases = "".join(f"case {_kind(each)}u: {call.format(each.name)}\n" for each in closures)
+    return f"{signature} {{ switch (c.kind) {{\n{cases}default: return {otherwise}; }} }}"
+
+
 def closure_dispatch(used: set[str], features: set[str], lobes: int) -> dict[str, str]:
     """The generated files of a kernel that reads the `used` closures."""
-    closures = [CLOSURES[name] for name in sorted(used)]
-    files = sorted({str(each.file) for each in closures})
-    known = sorted({part.feature for each in CLOSURES.values() for part in each.parts})
-    flags = [f"const bool HAS_{name} = {str(name in features).lower()};" for name in known]
-    accessors = []
-    for _, each in sorted(CLOSURES.items()):
-        offset = 0
-        for name, kind in each.parameters.items():
-            accessors.append(
-                f"{kind} {each.name}_{name}(Closure c) {{ return parameter_{kind}(c, {offset}u); }}"
-            )
-            offset += _WIDTHS[kind]
-    adds = [f"case {_kind(c)}u: add_{c.name}(c, weight); break;" for c in closures]
-    emitters = [c for c in closures if "emission" in c.parameters]
-    emissions = [f"case {_kind(c)}u: return emission_of_{c.name}(c);" for c in emitters]
-    kinds = [
-        f"const uint CLOSURE_{name.upper()} = {_kind(c)}u;" for name, c in sorted(CLOSURES.items())
-    ]
-    return {
-        "generated/features.glsl": "\n".join(
-            [*flags, f"const uint MOST_LOBES = {max(lobes, 1)}u;"]
-        ),
-        "generated/parameters.glsl": "\n".join([*kinds, *accessors]),
-        "generated/closures.glsl": "\n".join(
-            [
-                *(f'#include "{file}"' for file in files),
-                "void add_closure(Closure c, float weight) { switch (c.kind) {",
-                *adds,
-                "default: break; } }",
-                "vec3 closure_emission(Closure c) { switch (c.kind) {",
-                *emissions,
-                "default: return vec3(0); } }",
-            ]
-        ),
+    known = [closure for _, closure in sorted(CLOSURES.items())]
+    closures = [each for each in known if each.name in used]
+    switches = sorted({part.feature for each in known for part in each.parts})
+    files = {
+        "features": [
+            *(f"const bool HAS_{name} = {str(name in features).lower()};" for name in switches),
+            f"const uint MOST_LOBES = {min(max(lobes, 1), _MOST_LOBES)}u;",
+        ],
+        "tables": [declare_tables()],
+        "parameters": [line for each in known for line in _accessors(each)],
+        "closures": [
+            *(f'#include "{each.file}"' for each in closures),
+            _switch("void add_closure(Closure c, float w)", closures, "add_{}(c, w); return;"),
+            _switch(
+                "vec3 closure_emission(Closure c)",
+                [each for each in closures if "emission" in each.parameters],
+                "return emission_of_{}(c);",
+                "vec3(0)",
+            ),
+            _switch(
+                "vec3 closure_transparency(Closure c)",
+                [each for each in closures if each.clear_when],
+                "return transparency_of_{}(c);",
+                "vec3(0)",
+            ),
+        ],
     }
+    return {f"generated/{name}.glsl": "\n".join(lines) for name, lines in files.items()}

@@ -24,7 +24,7 @@ class Closure(Function):
     """A kind of surface. Its file defines `add_<name>(Closure, float weight)`.
 
     There, `<name>_<parameter>(closure)` reads a parameter. With one called `emission`, the file
-    also defines `emission_of_<name>(Closure)`.
+    also defines `emission_of_<name>(Closure)`, and with `clear_when`, `transparency_of_<name>`.
     """
 
     name: str = ""
@@ -32,6 +32,8 @@ class Closure(Function):
     parts: tuple[Part, ...] = ()
     dimmed_by: tuple[str, ...] = ()
     """Parameters that, unless zero, make the emission differ from the `emission` parameter."""
+    clear_when: tuple[str, ...] = ()
+    """Parameters that, if none is zero, may let shadow rays through."""
 
     def of(self, **arguments: Operand) -> Call:
         made = self(*(arguments.pop(name) for name in self.parameters))
@@ -48,11 +50,9 @@ def closure(
     file: str,
     parameters: dict[str, str],
     parts: tuple[Part, ...] = (),
-    dimmed_by: tuple[str, ...] = (),
+    **traits: tuple[str, ...],
 ) -> Closure:
-    CLOSURES[name] = Closure(
-        name, SHADER, file, name=name, parameters=parameters, parts=parts, dimmed_by=dimmed_by
-    )
+    CLOSURES[name] = Closure(name, SHADER, file, None, None, name, parameters, parts, **traits)
     return CLOSURES[name]
 
 
@@ -66,7 +66,9 @@ mix = Function("mix", SHADER, simplify=_one_side)
 both = Function("both", SHADER)
 
 EMISSION = closure("emission", "closures/emission.glsl", {"emission": VEC3})
-TRANSPARENT = closure("transparent", "closures/transparent.glsl", {"color": VEC3})
+TRANSPARENT = closure(
+    "transparent", "closures/transparent.glsl", {"color": VEC3}, clear_when=("color",)
+)
 
 
 def with_alpha(shader: Expr, alpha: Expr) -> Expr:
@@ -117,8 +119,14 @@ def present(root: Expr) -> list[Call]:
 
 
 def can_be_transparent(root: Expr) -> bool:
-    colors = (each.arguments[0] for each in present(root) if each.function is TRANSPARENT)
-    return any(not equals(color, 0) for color in colors)
+    def lets_light_through(call: Call) -> bool:
+        kind = call.function
+        assert isinstance(kind, Closure)
+        arguments = dict(zip(kind.parameters, call.arguments, strict=True))
+        switches = [arguments[name] for name in kind.clear_when]
+        return bool(switches) and not any(equals(switch, 0) for switch in switches)
+
+    return any(map(lets_light_through, present(root)))
 
 
 def is_clear(shader: Expr) -> bool:

@@ -1,6 +1,8 @@
 // What the integrator asks of a surface. Set `surface` first.
 
-#include "closures/lobes.glsl"
+#include "closures/dispersion.glsl"
+#include "closures/lobes/dispatch.glsl"
+#include "closures/normals.glsl"
 #include "generated/closures.glsl"
 
 #define FOR_EACH_CLOSURE(closure)                                                          \
@@ -19,50 +21,72 @@ vec3 material_emission() {
 // What a shadow ray keeps. Needs no `build_bsdf`.
 vec3 material_transparency() {
     vec3 total = vec3(0);
-    FOR_EACH_CLOSURE(closure) {
-        if (closure.kind != CLOSURE_TRANSPARENT) continue;
-        total += closure_weight(closure) * transparent_color(closure);
-    }
+    FOR_EACH_CLOSURE(closure) total += closure_weight(closure) * closure_transparency(closure);
     return total;
+}
+
+void clear_lobes() {
+    lobe_count = rough_flags = all_flags = 0u;
+    total_importance = 0.0;
 }
 
 // Makes the lobes, with a microfacet alpha of at least `blur`. A path that is out of bounces
 // gets only transparency.
 void build_bsdf(float blur) {
-    lobe_count = 0u;
+    clear_lobes();
     surface_transparency = vec3(0);
     surface_holdout = 0.0;
-    FOR_EACH_CLOSURE(closure) add_closure(closure, closure_weight(closure));
-    if (has(surface.path_flags, PATH_FLAG_OUT_OF_BOUNCES)) lobe_count = 0u;
+    surface_disperses = false;
+    surface_blur = blur;
+    FOR_EACH_CLOSURE(closure) {
+        float weight = closure_weight(closure);
+        if (weight > 0.0) add_closure(closure, weight);
+    }
+    if (has(surface.path_flags, PATH_FLAG_OUT_OF_BOUNCES)) clear_lobes();
+    total_importance += abs(average(surface_transparency));
 }
 
 // Whether sampling a light can find anything.
-bool bsdf_is_rough() { return lobe_count > 0u; }
+bool bsdf_is_rough() { return rough_flags != 0u; }
 
 // Whether light from behind the normal can matter.
-bool bsdf_transmits() { return false; }
+bool bsdf_transmits() { return has(all_flags, LOBE_REFRACTS | LOBE_FLIPPED); }
 
 struct BsdfValue {
-    vec3 value;  // includes the cosine
-    float pdf;   // of `sample_bsdf` choosing this direction
+    vec3 value;   // includes the cosine
+    float pdf;    // of `sample_bsdf` choosing this direction
+    float alpha;  // of the lobes that might choose it, on average
 };
 
-float total_importance() {
-    float total = abs(average(surface_transparency));
-    for (uint i = 0u; i < lobe_count; i++) total += lobes[i].importance;
-    return total;
+// With Cycles' corrections, which are more lenient to the lobe that the direction came from.
+BsdfValue sum_lobes(vec3 direction, uint visibility, uint sampled) {
+    BsdfValue sum = BsdfValue(vec3(0), 0.0, 0.0);
+    for (uint i = 0u; i < lobe_count; i++) {
+        Lobe lobe = lobes[i];
+        if (has(lobe.flags, LOBE_SINGULAR)) continue;
+        bool leaks = leaks_through_bump(lobe, direction);
+        if (leaks && i != sampled) continue;
+        mat3 to_world = lobe_frame(lobe);
+        vec3 light = direction * to_world;
+        LobeValue found = evaluate_lobe(lobe, surface.view * to_world, light);
+
+        float kept = terminator_fade(light.z);
+        if (has(lobe.flags, VISIBILITY_DIFFUSE) && !(i == sampled && is_flipped(lobe))) {
+            kept *= leaks ? 0.0 : bump_shadowing(lobe, direction);
+        }
+        if (has(lobe.flags, visibility & VISIBILITY_ALL)) sum.value += lobe.weight * found.value * kept;
+        float share = lobe.importance * found.pdf;
+        sum.pdf += share;
+        sum.alpha += share * (has(lobe.flags, LOBE_MICROFACET) ? lobe.shape.x * lobe.shape.y : 1.0);
+    }
+    sum.alpha = safe_sqrt(safe_divide(sum.alpha, sum.pdf));
+    sum.pdf = safe_divide(sum.pdf, total_importance);
+    return sum;
 }
 
 // Lobes whose kind of ray is not in `visibility` count towards the pdf alone.
 BsdfValue evaluate_bsdf(vec3 direction, uint visibility) {
-    BsdfValue sum = BsdfValue(vec3(0), 0.0);
-    for (uint i = 0u; i < lobe_count; i++) {
-        float density = max(dot(lobes[i].normal, direction), 0.0) / PI;
-        if (has(visibility, VISIBILITY_DIFFUSE)) sum.value += lobes[i].weight * density;
-        sum.pdf += lobes[i].importance * density;
-    }
-    sum.pdf = safe_divide(sum.pdf, total_importance());
-    return sum;
+    return sum_lobes(direction, visibility, NONE);
 }
 
 struct BsdfSample {
@@ -70,23 +94,51 @@ struct BsdfSample {
     vec3 weight;  // value over pdf. Zero ends the path
     float pdf;
     // The path flags of the new ray: VISIBILITY_DIFFUSE or _GLOSSY, VISIBILITY_TRANSMISSION or
-    // PATH_FLAG_REFLECTED, and PATH_FLAG_SINGULAR. For transparency, PATH_FLAG_PASSED_THROUGH.
+    // PATH_FLAG_REFLECTED, and PATH_FLAG_SINGULAR. For transparency, PATH_FLAG_PASSED_THROUGH,
+    // and for a portal that and PATH_FLAG_SINGULAR.
     uint event;
     float alpha;  // the roughness that widens the ray's footprint
+    vec3 origin;  // only a portal moves it off the surface
 };
 
-// `u.z` picks the lobe.
-BsdfSample sample_bsdf(vec3 u) {
-    float total = total_importance(), pick = u.z * total;
-    for (uint i = 0u; i < lobe_count; i++) {
-        pick -= lobes[i].importance;
-        if (pick >= 0.0) continue;
-        vec3 direction = sample_cosine_hemisphere(lobes[i].normal, u.xy);
-        BsdfValue found = evaluate_bsdf(direction, VISIBILITY_ALL);
-        bool is_valid = found.pdf > 0.0 && dot(direction, surface.geometric_normal) > 0.0;
-        return BsdfSample(direction, is_valid ? found.value / found.pdf : vec3(0), found.pdf,
-                          VISIBILITY_DIFFUSE | PATH_FLAG_REFLECTED, 1.0);
+const float SINGULAR_PDF = 1e6;
+
+BsdfSample follow_lobe(uint index, vec3 u) {
+    Lobe lobe = lobes[index];
+    float chance = lobe.importance / total_importance;
+    if (HAS_PORTAL && has(lobe.flags, LOBE_PORTAL)) {
+        uint event = PATH_FLAG_PASSED_THROUGH | PATH_FLAG_SINGULAR;
+        return BsdfSample(lobe.normal, lobe.weight / chance, 1.0, event, 0.0, lobe.f0);
     }
-    vec3 weight = surface_transparency * safe_divide(total, abs(average(surface_transparency)));
-    return BsdfSample(-surface.view, weight, 1.0, PATH_FLAG_PASSED_THROUGH, 0.0);
+    mat3 to_world = lobe_frame(lobe);
+    LobeValue singular;
+    vec3 light = sample_lobe(lobe, surface.view * to_world, u, singular);
+    bool is_diffuse = has(lobe.flags, VISIBILITY_DIFFUSE | LOBE_VELVET);
+    uint event = (is_diffuse ? VISIBILITY_DIFFUSE : VISIBILITY_GLOSSY)
+        | (light.z < 0.0 ? VISIBILITY_TRANSMISSION : PATH_FLAG_REFLECTED);
+    BsdfSample made = BsdfSample(safe_normalize(to_world * light), vec3(0), 0.0, event, 0.0,
+                                 surface.position);
+    if (light.z * dot(made.direction, surface.geometric_normal) <= 0.0) return made;
+
+    if (singular.pdf > 0.0) {
+        made.weight = lobe.weight * singular.value * terminator_fade(light.z) / (chance * singular.pdf);
+        made.pdf = SINGULAR_PDF * chance * singular.pdf;
+        made.event |= PATH_FLAG_SINGULAR;
+        return made;
+    }
+    BsdfValue found = sum_lobes(made.direction, VISIBILITY_ALL, index);
+    if (found.pdf > 1e-20) made.weight = found.value / found.pdf;
+    made.pdf = found.pdf;
+    made.alpha = found.alpha;
+    return made;
+}
+
+// `u.z` picks the lobe, and what is left of it picks between reflection and refraction.
+BsdfSample sample_bsdf(vec3 u) {
+    float pick = u.z * total_importance, clear = abs(average(surface_transparency));
+    uint index = 0u;
+    while (index < lobe_count && pick >= lobes[index].importance) pick -= lobes[index++].importance;
+    if (index < lobe_count) return follow_lobe(index, vec3(u.xy, pick / lobes[index].importance));
+    vec3 weight = surface_transparency * safe_divide(total_importance, clear);
+    return BsdfSample(-surface.view, weight, 1.0, PATH_FLAG_PASSED_THROUGH, 0.0, surface.position);
 }

@@ -1,7 +1,13 @@
-#include "closures/lobes.glsl"
+#include "closures/lobes/diffuse.glsl"
+#include "closures/normals.glsl"
 
 void add_diffuse(Closure closure, float weight) {
-    vec3 color = max(weight * diffuse_color(closure), 0.0);
-    vec3 normal = normalize_or(diffuse_normal(closure), surface.normal);
-    if (average(color) > 1e-5) lobes[lobe_count++] = Lobe(color, normal, average(color));
+    vec3 color = diffuse_color(closure), normal = shading_normal(diffuse_normal(closure));
+    add_lobe(diffuse_lobe(weight * color, normal, diffuse_roughness(closure), color), 1.0);
+}
+
+void add_translucent(Closure closure, float weight) {
+    vec3 normal = mirror_normal(shading_normal(translucent_normal(closure)));
+    uint flags = VISIBILITY_DIFFUSE | LOBE_DIFFUSE | LOBE_FLIPPED;
+    add_lobe(new_lobe(flags, weight * translucent_color(closure), normal), 1.0);
 }

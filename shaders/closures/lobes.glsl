@@ -5,14 +5,111 @@
 #include "closures/records.glsl"
 #include "scene/shading_point.glsl"
 
+// A lobe's flags start with the `Visibility` bits of the lights that it sees. Then its shape:
+const uint LOBE_DIFFUSE = 1u << 8;
+const uint LOBE_GGX = 1u << 9;
+const uint LOBE_BECKMANN = 1u << 10;
+const uint LOBE_ASHIKHMIN_SHIRLEY = 1u << 11;
+const uint LOBE_SHEEN = 1u << 12;
+const uint LOBE_VELVET = 1u << 13;
+const uint LOBE_TOON = 1u << 14;
+const uint LOBE_PORTAL = 1u << 15;
+const uint LOBE_MICROFACET = LOBE_GGX | LOBE_BECKMANN | LOBE_ASHIKHMIN_SHIRLEY;
+// What its facets are made of. With none of these, they are perfect.
+const uint LOBE_DIELECTRIC = 1u << 20;
+const uint LOBE_METAL = 1u << 21;
+const uint LOBE_CONDUCTOR = 1u << 22;
+// Where the light goes. With none of these, it is reflected.
+const uint LOBE_REFRACTS = 1u << 24;
+const uint LOBE_NEVER_REFLECTS = 1u << 25;
+const uint LOBE_FLIPPED = 1u << 26;  // reflected, then mirrored to the far side of a thin wall
+const uint LOBE_SINGULAR = 1u << 27;  // in one direction only
+
 struct Lobe {
+    uint flags;
+    float importance;  // its share of the samples
     vec3 weight;
     vec3 normal;
-    float importance;
+    vec2 shape;  // for microfacets, alpha along and across the tangent
+    float eta;   // the index of refraction behind the surface, over the one in front
+    vec3 f0;     // the reflectance head-on, or a conductor's index of refraction
+    vec3 tint;   // of refracted light, or of a metal's edge, or a conductor's extinction
+    vec3 tangent;
+    vec2 film;  // thickness in nanometres, and index of refraction
 };
 
+// The functions in lobes/ work in a frame where the lobe's normal is Z, and leave out its weight.
+struct LobeValue {
+    vec3 value;  // includes the cosine
+    float pdf;
+};
+
+const LobeValue NO_VALUE = LobeValue(vec3(0), 0.0);
+const float LEAST_WEIGHT = 1e-5;
+const float SINGULAR_ALPHA_SQUARED = 2e-10;
+
 ShadingPoint surface;
-Lobe lobes[MOST_LOBES];
-uint lobe_count;
 vec3 surface_transparency;
 float surface_holdout;
+float surface_blur;
+
+Lobe lobes[MOST_LOBES];
+uint lobe_count;
+float total_importance;
+uint rough_flags;  // of the lobes that are not singular, together
+uint all_flags;
+
+Lobe new_lobe(uint flags, vec3 weight, vec3 normal) {
+    return Lobe(flags, 0.0, max(weight, 0.0), normal, vec2(0), 1.0, vec3(0), vec3(0), vec3(0),
+                vec2(0));
+}
+
+// `albedo` estimates how much of its weight the lobe scatters.
+void add_lobe(Lobe lobe, float albedo) {
+    float importance = average(lobe.weight) * albedo;
+    bool matters = average(lobe.weight) >= LEAST_WEIGHT && importance > 0.0;
+    if (!matters || !is_finite(importance) || lobe_count == MOST_LOBES) return;
+    if (has(lobe.flags, LOBE_MICROFACET)) {
+        lobe.shape = max(lobe.shape, surface_blur);
+        if (lobe.shape.x * lobe.shape.y <= SINGULAR_ALPHA_SQUARED) lobe.flags |= LOBE_SINGULAR;
+    }
+    total_importance += importance;
+    all_flags |= lobe.flags;
+    if (!has(lobe.flags, LOBE_SINGULAR)) rough_flags |= lobe.flags;
+
+    // The array lives in memory, so it is given only what this kernel can read back.
+    uint i = lobe_count++;
+    lobes[i].flags = lobe.flags;
+    lobes[i].importance = importance;
+    lobes[i].weight = lobe.weight;
+    lobes[i].normal = lobe.normal;
+    lobes[i].shape = lobe.shape;
+    lobes[i].eta = lobe.eta;
+    lobes[i].f0 = lobe.f0;
+    if (HAS_REFRACTION || HAS_METAL || HAS_CONDUCTOR || HAS_DIFFUSE_ROUGHNESS) {
+        lobes[i].tint = lobe.tint;
+    }
+    if (HAS_ANISOTROPY) lobes[i].tangent = lobe.tangent;
+    if (HAS_THIN_FILM) lobes[i].film = lobe.film;
+}
+
+// The rotation from the lobe's frame to the world.
+mat3 lobe_frame(Lobe lobe) {
+    if (HAS_ANISOTROPY) {
+        vec3 across = cross(lobe.normal, lobe.tangent);
+        if (length_squared(across) > 1e-12) {
+            across = normalize(across);
+            return mat3(cross(across, lobe.normal), across, lobe.normal);
+        }
+    }
+    return basis_around(lobe.normal);
+}
+
+// The switches for caustics take glossy lobes away from diffuse rays.
+bool may_reflect() {
+    return frame.settings.reflective_caustics != 0u || !has(surface.path_flags, VISIBILITY_DIFFUSE);
+}
+
+bool may_refract() {
+    return frame.settings.refractive_caustics != 0u || !has(surface.path_flags, VISIBILITY_DIFFUSE);
+}

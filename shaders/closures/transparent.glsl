@@ -1,5 +1,22 @@
+// The closures that scatter nothing: Transparent, Holdout and Ray Portal.
+
 #include "closures/lobes.glsl"
+
+vec3 transparency_of_transparent(Closure closure) { return transparent_color(closure); }
 
 void add_transparent(Closure closure, float weight) {
     surface_transparency += weight * transparent_color(closure);
+}
+
+void add_holdout(Closure closure, float weight) { surface_holdout += weight; }
+
+// Shadow rays go straight through a portal.
+vec3 transparency_of_portal(Closure closure) { return portal_color(closure); }
+
+// The lobe's normal is where the ray goes, and `f0` is where it starts.
+void add_portal(Closure closure, float weight) {
+    vec3 direction = normalize_or(portal_direction(closure), -surface.view);
+    Lobe lobe = new_lobe(LOBE_PORTAL | LOBE_SINGULAR, weight * portal_color(closure), direction);
+    lobe.f0 = portal_moves(closure) != 0.0 ? portal_position(closure) : surface.position;
+    add_lobe(lobe, 1.0);
 }

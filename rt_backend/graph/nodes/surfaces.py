@@ -1,20 +1,20 @@
-"""Shader nodes: the ones that make closures, and the ones that combine them."""
+"""Shader nodes that scatter no light, and the ones that combine shaders."""
 
 from __future__ import annotations
 
-from ..expr import VEC3, Expr, as_expr
+from ..expr import FLOAT, VEC3, Expr
 from ..lower import NodeView, handles
 from ..operators import multiply, saturate
 from ..shaders import EMISSION, TRANSPARENT, Part, both, closure, mix
 
-DIFFUSE = closure(
-    "diffuse", "closures/diffuse.glsl", {"color": VEC3, "normal": VEC3}, (Part("DIFFUSE", 1),)
+HOLDOUT = closure("holdout", "closures/transparent.glsl", {})
+PORTAL = closure(
+    "portal",
+    "closures/transparent.glsl",
+    {"color": VEC3, "moves": FLOAT, "position": VEC3, "direction": VEC3},
+    (Part("PORTAL", 1),),
+    clear_when=("color",),
 )
-
-
-@handles("ShaderNodeBsdfDiffuse")
-def _diffuse(node: NodeView) -> Expr:
-    return DIFFUSE.of(color=node["Color"], normal=node.link_or("Normal", as_expr((0.0, 0.0, 0.0))))
 
 
 @handles("ShaderNodeEmission", "ShaderNodeBackground")
@@ -25,6 +25,21 @@ def _emission(node: NodeView) -> Expr:
 @handles("ShaderNodeBsdfTransparent")
 def _transparent(node: NodeView) -> Expr:
     return TRANSPARENT(node["Color"])
+
+
+@handles("ShaderNodeHoldout")
+def _holdout(node: NodeView) -> Expr:
+    return HOLDOUT()
+
+
+@handles("ShaderNodeBsdfRayPortal")
+def _ray_portal(node: NodeView) -> Expr:
+    return PORTAL.of(
+        color=node["Color"],
+        moves=float("Position" in node.linked),
+        position=node["Position"],
+        direction=node["Direction"],
+    )
 
 
 @handles("ShaderNodeMixShader")

@@ -1,0 +1,67 @@
+// How a microfacet lobe's facets are tilted: by GGX or by Beckmann. Both are handled at an alpha
+// of 1, in a space stretched by `shape`.
+
+#include "closures/lobes.glsl"
+
+bool is_beckmann(Lobe lobe) { return HAS_BECKMANN && has(lobe.flags, LOBE_BECKMANN); }
+
+float facet_density(Lobe lobe, vec3 facet) {
+    vec2 stretched = facet.xy / lobe.shape;
+    float sideways = dot(stretched, stretched), upright = square(facet.z);
+    float area = PI * lobe.shape.x * lobe.shape.y;
+    if (!is_beckmann(lobe)) return 1.0 / (area * square(sideways + upright));
+    return sideways < 80.0 * upright ? exp(-sideways / upright) / (area * square(upright)) : 0.0;
+}
+
+// Smith's lambda: the area of facets hidden from a direction, over the area seen.
+float hidden_facets(Lobe lobe, vec3 direction) {
+    vec2 stretched = direction.xy * lobe.shape;
+    float tangent_squared = dot(stretched, stretched) / max(square(direction.z), 1e-20);
+    if (!is_beckmann(lobe)) return 0.5 * (sqrt(1.0 + tangent_squared) - 1.0);
+    if (tangent_squared < 0.39) return 0.0;
+    float a = inversesqrt(tangent_squared);  // the fit of Walter et al. 2007
+    return (1.0 + a * (0.396 * a - 1.259)) / (a * (3.535 + 2.181 * a));
+}
+
+// For x >= 0, after Abramowitz and Stegun 7.1.25.
+float error_function(float x) {
+    float t = 1.0 / (1.0 + 0.47047 * x);
+    return 1.0 - t * (0.3480242 + t * (-0.0958798 + t * 0.7478556)) * exp(-x * x);
+}
+
+// Winitzki's approximation.
+float inverse_error_function(float y) {
+    const float a = 0.147;
+    float logarithm = log(max(1.0 - y * y, 1e-7)), middle = 2.0 / (PI * a) + 0.5 * logarithm;
+    return sign(y) * safe_sqrt(sqrt(square(middle) - logarithm / a) - middle);
+}
+
+// Inverts the distribution of slopes towards the view by Newton's method, in terms of their error
+// function, where it is concave and nearly straight (Jakob 2014).
+vec3 visible_beckmann_facet(vec3 view, vec2 u) {
+    float sine = length(view.xy), tangent = max(sine, 1e-4) / max(view.z, 1e-6);
+    float lean = tangent / sqrt(PI), last = error_function(1.0 / tangent);
+    float target = u.x * (1.0 + last + lean * exp(-1.0 / square(tangent)));
+    // The first guess takes a parabola for the bell curve.
+    float linear = 1.0 + 2.0 * lean;
+    float at = 2.0 * target / (linear + safe_sqrt(square(linear) - 4.0 * lean * target)) - 1.0;
+    float slope;
+    for (int round = 0; round < 4; round++) {
+        at = clamp(at, -1.0, last);
+        slope = inverse_error_function(at);
+        float excess = 1.0 + at + lean * exp(-square(slope)) - target;
+        at -= excess / max(1.0 - slope * tangent, 1e-3);
+    }
+    vec2 towards = sine > 0.0 ? view.xy / sine : vec2(1, 0), aside = vec2(-towards.y, towards.x);
+    return vec3(-slope * towards + inverse_error_function(2.0 * u.y - 1.0) * aside, 1.0);
+}
+
+// By spherical caps (Dupuy and Benyoub 2023).
+vec3 visible_ggx_facet(vec3 view, vec2 u) { return view + sample_cone(vec3(0, 0, 1), 1.0 + view.z, u); }
+
+vec3 sample_visible_facet(Lobe lobe, vec3 view, vec2 u) {
+    vec3 stretch = vec3(lobe.shape, 1.0), stretched = normalize(view * stretch);
+    vec3 facet = is_beckmann(lobe) ? visible_beckmann_facet(stretched, u)
+                                   : visible_ggx_facet(stretched, u);
+    return normalize_or(facet * stretch, vec3(0, 0, 1));
+}

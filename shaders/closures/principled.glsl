@@ -1,0 +1,148 @@
+// The Principled BSDF, from the top layer down. Each layer takes its share of `light`.
+
+#include "closures/dispersion.glsl"
+#include "closures/lobes/sheen.glsl"
+#include "closures/thin_glass.glsl"
+
+vec3 light_below(vec3 light, vec3 taken) { return min(max(light - taken, 0.0), light); }
+
+bool is_thin_walled(Closure closure) {
+    return (HAS_THIN_GLASS || HAS_TRANSLUCENCY) && principled_thin_wall(closure) != 0.0;
+}
+
+bool scatters_repeatedly(Closure closure) { return principled_multiscatter(closure) != 0.0; }
+vec3 base_normal(Closure closure) { return shading_normal(principled_normal(closure)); }
+vec3 coat_normal(Closure closure) {
+    return normalize_or(principled_coat_normal(closure), base_normal(closure));
+}
+
+vec3 specular_tint(Closure closure) { return max(principled_specular_tint(closure), 0.0); }
+float base_ior(Closure closure) { return max(principled_ior(closure), 1e-5); }
+float metal_share(Closure closure) { return HAS_METAL ? saturate(principled_metal(closure)) : 0.0; }
+
+float glass_share(Closure closure) {
+    return HAS_REFRACTION ? saturate(principled_transmission(closure)) : 0.0;
+}
+
+// Sheen and coat dim emission and transparency too, which need no lobes.
+vec3 pass_sheen(Closure closure, vec3 light, bool adds_lobe) {
+    float amount = principled_sheen(closure);
+    if (!HAS_SHEEN || !(amount > LEAST_WEIGHT)) return light;
+    vec3 normal = mix(base_normal(closure), coat_normal(closure),
+                      saturate(principled_coat(closure)));
+    Lobe lobe = sheen_lobe(amount * light * max(principled_sheen_tint(closure), 0.0),
+                           shading_normal(normal), principled_sheen_roughness(closure));
+    if (adds_lobe) add_lobe(lobe, 1.0);
+    return light_below(light, vec3(largest(lobe.weight)));
+}
+
+vec3 pass_coat(Closure closure, vec3 light, bool adds_lobe) {
+    float amount = principled_coat(closure);
+    if (!HAS_COAT || !(amount > LEAST_WEIGHT)) return light;
+    vec3 normal = mirror_normal(coat_normal(closure));
+    float ior = max(principled_coat_ior(closure), 1.0);
+    Lobe lobe = facet_lobe(amount * light, normal, principled_coat_roughness(closure));
+    make_dielectric(lobe, ior, vec3(f0_of_eta(ior)));
+    float reflected = may_reflect() && ior > 1.0 ? dielectric_albedo(lobe).x : 0.0;
+    if (adds_lobe) {
+        float scattered = regain_reflections(lobe, vec3(average_dielectric_reflectance(ior)));
+        add_lobe(lobe, scattered * reflected);
+    }
+    float depth = 1.0 / max(refracted_cosine(dot(normal, surface.view), ior), 1e-4);
+    vec3 kept = absorb(principled_coat_tint(closure), depth) * (1.0 - reflected);
+    return light_below(light, amount * light * (1.0 - kept));
+}
+
+vec3 pass_top_layers(Closure closure, vec3 light, bool adds_lobes) {
+    return pass_coat(closure, pass_sheen(closure, light, adds_lobes), adds_lobes);
+}
+
+// What the metal, the glass and the specular layer have in common.
+Lobe base_facets(Closure closure, vec3 normal) {
+    Lobe lobe = facet_lobe(vec3(0), mirror_normal(normal), principled_roughness(closure));
+    stretch_facets(lobe, disney_stretch(principled_anisotropy(closure)),
+                   principled_tangent(closure), normal, principled_rotation(closure));
+    lobe.film = thin_film(principled_film_thickness(closure), principled_film_ior(closure));
+    return lobe;
+}
+
+Lobe base_glass(Closure closure, Lobe lobe, vec3 light) {
+    float ior = base_ior(closure);
+    make_dielectric(lobe, ior, f0_of_eta(ior) * specular_tint(closure));
+    lobe.weight = light * glass_share(closure);
+    lobe.tint = saturate(principled_color(closure));
+    if (is_thin_walled(closure)) lobe.shape = vec2(square(saturate(principled_roughness(closure))));
+    return lobe;
+}
+
+void add_transmission(Closure closure, Lobe glass) {
+    if (HAS_THIN_GLASS && is_thin_walled(closure)) {
+        add_pane(glass, specular_tint(closure));
+        return;
+    }
+    float abbe_number = max(principled_abbe_number(closure), 0.0);
+    float dispersion = safe_divide(saturate(principled_dispersion(closure)), abbe_number);
+    if (HAS_DISPERSION && dispersion > 0.0) glass.eta = disperse(glass.eta, dispersion);
+    glass.tint = sqrt(glass.tint);  // once on the way in, and once on the way out
+    add_glass_lobe(glass, vec3(1), scatters_repeatedly(closure));
+}
+
+vec3 pass_specular(Closure closure, Lobe lobe, vec3 light) {
+    float eta = base_ior(closure), level = max(principled_specular_level(closure), 0.0);
+    float f0 = 2.0 * level * f0_of_eta(eta);
+    if (level != 0.5) eta = eta < 1.0 ? 1.0 / eta_of_f0(f0) : eta_of_f0(f0);
+    if (!may_reflect() || (eta == 1.0 && !has_film(lobe))) return light;
+    make_dielectric(lobe, eta, f0 * specular_tint(closure));
+    lobe.weight = light;
+    vec3 albedo = has_film(lobe) ? film_reflectance(lobe, abs(dot(lobe.normal, surface.view)))
+                                 : dielectric_albedo(lobe);
+    float scattered = 1.0;
+    if (scatters_repeatedly(closure)) scattered = regain_reflections(lobe, bounce_color(lobe));
+    add_lobe(lobe, scattered * average(albedo));
+    return light_below(light, lobe.weight * scattered * largest(albedo));
+}
+
+// Subsurface scattering is diffuse here. In a thin wall, part of it comes out behind.
+void add_body(Closure closure, vec3 normal, vec3 light) {
+    vec3 color = max(principled_color(closure), 0.0);
+    float subsurface = saturate(principled_subsurface(closure));
+    vec3 scattered = subsurface * min(color, 1.0), behind = vec3(0);
+    if (is_thin_walled(closure)) {
+        behind = scattered * saturate(0.5 + 0.5 * principled_subsurface_anisotropy(closure));
+    }
+    Lobe lobe = diffuse_lobe(light * ((1.0 - subsurface) * color + scattered - behind), normal,
+                             principled_diffuse_roughness(closure), color);
+    add_lobe(lobe, 1.0);
+    if (!HAS_TRANSLUCENCY) return;
+    lobe.flags |= LOBE_FLIPPED;
+    lobe.weight = light * behind;
+    add_lobe(lobe, 1.0);
+}
+
+void add_principled(Closure closure, float weight) {
+    vec3 light = pass_top_layers(closure, vec3(weight), true), normal = base_normal(closure);
+    Lobe facets = base_facets(closure, normal);
+    float metal = metal_share(closure), glass = glass_share(closure);
+    if (metal > LEAST_WEIGHT && may_reflect()) {
+        facets.weight = light * metal;
+        add_metal_lobe(facets, principled_color(closure), specular_tint(closure),
+                       scatters_repeatedly(closure));
+    }
+    light *= 1.0 - metal;
+    if (glass > LEAST_WEIGHT) add_transmission(closure, base_glass(closure, facets, light));
+    light *= 1.0 - glass;
+    if (average(light) < LEAST_WEIGHT) return;
+    add_body(closure, normal, pass_specular(closure, facets, light));
+}
+
+vec3 emission_of_principled(Closure closure) {
+    vec3 emission = principled_emission(closure);
+    return emission == vec3(0) ? emission : emission * pass_top_layers(closure, vec3(1), false);
+}
+
+vec3 transparency_of_principled(Closure closure) {
+    if (!HAS_THIN_GLASS || !is_thin_walled(closure)) return vec3(0);
+    vec3 light = pass_top_layers(closure, vec3(1), false) * (1.0 - metal_share(closure));
+    Lobe pane = base_glass(closure, base_facets(closure, base_normal(closure)), light);
+    return is_clear(pane) ? pane.weight * split_at_pane(pane).refracted : vec3(0);
+}

@@ -1,0 +1,10 @@
+#include "closures/normals.glsl"
+
+void add_toon(Closure closure, float weight) {
+    bool is_glossy = toon_glossy(closure) != 0.0;
+    if (is_glossy && !may_reflect()) return;
+    Lobe lobe = new_lobe(LOBE_TOON | (is_glossy ? VISIBILITY_GLOSSY : VISIBILITY_DIFFUSE),
+                         weight * toon_color(closure), shading_normal(toon_normal(closure)));
+    lobe.shape = 0.5 * PI * clamp(vec2(toon_size(closure), toon_fade(closure)), vec2(1e-5, 0), vec2(1));
+    add_lobe(lobe, 1.0);
+}

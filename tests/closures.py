@@ -1,0 +1,122 @@
+"""Runs closures through the integrator's interface, on the real driver.
+
+The surface lies in the XY plane, and the view comes from above it, from a little off the X axis.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rt_backend.closure_tables import load_tables
+from rt_backend.graph import nodes  # noqa: F401  (registers the closures)
+from rt_backend.graph.emit import closure_dispatch, emit
+from rt_backend.graph.expr import FLOAT, VEC3, constant
+from rt_backend.graph.shaders import CLOSURES, Weighted
+from rt_backend.structs import INSTANCE, MATERIAL, OBJECT, MaterialFlag, Visibility
+
+from .glsl import run_glsl
+
+_ONES = {"color", "face", "edge", "specular_tint", "coat_tint", "sheen_tint", "multiscatter"}
+_DEFAULTS = dict.fromkeys(_ONES, 1.0) | {"tangent": (0.8, 0.6, 0), "specular_level": 0.5}
+_DEFAULTS |= {"ior": 1.5, "coat_ior": 1.5, "film_ior": 1.8, "abbe_number": 20.0}
+
+_BODY = """
+    surface.slot = surface.instance = 0u;
+    surface.material = uint(IN(0));
+    surface.view = IN3(1);
+    surface.is_backfacing = IN(4) != 0.0;
+    surface.path_flags = uint(IN(5));
+    surface.position = vec3(0);
+    surface.normal = surface.geometric_normal = vec3(0, 0, 1);
+    spectrum_sample = IN(7);
+    build_bsdf(IN(6));
+    vec3 tint = surface_disperses ? wavelength_color() : vec3(1);
+    BsdfSample sampled = sample_bsdf(IN3(8));
+    BsdfValue evaluated = evaluate_bsdf(IN3(11), VISIBILITY_ALL);
+    OUT3(0, sampled.direction) OUT3(3, sampled.weight * tint) OUT(6) = float(sampled.event);
+    OUT3(7, evaluated.value * tint) OUT(10) = evaluated.pdf;
+    OUT3(11, material_emission()) OUT3(14, material_transparency())
+"""
+_RESULT = np.dtype(
+    [
+        ("direction", "f4", 3),
+        ("weight", "f4", 3),
+        ("event", "f4"),
+        ("value", "f4", 3),
+        ("pdf", "f4"),
+        ("emission", "f4", 3),
+        ("transparency", "f4", 3),
+    ]
+)
+
+
+@dataclass
+class Surface:
+    """A closure, by default white, and how it is met."""
+
+    closure: str
+    parameters: dict = field(default_factory=dict)
+    cosine: float = 0.6
+    from_inside: bool = False
+    ray: int = Visibility.CAMERA
+    blur: float = 0.0
+    copies: int = 1
+
+    @property
+    def view(self):
+        sine = np.sqrt(1 - self.cosine**2)
+        return np.array([0.96 * sine, -0.28 * sine, self.cosine])
+
+    def words(self):
+        kind, values = CLOSURES[self.closure], _DEFAULTS | self.parameters
+        assert self.parameters.keys() <= kind.parameters.keys()
+        arguments = {
+            name: constant(type, np.broadcast_to(values.get(name, 0), 3 if type == VEC3 else ()))
+            for name, type in kind.parameters.items()
+        }
+        return emit([Weighted(kind, arguments, constant(FLOAT, 1))] * self.copies).words
+
+    def __str__(self):
+        values = [f"{name}={value}" for name, value in self.parameters.items()]
+        return "-".join(
+            [self.closure, *values, f"at {self.cosine}", *["inside"] * self.from_inside]
+        )
+
+
+def surface(closure, **values):
+    setting = {key: values.pop(key) for key in Surface.__annotations__ if key in values}
+    return Surface(closure, values, **setting)
+
+
+class Bench:
+    """One kernel with every closure and feature, as a viewport might have it."""
+
+    def __init__(self, context):
+        self.context = context
+        features = {part.feature for each in CLOSURES.values() for part in each.parts}
+        self.generated = closure_dispatch(set(CLOSURES), features, 1000)
+        self._store(tables=load_tables(), objects=OBJECT.zeros(1), instances=INSTANCE.zeros(1))
+        context.frame["from_rec709"] = np.eye(3)
+        self.allow_caustics(reflective=True, refractive=True)
+
+    def _store(self, **arrays):
+        for name, array in arrays.items():
+            self.context.frame[name] = self.context.stream.store(self.context.memory, array).address
+
+    def allow_caustics(self, reflective, refractive):
+        self.context.frame["settings"]["reflective_caustics"] = reflective
+        self.context.frame["settings"]["refractive_caustics"] = refractive
+
+    def run(self, surface, lights=((0, 0, 1),), count=None):
+        """Takes `count` random samples, and evaluates the `lights`. Each fills the rows it can."""
+        material = MATERIAL.zeros(1)
+        material["closure_count"] = surface.copies
+        material["flags"] = MaterialFlag.BUMP_CORRECTION
+        self._store(materials=material, values=surface.words())
+        rows = np.empty((count or len(lights), 14), "f4")
+        rows[:, :7] = 0, *surface.view, surface.from_inside, surface.ray, surface.blur
+        rows[:, 7:11] = np.random.default_rng(0).random((len(rows), 4), "f4")
+        rows[:, 11:] = lights
+        result = run_glsl(self.context, ["closures/bsdf.glsl"], _BODY, rows, 17, self.generated)
+        assert np.isfinite(result).all()
+        return result.view(_RESULT)[:, 0].view(np.recarray)
