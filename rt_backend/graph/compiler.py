@@ -12,7 +12,7 @@ from . import nodes  # noqa: F401  (registers the handlers)
 from .cutout import Cutout, split_cutout
 from .emit import Code, emit
 from .expr import FLOAT, Call, Constant, Expr, Resource, constant, equals, walk
-from .flatten import MOST_NODES, GraphTooLarge, flatten
+from .flatten import UnusableGraph, flatten
 from .lower import Lowering, lower
 from .nodes.bump import displaced
 from .operators import infix
@@ -58,9 +58,7 @@ def compile_material(
 ) -> Program:
     """An `editable` program has the same code whatever its values. `solid` drops transparency."""
     lowering = Lowering(target, color_space)
-    root = fold_constants(_surface(material, lowering))
-    if not editable:
-        root = fold_constants(take_shortcuts(root))
+    root = (fold_constants if editable else take_shortcuts)(_surface(material, lowering))
     root = merge_duplicates(root, by_value=not editable)
     if solid or target != "MATERIAL":
         root = without_transparency(root) if solid else root
@@ -91,12 +89,12 @@ def compile_material(
 def _surface(material: Material, lowering: Lowering) -> Expr:
     try:
         flat = flatten(material.tree, lowering.target)
-    except GraphTooLarge:
-        lowering.warnings.append(f"it has more than {MOST_NODES:,} nodes and renders black")
+        if not flat:
+            return NOTHING
+        output = lower(flat, lowering)
+    except UnusableGraph as reason:
+        lowering.warnings.append(f"{reason}, so it renders black")
         return NOTHING
-    if not flat:
-        return NOTHING
-    output = lower(flat, lowering)
     if "Volume" in output.linked:
         lowering.warnings.append("its Volume output is not supported and was left out")
     surface = output.link_or("Surface", NOTHING)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 
 from .tree import Link, Node, Socket, Tree
 
 PASS_THROUGH = "PassThrough"
-"""A node that hands on its one input. Groups and reroutes become these, as they convert types."""
+"""A node that hands on its one input. Groups, reroutes and muted nodes become these."""
 
 MOST_NODES = 100_000
 OUTPUT_KINDS = {
@@ -18,8 +19,13 @@ OUTPUT_KINDS = {
 }
 
 
-class GraphTooLarge(Exception):
-    pass
+class UnusableGraph(Exception):
+    """Says why."""
+
+
+class GraphTooLarge(UnusableGraph):
+    def __init__(self) -> None:
+        super().__init__(f"it unfolds to more than {MOST_NODES:,} nodes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,25 +46,41 @@ _Placed = tuple[str, Node, _Scope]
 """A node's unique name, the node, and the scope that its links refer to."""
 
 
-def choose_output(tree: Tree, kind: str) -> Node | None:
+def _scopes(scope: _Scope, seen: set[int]) -> Iterator[_Scope]:
+    """The tree itself, and the first use of each group in it."""
+    yield scope
+    for name, node in scope.tree.nodes.items():
+        if node.group and node.bypass is None and id(node.group) not in seen:
+            seen.add(id(node.group))
+            yield from _scopes(scope.enter(name, node), seen)
+
+
+def _choose_output(scopes: Iterable[_Scope], kind: str) -> tuple[Node, _Scope] | None:
     """An output meant for Cycles beats one for all engines, and then the active one wins."""
 
-    def rank(node: Node) -> tuple[bool, bool]:
-        properties = node.properties
-        return properties.get("target") == "CYCLES", properties.get("is_active_output", False)
+    def rank(candidate: tuple[Node, _Scope]) -> tuple[bool, bool]:
+        properties = candidate[0].properties
+        return properties.get("target") == "CYCLES", bool(properties.get("is_active_output"))
 
-    outputs = (node for node in tree.nodes.values() if node.kind == kind)
-    return max(
-        (n for n in outputs if n.properties.get("target") != "EEVEE"), key=rank, default=None
+    candidates = (
+        (node, scope)
+        for scope in scopes
+        for node in scope.tree.nodes.values()
+        if node.kind == kind and node.properties.get("target") != "EEVEE"
     )
+    return max(candidates, key=rank, default=None)
 
 
-def _find_output(scope: _Scope, kind: str) -> tuple[Node, _Scope] | None:
-    """Looks inside groups too, where the tree itself has none."""
-    if output := choose_output(scope.tree, kind):
-        return output, scope
-    groups = (scope.enter(name, node) for name, node in scope.tree.nodes.items() if node.group)
-    return next(filter(None, (_find_output(inner, kind) for inner in groups)), None)
+def _refuse_loops(tree: Tree) -> None:
+    """Cycles gives up on a material with a loop anywhere, though not on a group with one."""
+    sources = {
+        name: [socket.link[0] for socket in node.inputs.values() if socket.link]
+        for name, node in tree.nodes.items()
+    }
+    try:
+        TopologicalSorter(sources).prepare()
+    except CycleError as loop:
+        raise UnusableGraph(f"node {loop.args[1][0]!r} feeds itself") from None
 
 
 def _resolve(scope: _Scope, link: Link) -> tuple[_Placed, str] | None:
@@ -68,30 +90,33 @@ def _resolve(scope: _Scope, link: Link) -> tuple[_Placed, str] | None:
     if node is None or output not in node.outputs:
         return None
 
-    def hand_on(socket: Socket | None, source: _Scope) -> tuple[_Placed, str] | None:
-        if socket is None:
-            return None
-        relay = Node(PASS_THROUGH, {"value": socket}, {"value": Socket(socket.type)})
+    def hand_on(socket: Socket | None, source: _Scope, is_wire: bool) -> tuple[_Placed, str]:
+        """A mere wire has no value of its own to fall back on."""
+        result = node.outputs[output]
+        relay = Node(
+            PASS_THROUGH,
+            {"value": socket or Socket(result.type)},
+            {"value": result},
+            {"is_wire": is_wire, "blender_version": scope.tree.blender_version},
+        )
         return (f"{scope.path}{name}\0\0{output}", relay, source), "value"
 
     if node.bypass is not None:
-        return hand_on(node.inputs.get(node.bypass.get(output, "")), scope)
+        return hand_on(node.inputs.get(node.bypass.get(output, "")), scope, is_wire=True)
     if node.kind == "NodeReroute":
-        (socket,) = node.inputs.values()
-        return hand_on(socket, scope) if socket.link else None
+        return hand_on(next(iter(node.inputs.values()), None), scope, is_wire=True)
     if node.kind == "NodeGroupInput":
-        if scope.caller is None or scope.outer is None:
-            return None
-        return hand_on(scope.caller.inputs.get(output), scope.outer)
-    if node.group:
-        inner = choose_output(node.group, "NodeGroupOutput")
-        return hand_on(inner.inputs.get(output), scope.enter(name, node)) if inner else None
+        given = scope.caller.inputs.get(output) if scope.caller else None
+        return hand_on(given, scope.outer or scope, is_wire=False)
+    if node.group and (inner := _choose_output([scope.enter(name, node)], "NodeGroupOutput")):
+        return hand_on(inner[0].inputs.get(output), inner[1], is_wire=False)
     return (scope.path + name, node, scope), output
 
 
 def flatten(tree: Tree, target: str) -> dict[str, Node]:
-    """The output node comes last. Links that close a loop or lead nowhere are cut."""
-    found = _find_output(_Scope(tree), OUTPUT_KINDS[target])
+    """The output node comes last. Links that lead nowhere or close a loop in a group are cut."""
+    _refuse_loops(tree)
+    found = _choose_output(_scopes(_Scope(tree), set()), OUTPUT_KINDS[target])
     if found is None:
         return {}
     finished: dict[str, Node] = {}

@@ -2,15 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..scene import ColorSpace
-from .expr import FLOAT, VEC3, Expr, constant
-from .flatten import PASS_THROUGH
-from .sockets import convert, unlinked
-from .tree import Node
+from .expr import FLOAT, VEC3, Constant, Expr, constant
+from .flatten import MOST_NODES, GraphTooLarge, UnusableGraph
+from .passes import take_shortcuts
+from .sockets import SOCKET_TYPES, Flow, own_flow, unlinked, zero_flow
+from .tree import ZONE, Node
+
+# The nodes that Blender evaluates itself where all their inputs are settled.
+_SETTLED_FAMILIES = ("FunctionNode", "GeometryNode", "NodeEnableOutput")
+_SETTLED_KINDS = {
+    f"ShaderNode{name}"
+    for name in (
+        *("Value", "Math", "VectorMath", "Mix", "MixRGB", "Clamp", "MapRange", "Gamma"),
+        *("CombineXYZ", "SeparateXYZ", "VectorRotate", "Blackbody", "RadialTiling", "ValToRGB"),
+        *("FloatCurve", "RGBCurve", "VectorCurve", "TexBrick", "TexChecker", "TexGabor"),
+        *("TexGradient", "TexMagic", "TexNoise", "TexVoronoi", "TexWave", "TexWhiteNoise"),
+    )
+}
+# How a handler fails on a node with a socket missing, or with a mode or value that it cannot have.
+_DAMAGE = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, AssertionError)
 
 
 @dataclass
@@ -20,11 +36,16 @@ class Lowering:
     target: str
     color_space: ColorSpace
     warnings: list[str] = field(default_factory=list)
+    visits: int = 0
 
 
 Outputs = Mapping[str, Expr]
-Handler = Callable[["NodeView"], Outputs | Expr]
-"""Returns the outputs by identifier, or just the expression if the node has one output."""
+Flows = Mapping[str, Flow]
+Handler = Callable[["NodeView"], Any]
+"""Returns the outputs by identifier, or just the value if the node has one output.
+
+A value is an expression, a Python string, or a `Flow` to hand on as it is.
+"""
 
 HANDLERS: dict[str, Handler] = {}
 
@@ -37,14 +58,38 @@ def handles(*kinds: str) -> Callable[[Handler], Handler]:
     return register
 
 
-@dataclass
+class NotConstant(Exception):
+    """Names an input that the compiler must know, but that varies over the surface."""
+
+
 class NodeView:
     """A node as its handler sees it: `node["Scale"]` is an input, in the socket's own type."""
 
-    name: str
-    node: Node
-    linked: dict[str, Expr]
-    lowering: Lowering
+    def __init__(self, name: str, walk: _Walk) -> None:
+        self._name, self._walk = name, walk
+        self.node, self.lowering = walk.nodes[name], walk.lowering
+        self.arriving = {
+            key: flow
+            for key, socket in self.node.inputs.items()
+            if socket.link and (flow := walk.results.get(socket.link[0], {}).get(socket.link[1]))
+        }
+        self.is_settled = self._is_settled()
+        self.linked: dict[str, Expr] = {}
+        for key, flow in self.arriving.items():
+            socket = self.node.inputs[key]
+            if converted := flow.converted(socket.type, self.lowering.color_space):
+                # A group's hidden input that is unlinked leaves the sockets it feeds unlinked too.
+                is_implied = converted.is_hidden and socket.is_hidden and not self.is_settled
+                if not is_implied:
+                    self.linked[key] = converted.value
+
+    def _is_settled(self) -> bool:
+        kind, inputs = self.node.kind, self.node.inputs
+        if kind not in _SETTLED_KINDS and not kind.startswith(_SETTLED_FAMILIES):
+            return False
+        if "Vector" in inputs and inputs["Vector"].is_hidden and "Vector" not in self.arriving:
+            return False
+        return all(flow.is_settled for flow in self.arriving.values())
 
     def __getitem__(self, key: str) -> Expr:
         if key not in self.linked:
@@ -65,11 +110,32 @@ class NodeView:
         """For inputs such as a texture's vector, which mean something else when unlinked."""
         return self.linked.get(key, implied)
 
+    def flow(self, key: str) -> Flow:
+        """An input as nodes get it that only hand it on."""
+        socket, arriving = self.node.inputs[key], self.arriving.get(key)
+        relayed = arriving and arriving.relayed(socket.type, self.lowering.color_space)
+        return relayed or own_flow(socket)
+
+    def known(self, key: str) -> Any:
+        """An input that decides the code itself, as a Python value."""
+        if self.node.inputs[key].type not in SOCKET_TYPES:
+            return self.flow(key).value
+        if not isinstance(value := take_shortcuts(self[key]), Constant):
+            raise NotConstant(key)
+        return value.value.tolist()
+
+    def run_zone(self, entering: Flows) -> NodeView:
+        """This output node of a zone, after one pass from those outputs of the input node."""
+        return self._walk.run_zone(self._name, entering)
+
+    def zeros(self) -> Flows:
+        return {key: zero_flow(socket) for key, socket in self.node.outputs.items()}
+
     def property(self, key: str, default: Any = None) -> Any:
         return self.node.properties.get(key, default)
 
     def warn(self, problem: str) -> None:
-        self.lowering.warnings.append(f"node {self.name!r} {problem}")
+        self._walk.warn(self._name, problem)
 
 
 def _unsupported(node: NodeView) -> Outputs:
@@ -79,29 +145,80 @@ def _unsupported(node: NodeView) -> Outputs:
     return {}
 
 
-@handles(PASS_THROUGH)
-def _pass_through(node: NodeView) -> Outputs:
-    socket = node.node.inputs["value"]
-    return {"value": node["value"]} if "value" in node.linked or socket.value is not None else {}
+def _zones(nodes: dict[str, Node]) -> dict[str, tuple[str, list[str]]]:
+    """By each zone's output node: its input node, and the nodes between that depend on that."""
+    order = list(nodes)
+    zones = {}
+    for end, (name, node) in enumerate(nodes.items()):
+        if ZONE in node.inputs and (link := node.inputs[ZONE].link):
+            start, inside = link[0], dict.fromkeys(link[:1])
+            for each in order[order.index(start) : end]:
+                if any(s.link and s.link[0] in inside for s in nodes[each].inputs.values()):
+                    inside[each] = None
+            zones[name] = start, list(inside)[1:]
+    return zones
+
+
+@dataclass
+class _Walk:
+    """One pass over a tree's nodes, or over a zone's."""
+
+    nodes: dict[str, Node]
+    zones: dict[str, tuple[str, list[str]]]
+    lowering: Lowering
+    results: MutableMapping[str, Flows] = field(default_factory=dict)
+
+    def run(self, names: list[str]) -> None:
+        deferred = {inner for name in names if name in self.zones for inner in self.zones[name][1]}
+        for name in names:
+            if name not in deferred:
+                self.results[name] = self._outputs(name)
+
+    def run_zone(self, name: str, entering: Flows) -> NodeView:
+        start, body = self.zones[name]
+        inner = replace(self, results=ChainMap({start: entering}, self.results))
+        inner.run(body)
+        return inner.view(name)
+
+    def view(self, name: str) -> NodeView:
+        self.lowering.visits += 1
+        if self.lowering.visits > MOST_NODES:
+            raise GraphTooLarge
+        return NodeView(name, self)
+
+    def warn(self, name: str, problem: str) -> None:
+        path = " > ".join(filter(None, name.split("\0")))
+        if (warning := f"node {path!r} {problem}") not in self.lowering.warnings:
+            self.lowering.warnings.append(warning)
+
+    def _outputs(self, name: str) -> Flows:
+        try:
+            node = self.view(name)
+            return _as_flows(node, HANDLERS.get(node.node.kind, _unsupported)(node))
+        except NotConstant as error:
+            self.warn(name, f"needs a constant for its {error} input, and gives zero")
+            return node.zeros()
+        except _DAMAGE as error:
+            self.warn(name, f"is damaged ({type(error).__name__}: {error}) and was left out")
+            return {}
+
+
+def _as_flows(node: NodeView, result: Any) -> Flows:
+    sockets = node.node.outputs
+    values = result if isinstance(result, Mapping) else dict.fromkeys(sockets, result)
+    return {
+        key: value if isinstance(value, Flow) else Flow(value, sockets[key].type, node.is_settled)
+        for key, value in values.items()
+        if key in sockets
+    }
 
 
 def lower(nodes: dict[str, Node], lowering: Lowering) -> NodeView:
     """Takes flattened nodes, and returns the last with its inputs."""
-    results: dict[str, Outputs] = {}
-
-    def view(name: str, node: Node) -> NodeView:
-        linked = {}
-        for key, socket in node.inputs.items():
-            if socket.link and (value := results[socket.link[0]].get(socket.link[1])):
-                source = nodes[socket.link[0]].outputs[socket.link[1]].type
-                if converted := convert(value, source, socket.type, lowering.color_space):
-                    linked[key] = converted
-        return NodeView(name.replace("\0", " > "), node, linked, lowering)
-
-    *inner, output = nodes.items()
-    for name, node in inner:
-        result = HANDLERS.get(node.kind, _unsupported)(view(name, node))
-        results[name] = (
-            result if isinstance(result, Mapping) else dict.fromkeys(node.outputs, result)
-        )
-    return view(*output)
+    *inner, output = nodes
+    walk = _Walk(nodes, _zones(nodes), lowering)
+    try:
+        walk.run(inner)
+    except RecursionError:
+        raise UnusableGraph("one of its closures evaluates itself") from None
+    return walk.view(output)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from typing import Any
+
 import numpy as np
 
 from ..scene import ColorSpace
@@ -13,13 +16,47 @@ from .tree import Socket
 SOCKET_TYPES = {"VALUE": FLOAT, "INT": INT, "BOOLEAN": INT, "VECTOR": VEC3, "RGBA": VEC3}
 _LARGEST_INT = 2147483520.0  # that a float holds
 
-_to_float = Function("float({0})", FLOAT, fold=lambda x: x)
+to_float = Function("float({0})", FLOAT, fold=lambda x: x)
 _to_int = Function(
     f"int(clamp({{0}}, -{_LARGEST_INT}, {_LARGEST_INT}))",
     INT,
     fold=lambda x: np.clip(np.nan_to_num(x), -_LARGEST_INT, _LARGEST_INT),
 )
 _is_positive = Function("int({0} > 0.0)", INT, fold=lambda x: x > 0)
+
+
+@dataclass(frozen=True)
+class Flow:
+    """What travels along a link."""
+
+    value: Any
+    """An expression, or what only the compiler sees: a string, a bundle or a closure."""
+    type: str
+    is_settled: bool = False
+    """Whether Blender has a plain value for it before Cycles sees the tree."""
+    is_hidden: bool = False
+    """Whether it is the value of an unlinked socket that shows none."""
+
+    def converted(self, target: str, color_space: ColorSpace) -> Flow | None:
+        if target == self.type:
+            return self
+        value = convert(self.value, self.type, target, color_space)
+        return replace(self, value=value, type=target, is_hidden=False) if value else None
+
+    def relayed(self, target: str, color_space: ColorSpace) -> Flow | None:
+        """Blender 5 lets a texture's colour through a group's float socket, and the like."""
+        stays = not self.is_settled and target != "BOOLEAN" and self.type in SOCKET_TYPES
+        return self if stays and target in SOCKET_TYPES else self.converted(target, color_space)
+
+
+def own_flow(socket: Socket) -> Flow:
+    is_expression = socket.type in SOCKET_TYPES or socket.type == "SHADER"
+    value = unlinked(socket) if is_expression else socket.value or ""
+    return Flow(value, socket.type, is_settled=True, is_hidden=socket.is_hidden)
+
+
+def zero_flow(socket: Socket) -> Flow:
+    return own_flow(Socket(socket.type))
 
 
 def unlinked(socket: Socket) -> Expr:
@@ -43,7 +80,7 @@ def convert(value: Expr, source: str, target: str, color_space: ColorSpace) -> E
     if source not in SOCKET_TYPES:
         return None
     if value.type == INT:
-        value = _to_float(value)
+        value = to_float(value)
     if target in ("VECTOR", "RGBA", "SHADER"):
         color = value if value.type == VEC3 else splat(value)
         return EMISSION(color) if target == "SHADER" else color

@@ -8,6 +8,9 @@ from typing import Any
 Link = tuple[str, str]
 """A node's name and the identifier of one of its outputs."""
 
+ZONE = "Zone"
+"""The sockets that link a zone's input node to its output node, which Blender only pairs."""
+
 
 @dataclass(frozen=True)
 class Socket:
@@ -15,6 +18,10 @@ class Socket:
     """Blender's name for it, such as "VALUE", "RGBA" or "SHADER"."""
     value: Any = None
     link: Link | None = None
+    name: str = ""
+    """What an item of a bundle, closure or menu goes by."""
+    is_hidden: bool = False
+    """Whether it shows no value, as a Normal does, since it means something else when unlinked."""
 
 
 @dataclass(frozen=True)
@@ -32,3 +39,4 @@ class Node:
 @dataclass(frozen=True)
 class Tree:
     nodes: dict[str, Node] = field(default_factory=dict)
+    blender_version: int = 5
