@@ -21,21 +21,20 @@ _DEFAULTS = dict.fromkeys(_ONES, 1.0) | {"tangent": (0.8, 0.6, 0), "specular_lev
 _DEFAULTS |= {"ior": 1.5, "coat_ior": 1.5, "film_ior": 1.8, "abbe_number": 20.0}
 
 _BODY = """
-    surface.slot = surface.instance = 0u;
-    surface.material = uint(IN(0));
+    surface.slot = surface.instance = surface.material = 0u;
+    surface.is_backfacing = IN(0) != 0.0;
     surface.view = IN3(1);
-    surface.is_backfacing = IN(4) != 0.0;
-    surface.path_flags = uint(IN(5));
+    surface.path_flags = uint(IN(4));
     surface.position = vec3(0);
     surface.normal = surface.geometric_normal = vec3(0, 0, 1);
-    spectrum_sample = IN(7);
-    build_bsdf(IN(6));
+    spectrum_sample = IN(6);
+    build_bsdf(IN(5));
     vec3 tint = surface_disperses ? wavelength_color() : vec3(1);
-    BsdfSample sampled = sample_bsdf(IN3(8));
-    BsdfValue evaluated = evaluate_bsdf(IN3(11), VISIBILITY_ALL);
+    BsdfSample sampled = sample_bsdf(IN3(7));
+    BsdfValue evaluated = evaluate_bsdf(IN3(10), VISIBILITY_ALL);
     OUT3(0, sampled.direction) OUT3(3, sampled.weight * tint) OUT(6) = float(sampled.event);
     OUT3(7, evaluated.value * tint) OUT(10) = evaluated.pdf;
-    OUT3(11, material_emission()) OUT3(14, material_transparency())
+    OUT3(11, material_emission()) OUT3(14, material_transparency()) OUT(17) = sampled.pdf;
 """
 _RESULT = np.dtype(
     [
@@ -46,6 +45,7 @@ _RESULT = np.dtype(
         ("pdf", "f4"),
         ("emission", "f4", 3),
         ("transparency", "f4", 3),
+        ("sample_pdf", "f4"),
     ]
 )
 
@@ -108,15 +108,16 @@ class Bench:
         self.context.frame["settings"]["refractive_caustics"] = refractive
 
     def run(self, surface, lights=((0, 0, 1),), count=None):
-        """Takes `count` random samples, and evaluates the `lights`. Each fills the rows it can."""
+        """Each row takes a random sample and evaluates a light. Give `lights` or a `count`."""
         material = MATERIAL.zeros(1)
         material["closure_count"] = surface.copies
         material["flags"] = MaterialFlag.BUMP_CORRECTION
         self._store(materials=material, values=surface.words())
-        rows = np.empty((count or len(lights), 14), "f4")
-        rows[:, :7] = 0, *surface.view, surface.from_inside, surface.ray, surface.blur
-        rows[:, 7:11] = np.random.default_rng(0).random((len(rows), 4), "f4")
-        rows[:, 11:] = lights
-        result = run_glsl(self.context, ["closures/bsdf.glsl"], _BODY, rows, 17, self.generated)
+        rows = np.empty((count or len(lights), 13), "f4")
+        rows[:, :6] = surface.from_inside, *surface.view, surface.ray, surface.blur
+        rows[:, 6] = (np.arange(len(rows)) + 0.5) / len(rows)
+        rows[:, 7:10] = np.random.default_rng(0).random((len(rows), 3), "f4")
+        rows[:, 10:] = lights
+        result = run_glsl(self.context, ["closures/bsdf.glsl"], _BODY, rows, 18, self.generated)
         assert np.isfinite(result).all()
         return result.view(_RESULT)[:, 0].view(np.recarray)

@@ -74,7 +74,8 @@ BsdfValue sum_lobes(vec3 direction, uint visibility, uint sampled) {
         if (has(lobe.flags, VISIBILITY_DIFFUSE) && !(i == sampled && is_flipped(lobe))) {
             kept *= leaks ? 0.0 : bump_shadowing(lobe, direction);
         }
-        if (has(lobe.flags, visibility & VISIBILITY_ALL)) sum.value += lobe.weight * found.value * kept;
+        if (!has(lobe.flags, visibility & VISIBILITY_ALL)) kept = 0.0;
+        sum.value += lobe.weight * found.value * kept;
         float share = lobe.importance * found.pdf;
         sum.pdf += share;
         sum.alpha += share * (has(lobe.flags, LOBE_MICROFACET) ? lobe.shape.x * lobe.shape.y : 1.0);
@@ -121,8 +122,9 @@ BsdfSample follow_lobe(uint index, vec3 u) {
     if (light.z * dot(made.direction, surface.geometric_normal) <= 0.0) return made;
 
     if (singular.pdf > 0.0) {
-        made.weight = lobe.weight * singular.value * terminator_fade(light.z) / (chance * singular.pdf);
-        made.pdf = SINGULAR_PDF * chance * singular.pdf;
+        chance *= singular.pdf;
+        made.weight = lobe.weight * singular.value * (terminator_fade(light.z) / chance);
+        made.pdf = SINGULAR_PDF * chance;
         made.event |= PATH_FLAG_SINGULAR;
         return made;
     }

@@ -44,7 +44,9 @@ float average_dielectric_reflectance(float eta) {
 
 float fifth_power(float x) { return square(square(x)) * x; }
 
-vec3 schlick(float cosine, vec3 f0) { return mix(f0, vec3(1), fifth_power(saturate(1.0 - cosine))); }
+vec3 schlick(float cosine, vec3 f0) {
+    return mix(f0, vec3(1), fifth_power(saturate(1.0 - cosine)));
+}
 
 // Metals follow Schlick's curve, less a dip near the edge (Hoffman 2019).
 float dip_profile(float cosine) {

@@ -43,21 +43,25 @@ vec3 visible_beckmann_facet(vec3 view, vec2 u) {
     float lean = tangent / sqrt(PI), last = error_function(1.0 / tangent);
     float target = u.x * (1.0 + last + lean * exp(-1.0 / square(tangent)));
     // The first guess takes a parabola for the bell curve.
-    float linear = 1.0 + 2.0 * lean;
-    float at = 2.0 * target / (linear + safe_sqrt(square(linear) - 4.0 * lean * target)) - 1.0;
-    float slope;
-    for (int round = 0; round < 4; round++) {
-        at = clamp(at, -1.0, last);
+    float linear = 1.0 + 2.0 * lean, aim = u.x * (1.0 + last + lean * (1.0 - last * last));
+    float at = 2.0 * aim / (linear + safe_sqrt(square(linear) - 4.0 * lean * aim));
+    at -= 1.0;
+    float low = -1.0, high = last, slope = 0.0;
+    for (int round = 0; round < 5; round++) {
         slope = inverse_error_function(at);
         float excess = 1.0 + at + lean * exp(-square(slope)) - target;
-        at -= excess / max(1.0 - slope * tangent, 1e-3);
+        if (excess < 0.0) low = at; else high = at;
+        at -= excess / max(1.0 - slope * tangent, 1e-6);
+        if (at < low || at > high) at = 0.5 * (low + high);
     }
     vec2 towards = sine > 0.0 ? view.xy / sine : vec2(1, 0), aside = vec2(-towards.y, towards.x);
     return vec3(-slope * towards + inverse_error_function(2.0 * u.y - 1.0) * aside, 1.0);
 }
 
 // By spherical caps (Dupuy and Benyoub 2023).
-vec3 visible_ggx_facet(vec3 view, vec2 u) { return view + sample_cone(vec3(0, 0, 1), 1.0 + view.z, u); }
+vec3 visible_ggx_facet(vec3 view, vec2 u) {
+    return view + sample_cone(vec3(0, 0, 1), 1.0 + view.z, u);
+}
 
 vec3 sample_visible_facet(Lobe lobe, vec3 view, vec2 u) {
     vec3 stretch = vec3(lobe.shape, 1.0), stretched = normalize(view * stretch);

@@ -31,8 +31,8 @@ Split split_light(Lobe lobe, vec3 reflectance) {
     if (!refracts(lobe)) return Split(reflectance, vec3(0), 0.0);
     vec3 reflected = has(lobe.flags, LOBE_NEVER_REFLECTS) ? vec3(0) : reflectance;
     vec3 refracted = max(1.0 - reflectance, 0.0) * lobe.tint;
-    float chance = safe_divide(dot(lobe.weight, refracted), dot(lobe.weight, reflected + refracted));
-    return Split(reflected, refracted, chance);
+    float total = dot(lobe.weight, reflected + refracted);
+    return Split(reflected, refracted, safe_divide(dot(lobe.weight, refracted), total));
 }
 
 // As in Cycles, light from behind is not checked for a facet that could really refract it. The
