@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..expr import FLOAT, VEC3, Expr, Function, constant
+from ..expr import FLOAT, VEC3, Expr, constant
 from ..lower import NodeView
 from ..operators import add, combine, dot
 from .mesh_attributes import generated
+from .vector_math import euler_matrix, normalized
 
-_normalize = Function("safe_normalize({0})", VEC3, "common/math.glsl")
 _SMALLEST_INVERTED_SCALE = 1e-5
 
 
@@ -28,25 +28,16 @@ def texture_vector(node: NodeView, implied: Expr | None = None) -> Expr:
         for row, offset in zip(matrix, shift, strict=True)
     )
     mapped = combine(*rows)
-    return _normalize(mapped) if mapping["vector_type"] == "NORMAL" else mapped
+    return normalized(mapped) if mapping["vector_type"] == "NORMAL" else mapped
 
 
 def _transform(mapping: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
     kind, scale = mapping["vector_type"], np.array(mapping["scale"])
     if kind in ("TEXTURE", "NORMAL"):
         scale = np.where(scale < 0, -1, 1) / np.maximum(abs(scale), _SMALLEST_INVERTED_SCALE)
-    linear = _rotation(mapping["rotation"]) * scale
+    linear = euler_matrix(np.array(mapping["rotation"])) * scale
     shift = np.array(mapping["translation"]) if kind in ("POINT", "TEXTURE") else np.zeros(3)
     if kind == "TEXTURE":
         linear, shift = linear.T, -shift @ linear
     swizzle = [[mapping[f"mapping_{row}"] == axis for axis in "XYZ"] for row in "xyz"]
     return linear @ np.array(swizzle), shift
-
-
-def _rotation(euler: tuple[float, float, float]) -> np.ndarray:
-    """About X, then Y, then Z."""
-    matrix = np.eye(3)
-    for axis, (cos, sin) in enumerate(zip(np.cos(euler), np.sin(euler), strict=True)):
-        plane = [(axis + 1) % 3, (axis + 2) % 3]
-        matrix[plane] = np.array([[cos, -sin], [sin, cos]]) @ matrix[plane]
-    return matrix
