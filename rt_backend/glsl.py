@@ -14,6 +14,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries the shaders inside the package; a checkout has them beside it.
 SHADERS = _PACKAGE / "shaders" if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent / "shaders"
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_CONSTANTS = ("NONE", "LEAF", "GROUP_SIZE", "BVH_HEIGHT", "WORLD_MATERIAL")
 _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
 
 
@@ -22,8 +23,7 @@ def _read(name: str) -> str:
     if name == "generated/structs.glsl":
         return "\n".join(
             [
-                f"const uint NONE = {structs.NONE}u;",
-                f"const uint GROUP_SIZE = {structs.GROUP_SIZE}u;",
+                *(f"const uint {key} = {getattr(structs, key)}u;" for key in _CONSTANTS),
                 *map(declare_enum, structs.ENUMS),
                 declare_types(structs.FRAME, array(VEC2)),
             ]

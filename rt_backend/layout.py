@@ -13,7 +13,6 @@ import numpy as np
 class GpuType:
     glsl: str
     dtype: np.dtype
-    alignment: int = 4
     declaration: str = ""
     uses: tuple[GpuType, ...] = field(default=(), repr=False)
 
@@ -41,22 +40,10 @@ MATRIX = GpuType("mat3", np.dtype(("f4", (3, 3))))
 
 
 def struct(name: str, /, **members: GpuType) -> GpuType:
-    """Laid out by GLSL's scalar rules."""
-    offsets, end = [], 0
-    for member in members.values():
-        offsets.append(end + -end % member.alignment)
-        end = offsets[-1] + member.size
-    alignment = max(member.alignment for member in members.values())
-    dtype = np.dtype(
-        {
-            "names": list(members),
-            "formats": [member.dtype for member in members.values()],
-            "offsets": offsets,
-            "itemsize": end + -end % alignment,
-        }
-    )
+    """GLSL's scalar layout is C's, as long as a member that is padded is followed by an address."""
+    dtype = np.dtype([(key, member.dtype) for key, member in members.items()], align=True)
     body = "".join(f"    {member.glsl} {key};\n" for key, member in members.items())
-    return GpuType(name, dtype, alignment, f"struct {name} {{\n{body}}};", tuple(members.values()))
+    return GpuType(name, dtype, f"struct {name} {{\n{body}}};", tuple(members.values()))
 
 
 def array(item: GpuType) -> GpuType:
@@ -67,7 +54,7 @@ def array(item: GpuType) -> GpuType:
         f"layout(buffer_reference, scalar, buffer_reference_align = {alignment}) "
         f"buffer {name} {{ {item.glsl} at[]; }};"
     )
-    return GpuType(name, np.dtype("u8"), 8, declaration, (item,))
+    return GpuType(name, np.dtype("u8"), declaration, (item,))
 
 
 def declare_types(*roots: GpuType) -> str:

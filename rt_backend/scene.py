@@ -6,7 +6,7 @@ its untouched parts with the last one, which is how the renderer knows what to r
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -58,6 +58,12 @@ class Object:
     color: tuple[float, float, float, float] = (1, 1, 1, 1)
     pass_index: int = 0
     terminator_offset: float = 0.1
+    shading_offset: float = 0.0
+
+    def take(self, instances: np.ndarray) -> Object:
+        """The same object with only some of its instances."""
+        random = None if self.random is None else self.random[instances]
+        return replace(self, transforms=self.transforms[instances], random=random)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +146,10 @@ class Film:
     def region(self) -> tuple[int, int, int, int]:
         return self.border or (0, 0, self.width, self.height)
 
+    @property
+    def pixel_count(self) -> int:
+        return self.region[2] * self.region[3]
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -183,3 +193,9 @@ class Scene:
     color_space: ColorSpace = field(default_factory=ColorSpace)
     warnings: tuple[str, ...] = ()
     """What the converter could not carry over."""
+
+    def has_contents_of(self, other: Scene) -> bool:
+        """Whether at most the camera, the film and the sampling differ."""
+        names = ("world", "meshes", "objects", "materials", "images", "lamps", "color_space")
+        pairs = ((getattr(self, name), getattr(other, name)) for name in names)
+        return all(ours is theirs or ours == theirs for ours, theirs in pairs)

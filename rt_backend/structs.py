@@ -21,7 +21,10 @@ from .layout import (
 )
 
 NONE = 0xFFFFFFFF
+LEAF = 0x80000000
 GROUP_SIZE = 128
+BVH_HEIGHT = 40
+WORLD_MATERIAL = 0
 
 
 class Visibility(IntFlag):
@@ -71,7 +74,6 @@ OBJECT = struct(
     pass_index=FLOAT,
     terminator_offset=FLOAT,
     shading_offset=FLOAT,
-    emitter_ranks=UINT,  # where in `lights.ranks` its triangles start
 )
 
 INSTANCE = struct(
@@ -122,6 +124,7 @@ TEXTURE = struct("Texture", tiles=array(UINT), tile_count=UINT, flags=UINT, size
 class MaterialFlag(IntFlag):
     SHADED_SHADOW = auto()  # shadow rays must run the material to learn what it lets through
     CUTOUT_SHADOW = auto()
+    TRANSPARENT = auto()  # in a way that its cutout does not cover
     EMITS = auto()
     CONSTANT_EMISSION = auto()
     SAMPLED_FRONT = auto()
@@ -203,8 +206,8 @@ LIGHTS = struct(
     lamps=array(LAMP),  # suns first
     emitters=array(EMITTER),  # the other lamps first, in order
     nodes=array(LIGHT_NODE),
-    first_emitters=array(UINT),  # of each instance
-    ranks=array(UINT),  # of each triangle among its object's emitters
+    instances=array(UVEC2),  # the first emitter of each, and where its ranks start
+    ranks=array(UINT),  # of each triangle among its instance's emitters
     world_cdf=array(FLOAT),  # of each row, then of the rows
     world_size=UVEC2,
     world_irradiance=FLOAT,
@@ -217,7 +220,7 @@ LIGHTS = struct(
 
 
 class PathFlag(IntFlag):
-    """These share a word with the path's `Visibility`."""
+    """These share a word with the path's `Visibility` and, from bit 22, its step count."""
 
     REFLECTED = 1 << 8
     SINGULAR = auto()
@@ -226,6 +229,8 @@ class PathFlag(IntFlag):
     PASSED_THROUGH = auto()  # the last event was transparency
     OUT_OF_BOUNCES = auto()  # only transparency may follow
     LAST_SURFACE = auto()  # only emission may follow
+    LOST_ROULETTE = auto()
+    HAS_TARGET = auto()  # a shadow ray to a light that has a material
     AT_LIGHT = auto()  # a shadow ray that has arrived, and waits for the light's material
     SHADOW_PENDING = auto()
     TRACED = auto()
@@ -297,6 +302,7 @@ BATCH = struct("Batch", first_pixel=UINT, pixel_count=UINT, first_sample=UINT, s
 class Projection(IntEnum):
     PERSPECTIVE = 0
     ORTHOGRAPHIC = 1
+    WORLD_MAP = 2
 
 
 CAMERA = struct("Camera", to_world=TRANSFORM, window=VEC4, clip=VEC2, projection=UINT)

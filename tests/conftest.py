@@ -11,6 +11,16 @@ from rt_backend.gpu import instance
 from rt_backend.gpu.device import Device
 
 
+def pytest_addoption(parser):
+    parser.addoption("--parity", action="store_true", help="add every parity scene and slow test")
+
+
+def pytest_collection_modifyitems(config, items):
+    slow = [item for item in items if "slow" in item.keywords and not config.option.parity]
+    config.hook.pytest_deselected(items=slow)
+    items[:] = [item for item in items if item not in slow]
+
+
 @pytest.fixture(autouse=True)
 def validation_is_silent():
     instance.validation_messages.clear()

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import OhaoError
 from .api import Handle, new, vk
-from .commands import BUILD, Use
+from .commands import BUILD, COMPUTE, RAY_TRACING, Use
 from .free_list import round_up
 from .memory import MEBIBYTE, Pool, Span, StructurePool
 from .stream import Stream
@@ -199,9 +199,9 @@ class Builder:
 
     def _publish(self) -> None:
         """Later builds, copies and rays wait for the structures written so far."""
-        commands = self._stream.work()
-        tracing = Use(commands.shaders.stages, vk.VK_ACCESS_ACCELERATION_STRUCTURE_READ_BIT_KHR)
-        commands.barrier(BUILD, BUILD | tracing)
+        tracer = RAY_TRACING if self._device.route == "pipeline" else COMPUTE
+        tracing = Use(tracer.stages, vk.VK_ACCESS_ACCELERATION_STRUCTURE_READ_BIT_KHR)
+        self._stream.work().barrier(BUILD, BUILD | tracing)
 
     def _compacted_sizes(self, structures: list[Structure]) -> list[int]:
         device, commands, count = self._device, self._stream.work(), len(structures)

@@ -30,6 +30,11 @@ vk = vulkan.lib  # unlike the module, it has every constant of the headers
 VULKAN_1_2 = vulkan.VK_MAKE_VERSION(1, 2, 0)
 Handle = Any
 
+_TAGS = {
+    name.removeprefix("VK_STRUCTURE_TYPE_").replace("_", ""): value
+    for name, value in ffi.typeof("VkStructureType").relements.items()
+}
+
 _OUT_OF_GPU_MEMORY = "The GPU is out of memory. Close other programs or simplify the scene."
 _ADVICE = {
     vk.VK_ERROR_INCOMPATIBLE_DRIVER: NO_DRIVER,
@@ -60,8 +65,10 @@ def _members(struct: Any) -> tuple[dict[str, Any], dict[str, str], dict[str, int
     types = {name: field.type for name, field in struct.fields}
     names = list(types)
     counts = {b: a for a, b in pairwise(names) if a.endswith("Count")}
-    tag = {"sType": getattr(vulkan, struct.cname.split()[-1])().sType} if "sType" in types else {}
-    return types, counts, tag
+    if "sType" not in types:
+        return types, counts, {}
+    # From the name: the binding's own constructors have the wrong tag for some structs.
+    return types, counts, {"sType": _TAGS[struct.cname.split("Vk", 1)[1].upper()]}
 
 
 def _to_c(value: Any, ctype: Any, alive: list[Any]) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -39,7 +39,8 @@ class Compiler:
         self.device, self.bindings = device, bindings
         self.compiled = 0
         self._threads = ThreadPoolExecutor(os.cpu_count(), "ohao-compile")
-        self._pipelines: dict[tuple[str, ...], Future[Handle]] = {}
+        self._compute: dict[str, ComputeKernel] = {}
+        self._ray_tracing: dict[tuple[str, ...], RayKernel] = {}
         identity = ("vendorID", "deviceID", "driverVersion", "pipelineCacheUUID")
         self._cache_key = str([device.adapter.properties[name] for name in identity])
         self._stored = disk.load(self._cache_key) or b""
@@ -48,15 +49,17 @@ class Compiler:
         )
 
     def compute(self, source: str) -> ComputeKernel:
-        return ComputeKernel(self.bindings, self._start((source,)))
+        if source not in self._compute:
+            pipeline = self._start(self._build_compute, source)
+            self._compute[source] = ComputeKernel(self.bindings, pipeline)
+        return self._compute[source]
 
     def ray_tracing(self, sources: Sequence[str], stream: Stream, pool: Pool) -> RayKernel:
         """`sources` are in the order of RAY_STAGES."""
-        return RayKernel(self.bindings, self._start(tuple(sources)), stream, pool)
-
-    def forget(self, source: str) -> None:
-        """Destroys a compute pipeline that no pending command uses."""
-        self.device.destroy(self._pipelines.pop((source,)).result())
+        if (key := tuple(sources)) not in self._ray_tracing:
+            pipeline = self._start(self._build_ray_tracing, *sources)
+            self._ray_tracing[key] = RayKernel(self.bindings, pipeline, stream, pool)
+        return self._ray_tracing[key]
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -70,12 +73,9 @@ class Compiler:
             get(self.device.handle, self._cache, size, data)
             disk.store(self._cache_key, data[: size[0]].tobytes())
 
-    def _start(self, sources: tuple[str, ...]) -> Future[Handle]:
-        if sources not in self._pipelines:
-            build = self._build_compute if len(sources) == 1 else self._build_ray_tracing
-            self._pipelines[sources] = self._threads.submit(build, *sources)
-            self.compiled += 1
-        return self._pipelines[sources]
+    def _start(self, build: Callable[..., Handle], *sources: str) -> Future[Handle]:
+        self.compiled += 1
+        return self._threads.submit(build, *sources)
 
     @contextmanager
     def _stages(self, sources: dict[str, str]) -> Iterator[list[dict[str, Any]]]:

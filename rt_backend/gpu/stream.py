@@ -19,6 +19,11 @@ def as_bytes(array: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
+def changed_rows(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    differs = as_bytes(old).view(np.uint32) != as_bytes(new).view(np.uint32)
+    return np.flatnonzero(differs.reshape(len(old), old.itemsize // 4).any(1))
+
+
 class Stream:
     """Nothing runs until `submit`, which waits, so the host never races the device."""
 
@@ -139,6 +144,7 @@ class Table:
     def __init__(self, stream: Stream, pool: Pool) -> None:
         self._stream, self._pool = stream, pool
         self.span = pool.allocate(0)
+        self._patched: np.ndarray | None = None
 
     @property
     def address(self) -> int:
@@ -150,6 +156,16 @@ class Table:
             self._stream.release(self.span)
             self.span = self._pool.allocate(size)
 
-    def write(self, array: np.ndarray) -> None:
+    def write(self, array: np.ndarray) -> int:
+        """Returns the address."""
         self.reserve(array.nbytes)
         self._stream.upload(self.span, array)
+        return self.address
+
+    def patch(self, array: np.ndarray) -> int:
+        """Like `write`, but sends only the rows that differ from those of the last patch."""
+        last, self._patched = self._patched, array.copy()
+        if last is None or last.shape != array.shape or not len(array):
+            return self.write(array)
+        self._stream.upload_rows(self.span, array, changed_rows(last, array))
+        return self.address

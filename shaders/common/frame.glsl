@@ -13,7 +13,4 @@ layout(set = 0, binding = 0, scalar) uniform FrameBlock { Frame frame; };
 
 #define IS_NULL(array) (uvec2(array) == uvec2(0))
 
-const uint LEAF = 0x80000000u;
-const uint WORLD_MATERIAL = 0u;
-
 bool has(uint flags, uint any_of) { return (flags & any_of) != 0u; }

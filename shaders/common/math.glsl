@@ -51,3 +51,6 @@ vec3 panorama_to_direction(vec2 uv) {
     float around = (0.5 - uv.x) * TAU, up = (uv.y - 0.5) * PI;
     return vec3(cos(up) * vec2(cos(around), sin(around)), sin(up));
 }
+
+// The distance at which to trace on behind a hit, clear of the rounding in its own.
+float just_beyond(float reach) { return reach * (1.0 + 1.0e-6) + 1.0e-30; }

@@ -1,0 +1,27 @@
+"""OHAO as a Blender add-on."""
+
+from __future__ import annotations
+
+from . import engine, export, preferences, properties
+from .conversion.converter import convert
+
+__all__ = ["convert", "register", "unregister"]
+
+bl_info = {
+    "name": "OHAO",
+    "description": "Render Cycles scenes on any Vulkan GPU",
+    "blender": (4, 2, 0),
+    "category": "Render",
+}
+
+_MODULES = (properties, preferences, engine, export)
+
+
+def register() -> None:
+    for module in _MODULES:
+        module.register()
+
+
+def unregister() -> None:
+    for module in reversed(_MODULES):
+        module.unregister()

@@ -1,0 +1,52 @@
+"""Meshes, in bulk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rt_backend.scene import Attribute, Mesh
+
+from .attributes import read_attribute
+from .bulk import read
+
+
+def _normals(data: Any) -> Attribute | None:
+    if data.normals_domain == "FACE":
+        return None
+    if data.normals_domain == "POINT":
+        return Attribute("VERTEX", read(data.vertex_normals, "vector", np.float32, 3))
+    return Attribute("CORNER", read(data.corner_normals, "vector", np.float32, 3))
+
+
+def _slots(data: Any) -> np.ndarray | None:
+    layer = data.attributes.get("material_index")
+    if layer is None or not (by_face := read(layer.data, "value", np.int32)).any():
+        return None
+    return by_face.clip(0).astype(np.uint32)[read(data.loop_triangle_polygons, "value", np.int32)]
+
+
+def _with_corners(mesh: Mesh, data: Any) -> Mesh:
+    domains = {each.domain for each in (mesh.normals, *mesh.attributes.values()) if each}
+    if mesh.corners is not None or "CORNER" not in domains:
+        return mesh
+    return replace(mesh, corners=read(data.loop_triangles, "loops", np.uint32, 3))
+
+
+def convert_mesh(data: Any) -> Mesh | None:
+    """Without attributes. None if it has no faces."""
+    if not len(data.loop_triangles):
+        return None
+    corners = read(data.loop_triangles, "loops", np.uint32, 3)
+    vertices = read(data.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
+    positions = read(data.attributes["position"].data, "vector", np.float32, 3)
+    mesh = Mesh(positions, vertices.take(corners), slots=_slots(data), normals=_normals(data))
+    return _with_corners(mesh, data)
+
+
+def with_attributes(mesh: Mesh, data: Any, keys: Iterable[str]) -> Mesh:
+    found = {key: attribute for key in sorted(keys) if (attribute := read_attribute(data, key))}
+    return _with_corners(replace(mesh, attributes=mesh.attributes | found), data) if found else mesh

@@ -1,0 +1,96 @@
+"""The film and Cycles' sampling settings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from rt_backend.errors import OhaoError
+from rt_backend.scene import Film, Sampling
+from rt_backend.structs import Visibility
+
+from .hashes import hash_pair
+
+_SAMPLING = {
+    "max_bounces": "max_bounces",
+    "diffuse_bounces": "diffuse_bounces",
+    "glossy_bounces": "glossy_bounces",
+    "transmission_bounces": "transmission_bounces",
+    "transparent_bounces": "transparent_max_bounces",
+    "min_bounces": "min_light_bounces",
+    "min_transparent_bounces": "min_transparent_bounces",
+    "clamp_direct": "sample_clamp_direct",
+    "clamp_indirect": "sample_clamp_indirect",
+    "filter_glossy": "blur_glossy",
+    "reflective_caustics": "caustics_reflective",
+    "refractive_caustics": "caustics_refractive",
+}
+_RAYS = {
+    "camera": Visibility.CAMERA.value,
+    "diffuse": Visibility.DIFFUSE.value,
+    "glossy": Visibility.GLOSSY.value,
+    "transmission": Visibility.TRANSMISSION.value,
+    "shadow": Visibility.SHADOW.value,
+    "volume_scatter": Visibility.VOLUME.value,
+}
+
+
+def cycles_settings(scene: Any) -> Any:
+    if not hasattr(scene, "cycles"):
+        raise OhaoError(
+            "OHAO reads Cycles' settings. Enable the Cycles add-on in Preferences > Add-ons."
+        )
+    return scene.cycles
+
+
+def sampling(scene: Any, view_layer: Any) -> Sampling:
+    cycles = cycles_settings(scene)
+    samples = cycles.samples
+    if view_layer.samples and cycles.use_layer_samples != "IGNORE":
+        is_bounded = cycles.use_layer_samples == "BOUNDED"
+        samples = min(samples, view_layer.samples) if is_bounded else view_layer.samples
+    seed = hash_pair(scene.frame_current, cycles.seed) if cycles.use_animated_seed else cycles.seed
+    values = {ours: getattr(cycles, theirs) for ours, theirs in _SAMPLING.items()}
+    return Sampling(samples=samples, seed=seed, **values)
+
+
+def film(scene: Any) -> Film:
+    render, cycles = scene.render, cycles_settings(scene)
+    width, height = (
+        max(size * render.resolution_percentage // 100, 1)
+        for size in (render.resolution_x, render.resolution_y)
+    )
+    return Film(
+        width,
+        height,
+        border=_border(render, width, height) if render.use_border else None,
+        crop=render.use_crop_to_border,
+        transparent=render.film_transparent,
+        exposure=cycles.film_exposure,
+        filter=cycles.pixel_filter_type,
+        filter_width=1.0 if cycles.pixel_filter_type == "BOX" else cycles.filter_width,
+    )
+
+
+def _border(render: Any, width: int, height: int) -> tuple[int, int, int, int]:
+    # Blender multiplies in single precision, and then truncates.
+    edges = render.border_min_x, render.border_min_y, render.border_max_x, render.border_max_y
+    left, bottom, right, top = map(int, np.array(edges, "f4") * np.array([width, height] * 2, "f4"))
+    return left, bottom, max(right - left, 1), max(top - bottom, 1)
+
+
+def object_visibility(source: Any) -> int:
+    return sum(bit for name, bit in _RAYS.items() if getattr(source, f"visible_{name}"))
+
+
+def world_visibility(world: Any) -> int:
+    shown = world.cycles_visibility
+    return sum(bit for name, bit in _RAYS.items() if getattr(shown, name.removeprefix("volume_")))
+
+
+def terminator_offsets(source: Any) -> tuple[float, float]:
+    """For geometry and for shading. Blender 4.5 moved them from Cycles' settings to the object."""
+    if hasattr(source, "shadow_terminator_shading_offset"):
+        return source.shadow_terminator_geometry_offset, source.shadow_terminator_shading_offset
+    return source.cycles.shadow_terminator_geometry_offset, source.cycles.shadow_terminator_offset

@@ -1,0 +1,88 @@
+"""Snapshots from Blender: File > Export, and what `python -m ohao_blender` calls."""
+
+from pathlib import Path
+
+import bpy
+from bpy_extras.io_utils import ExportHelper
+
+from rt_backend.errors import OhaoError
+from rt_backend.scene import Scene
+from rt_backend.snapshot import save
+
+from .conversion.camera import NO_CAMERA
+from .conversion.converter import convert
+
+
+def convert_for_render(scene: bpy.types.Scene, layer: str = "") -> Scene:
+    """Converts a scene as F12 sees it. That depsgraph exists only while an engine renders."""
+    outcomes: list[Scene | Exception] = []
+
+    class Capture(bpy.types.RenderEngine):
+        bl_idname = bl_label = "OHAO_CAPTURE"
+        bl_use_shading_nodes_custom = False
+        bl_use_postprocess = False
+
+        def render(self, depsgraph: bpy.types.Depsgraph) -> None:  # type: ignore[override]
+            try:
+                outcomes.append(convert(depsgraph))
+            except Exception as error:
+                outcomes.append(error)
+
+    if scene.camera is None and not any(each.type == "CAMERA" for each in scene.objects):
+        raise OhaoError(NO_CAMERA)
+    render = scene.render
+    borrowed = {"engine": Capture.bl_idname, "use_compositing": False, "use_sequencer": False}
+    saved = {name: getattr(render, name) for name in borrowed}
+    layer = layer or next((each.name for each in scene.view_layers if each.use), "")
+    bpy.utils.register_class(Capture)
+    try:
+        for name, value in borrowed.items():
+            setattr(render, name, value)
+        bpy.ops.render.render(scene=scene.name, layer=layer)
+    except RuntimeError as error:
+        raise OhaoError(str(error).removeprefix("Error: ").strip()) from error
+    finally:
+        for name, value in saved.items():
+            setattr(render, name, value)
+        bpy.utils.unregister_class(Capture)
+    if not outcomes:
+        raise OhaoError("Nothing would be rendered. Enable a view layer for rendering.")
+    if isinstance(outcomes[0], Exception):
+        raise outcomes[0]
+    return outcomes[0]
+
+
+class ExportSnapshot(bpy.types.Operator, ExportHelper):  # type: ignore[misc]
+    """Save the scene as one file that OHAO can render without Blender"""
+
+    bl_idname = "export_scene.ohao"
+    bl_label = "Export OHAO Snapshot"
+    filename_ext = ".ohao"
+    filter_glob: bpy.props.StringProperty(default="*.ohao", options={"HIDDEN"})  # type: ignore[valid-type]
+
+    def execute(self, context: bpy.types.Context) -> set[str]:  # type: ignore[override]
+        assert context.scene and context.view_layer
+        try:
+            scene = convert_for_render(context.scene, context.view_layer.name)
+            save(scene, Path(self.filepath))  # type: ignore[attr-defined]
+        except OhaoError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        for warning in scene.warnings:
+            self.report({"WARNING"}, warning)
+        return {"FINISHED"}
+
+
+def _menu_item(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
+    assert menu.layout
+    menu.layout.operator(ExportSnapshot.bl_idname, text="OHAO Snapshot (.ohao)")
+
+
+def register() -> None:
+    bpy.utils.register_class(ExportSnapshot)
+    bpy.types.TOPBAR_MT_file_export.append(_menu_item)  # type: ignore[arg-type]
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_menu_item)  # type: ignore[arg-type]
+    bpy.utils.unregister_class(ExportSnapshot)

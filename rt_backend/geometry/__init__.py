@@ -1,0 +1,1 @@
+"""Meshes and instances on the GPU, and the hierarchies over them."""

@@ -1,0 +1,147 @@
+"""Meshes in the shared pools: one range for positions, one for indices, and shading data apart."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..context import Context
+from ..gpu.memory import Pool, Span
+from ..numbering import Numbering
+from ..scene import Attribute, Mesh
+from ..structs import ATTRIBUTE, MESH, Domain
+
+# Squares of such coordinates still fit a float.
+FARTHEST = 1e18
+
+
+@dataclass(eq=False)
+class ResidentMesh:
+    source: Mesh
+    row: int
+    positions: np.ndarray
+    triangles: np.ndarray
+    bounds: np.ndarray
+    position_span: Span
+    triangle_span: Span
+    shading_spans: list[Span] = field(default_factory=list)
+
+
+@dataclass
+class MeshChanges:
+    removed: list[ResidentMesh] = field(default_factory=list)
+    added: list[ResidentMesh] = field(default_factory=list)
+    deformed: list[ResidentMesh] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.removed or self.added or self.deformed)
+
+
+def _finite(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
+    """Positions and triangles, with every triangle that is not finite collapsed to a point."""
+    positions, triangles = mesh.positions, mesh.triangles
+    if positions.min() > -FARTHEST and positions.max() < FARTHEST:
+        return positions, triangles
+    is_good = (np.abs(positions) < FARTHEST).all(1)
+    stand_in = positions[is_good.argmax()] if is_good.any() else np.zeros(3, np.float32)
+    is_whole = is_good[triangles].all(1, keepdims=True)
+    return np.where(is_good[:, None], positions, stand_in), triangles * is_whole
+
+
+def _bounds(positions: np.ndarray) -> np.ndarray:
+    return np.array([[axis.min(), axis.max()] for axis in positions.T]).T
+
+
+class Meshes:
+    def __init__(self, context: Context) -> None:
+        self._context, self._stream = context, context.stream
+        self.position_pool, self.index_pool, self.shading_pool = (
+            Pool(context.device) for _ in range(3)
+        )
+        self.resident: dict[str, ResidentMesh] = {}
+        self.attribute_ids = Numbering()
+        self.table = MESH.zeros(0)
+        self._rows = Numbering()
+        self._table = context.table()
+
+    def update(self, meshes: Mapping[str, Mesh]) -> MeshChanges:
+        changes = MeshChanges()
+        for key, resident in list(self.resident.items()):
+            mesh = meshes.get(key)
+            if mesh is not resident.source and not (mesh and self._reuse(resident, mesh, changes)):
+                changes.removed.append(self._remove(key))
+        if changes.removed:
+            self._stream.submit()  # frees their ranges for what comes next
+        new = {key: mesh for key, mesh in meshes.items() if key not in self.resident}
+        rows = [self._rows[key] for key in new]
+        self.table = np.concatenate([self.table, MESH.zeros(self._rows.size - len(self.table))])
+        for row, (key, mesh) in zip(rows, new.items(), strict=True):
+            self.resident[key] = self._add(row, mesh)
+            changes.added.append(self.resident[key])
+        return changes
+
+    def publish(self) -> None:
+        self._context.frame["meshes"] = self._table.patch(self.table)
+
+    def _add(self, index: int, mesh: Mesh) -> ResidentMesh:
+        positions, triangles = _finite(mesh)
+        resident = ResidentMesh(
+            mesh,
+            index,
+            positions,
+            triangles,
+            _bounds(positions),
+            self._stream.store(self.position_pool, positions),
+            self._stream.store(self.index_pool, triangles),
+        )
+        row = self.table[index]
+        row["positions"] = resident.position_span.address
+        row["triangles"] = resident.triangle_span.address
+        row["triangle_count"] = len(triangles)
+        self._store_shading(resident)
+        self._context.work["mesh_uploads"] += 1
+        return resident
+
+    def _reuse(self, resident: ResidentMesh, mesh: Mesh, changes: MeshChanges) -> bool:
+        """Updates a mesh in place, if it has kept its topology."""
+        positions, triangles = _finite(mesh)
+        if len(positions) != len(resident.positions) or not np.array_equal(
+            triangles, resident.triangles
+        ):
+            return False
+        if not np.array_equal(positions, resident.positions):
+            resident.positions, resident.bounds = positions, _bounds(positions)
+            self._stream.upload(resident.position_span, positions)
+            changes.deformed.append(resident)
+        self._stream.release(*resident.shading_spans)
+        resident.source, resident.shading_spans = mesh, []
+        self._store_shading(resident)
+        return True
+
+    def _remove(self, key: str) -> ResidentMesh:
+        resident = self.resident.pop(key)
+        self._rows.release(key)
+        self._stream.release(
+            resident.position_span, resident.triangle_span, *resident.shading_spans
+        )
+        return resident
+
+    def _store_shading(self, resident: ResidentMesh) -> None:
+        def store(array: np.ndarray | None) -> int:
+            if array is None or not len(array):
+                return 0
+            resident.shading_spans.append(self._stream.store(self.shading_pool, array))
+            return resident.shading_spans[-1].address
+
+        def describe(attribute: Attribute, identity: int) -> tuple[int, int, int, int]:
+            values = attribute.values
+            return store(values), identity, Domain[attribute.domain].value, values.shape[1]
+
+        mesh, row = resident.source, self.table[resident.row]
+        listed = [describe(each, self.attribute_ids[key]) for key, each in mesh.attributes.items()]
+        row["corners"], row["slots"] = store(mesh.corners), store(mesh.slots)
+        row["normals"] = describe(mesh.normals, 0) if mesh.normals else (0, 0, 0, 0)
+        row["attributes"] = store(np.array(listed, ATTRIBUTE.dtype))
+        row["attribute_count"] = len(listed)

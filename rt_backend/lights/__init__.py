@@ -1,0 +1,1 @@
+"""Lamps, emissive triangles and the world, and the tables that they are sampled from."""

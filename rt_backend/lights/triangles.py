@@ -1,0 +1,88 @@
+"""The emissive triangles of every instance, as leaves of the light tree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.instances import Instances
+from ..geometry.meshes import Meshes
+from ..structs import EMITTER, LIGHT_NODE, MaterialFlag
+
+_FRONT, _BACK = MaterialFlag.SAMPLED_FRONT.value, MaterialFlag.SAMPLED_BACK.value
+
+
+@dataclass(frozen=True)
+class TriangleLights:
+    emitters: np.ndarray
+    leaves: np.ndarray
+    starts: np.ndarray
+    """For each instance, its first emitter and its first rank."""
+    ranks: np.ndarray
+    """For each triangle of a glowing mesh, how many before it are emitters."""
+
+
+def glowing_instances(instances: Instances, materials: np.ndarray) -> np.ndarray:
+    """The rows of those that have a sampled emitter in any slot."""
+    table = instances.table
+    before = np.cumsum([0, *(materials["flags"][instances.slots] & (_FRONT | _BACK) > 0)])
+    return np.flatnonzero(before[table["last_slot"] + 1] > before[table["first_slot"]])
+
+
+def _leaves(rows: np.ndarray, corners: np.ndarray, materials: np.ndarray) -> np.ndarray:
+    """Of the same triangles, (triangles, 3, 3), in each of the instance rows."""
+    to_world = rows["to_world"]
+    placed = corners.reshape(-1, 3) @ to_world[:, :, :3].swapaxes(1, 2) + to_world[:, None, :, 3]
+    a, b, c = np.moveaxis(placed.reshape(len(rows), -1, 3, 3), 2, 0)
+    normals = np.cross((b - a).astype(np.float64), c - a)
+    areas = np.linalg.norm(normals, axis=2) / 2
+    sides = materials["flags"] & (_FRONT | _BACK)
+    facing = rows["handedness"][:, None] * np.where(sides == _BACK, -1, 1)
+    leaves = LIGHT_NODE.zeros(areas.size).reshape(areas.shape)
+    leaves["low"], leaves["high"] = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    leaves["power"] = (
+        areas * np.abs(materials["emission"]).mean(1) * (rows["visibility"][:, None] > 0)
+    )
+    leaves["axis"] = normals * (facing / (2 * areas).clip(1e-300))[..., None]
+    leaves["axis"][areas == 0] = 0, 0, 1
+    leaves["cos_spread"] = 1
+    leaves["two_sided"] = sides == _FRONT | _BACK
+    return leaves.ravel()
+
+
+def triangle_lights(instances: Instances, meshes: Meshes, materials: np.ndarray) -> TriangleLights:
+    table, glowing = instances.table, glowing_instances(instances, materials)
+    by_row = {mesh.row: mesh for mesh in meshes.resident.values()}
+    kinds = table["mesh"][glowing].astype(np.int64) << 32 | table["first_slot"][glowing]
+    order = np.argsort(kinds, kind="stable")
+    alike = np.split(glowing[order], np.unique(kinds[order], return_index=True)[1])[1:]
+
+    emitters, leaves, ranks = [EMITTER.zeros(0)], [LIGHT_NODE.zeros(0)], [np.zeros(0, np.uint32)]
+    starts = np.zeros((len(table) if len(glowing) else 0, 2), np.uint32)
+    emitter_count = rank_count = 0
+    for group in alike:
+        first = table[group[0]]
+        mesh = by_row[int(first["mesh"])]
+        worn = materials[instances.slots[first["first_slot"] : first["last_slot"] + 1]]
+        slots = mesh.source.slots
+        slots = (
+            np.zeros(len(mesh.triangles), int) if slots is None else slots.clip(0, len(worn) - 1)
+        )
+        glows = (worn["flags"] & (_FRONT | _BACK) > 0)[slots]
+        if not len(chosen := np.flatnonzero(glows)):
+            continue
+        starts[group, 0] = emitter_count + len(chosen) * np.arange(len(group))
+        starts[group, 1] = rank_count
+        ranks.append((glows.cumsum() - glows).astype(np.uint32))
+        emitters.append(EMITTER.zeros(len(group) * len(chosen)))
+        emitters[-1]["instance"] = np.repeat(group, len(chosen))
+        emitters[-1]["index"] = np.tile(chosen, len(group))
+        leaves.append(
+            _leaves(table[group], mesh.positions[mesh.triangles[chosen]], worn[slots[chosen]])
+        )
+        emitter_count += len(emitters[-1])
+        rank_count += len(glows)
+    return TriangleLights(
+        np.concatenate(emitters), np.concatenate(leaves), starts, np.concatenate(ranks)
+    )

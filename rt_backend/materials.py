@@ -1,0 +1,144 @@
+"""The scene's materials on the GPU: a row and a run of values each, and kernels that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from .context import Context
+from .graph.compiler import Program, Target, compile_material
+from .graph.emit import closure_dispatch
+from .graph.expr import Resource
+from .graph.tree import Tree
+from .numbering import Numbering
+from .scene import ColorSpace, Material, Scene
+from .structs import MATERIAL, NONE, WORLD_MATERIAL, MaterialFlag
+from .textures import Textures
+
+# Cycles leaves dimmer emitters to be found by chance, unless told to sample them.
+_SAMPLED_EMISSION = 0.5
+_SIDES = {
+    "FRONT": MaterialFlag.SAMPLED_FRONT,
+    "BACK": MaterialFlag.SAMPLED_BACK,
+    "FRONT_BACK": MaterialFlag.SAMPLED_FRONT | MaterialFlag.SAMPLED_BACK,
+}
+_NO_WORLD = Material("", Tree())
+
+
+class Use(NamedTuple):
+    """A material in one role. Each has a program of its own."""
+
+    key: str
+    target: Target = "MATERIAL"
+    solid: bool = False
+
+
+WORLD = Use("", "WORLD")
+
+
+def uses_of(scene: Scene) -> dict[Use, Material]:
+    slots = {(each.materials, each.opacity == "OPAQUE") for each in scene.objects.values()}
+    uses = {Use(key, "MATERIAL", solid) for keys, solid in slots for key in keys}
+    uses |= {Use(lamp.material, "LIGHT") for lamp in scene.lamps.values() if lamp.material}
+    world = scene.world.material if scene.world else _NO_WORLD
+    return {WORLD: world} | {use: scene.materials[use.key] for use in sorted(uses)}
+
+
+class Materials:
+    def __init__(self, context: Context, editable: bool) -> None:
+        self._context, self._editable = context, editable
+        self.sources: dict[Use, Material] = {}
+        self.programs: dict[Use, Program] = {}
+        self.rows = Numbering()
+        self.table = MATERIAL.zeros(0)
+        self.graphs: list[str] = []
+        """The GLSL of each distinct kernel."""
+        self._color_space = ColorSpace()
+        self._table, self._values = context.table(), context.table()
+        assert self.rows[WORLD] == WORLD_MATERIAL
+
+    def compile(self, scene: Scene) -> None:
+        """Brings the programs up to date. Nothing reaches the GPU until `upload`."""
+        sources = uses_of(scene)
+        for use in self.sources.keys() - sources.keys():
+            self.rows.release(use)
+        kept = self.sources if scene.color_space == self._color_space else {}
+        self.programs = {
+            use: self.programs[use]
+            if kept.get(use) is material
+            else compile_material(
+                material, scene.color_space, use.target, editable=self._editable, solid=use.solid
+            )
+            for use, material in sources.items()
+        }
+        self.sources, self._color_space = sources, scene.color_space
+        self.graphs = sorted({each.code.kernel or "" for each in self.programs.values()} - {""})
+
+    def needs(self, kind: str) -> set[str]:
+        return {key for program in self.programs.values() for key in program.needs(kind)}
+
+    @property
+    def warnings(self) -> list[str]:
+        return [line for program in self.programs.values() for line in program.warnings]
+
+    @property
+    def register_count(self) -> int:
+        return max(program.code.registers for program in self.programs.values())
+
+    @property
+    def shade_shadows(self) -> bool:
+        """Whether a shadow ray may have to run a material."""
+        return any(p.is_transparent or not p.emission_is_constant for p in self.programs.values())
+
+    def closure_sources(self) -> dict[str, str]:
+        """Generated GLSL that gives a kernel these materials' closures and no others."""
+        programs = self.programs.values()
+        return closure_dispatch(
+            {name for each in programs for name in each.closures},
+            {part.feature for each in programs for part in each.parts},
+            max(sum(part.lobes for part in each.parts) for each in programs),
+        )
+
+    def upload(self, textures: Textures, attribute_ids: Numbering) -> None:
+        def number(resource: Resource | None) -> int:
+            if resource is None:
+                return NONE
+            is_image = resource.kind == "image"
+            return textures.index(resource.key) if is_image else attribute_ids[resource.key]
+
+        kernels: Mapping[str | None, int] = {text: index for index, text in enumerate(self.graphs)}
+        rows = [self.rows[use] for use in self.programs]
+        self.table = MATERIAL.zeros(self.rows.size)
+        values, start = [], 0
+        for index, (use, program) in zip(rows, self.programs.items(), strict=True):
+            code, cutout, row = program.code, program.cutout, self.table[index]
+            words = code.words.copy()
+            words[list(code.resources)] = [number(each) for each in code.resources.values()]
+            image, uv = number(cutout.image), number(cutout.uv)
+            row["cutout"] = cutout.channels, cutout.constant, image, cutout.filtering, uv
+            row["emission"] = program.emission
+            row["flags"] = _flags(self.sources[use], program)
+            row["kernel"] = kernels.get(code.kernel, NONE)
+            row["values"], row["closures"] = start, start + code.first_closure
+            row["closure_count"] = len(program.closures)
+            row["pass_index"] = self.sources[use].pass_index
+            values.append(words)
+            start += len(words)
+        self._context.frame["materials"] = self._table.patch(self.table)
+        self._context.frame["values"] = self._values.patch(np.concatenate(values))
+
+
+def _flags(material: Material, program: Program) -> int:
+    is_bright = np.abs(program.emission).max() > _SAMPLED_EMISSION
+    sampling = material.emission_sampling
+    sides = _SIDES.get("FRONT_BACK" if sampling == "AUTO" and is_bright else sampling, 0)
+    return (
+        MaterialFlag.TRANSPARENT * program.is_transparent
+        | MaterialFlag.SHADED_SHADOW * (program.is_transparent and material.transparent_shadows)
+        | MaterialFlag.CUTOUT_SHADOW * (program.cutout.cuts and material.transparent_shadows)
+        | (MaterialFlag.EMITS | sides) * bool(program.emission.any())
+        | MaterialFlag.CONSTANT_EMISSION * program.emission_is_constant
+        | MaterialFlag.BUMP_CORRECTION * material.bump_correction
+    )

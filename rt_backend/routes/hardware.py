@@ -1,0 +1,85 @@
+"""The routes that use the driver's acceleration structures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..context import Context
+from ..geometry.instances import Instances
+from ..geometry.meshes import Meshes, ResidentMesh
+from ..gpu import acceleration
+from ..gpu.acceleration import Builder, Contents, Structure
+from ..gpu.pipelines import RAY_STAGES, Kernel
+from .base import Route
+
+
+class QueryRoute(Route):
+    def __init__(
+        self, context: Context, meshes: Meshes, instances: Instances, editable: bool
+    ) -> None:
+        super().__init__(context, meshes, instances, editable)
+        self.builder = Builder(context.stream)
+        self._bottom: dict[ResidentMesh, Structure] = {}
+        self._top: Structure | None = None
+        self._records = context.table()
+
+    def _triangles(self, mesh: ResidentMesh) -> Contents:
+        return acceleration.triangles(
+            mesh.position_span,
+            len(mesh.positions),
+            mesh.triangle_span,
+            len(mesh.triangles),
+            self.editable,
+        )
+
+    def _build_meshes(self, meshes: list[ResidentMesh]) -> None:
+        built = self.builder.build_compacted([self._triangles(mesh) for mesh in meshes])
+        self._bottom.update(zip(meshes, built, strict=True))
+
+    def _refit_meshes(self, meshes: list[ResidentMesh]) -> None:
+        if self.editable:
+            self.builder.refit(
+                [self._bottom[m] for m in meshes], [self._triangles(m) for m in meshes]
+            )
+        else:  # they were built tighter, without room to refit
+            for mesh in meshes:
+                self._free_mesh(mesh)
+            self._build_meshes(meshes)
+
+    def _free_mesh(self, mesh: ResidentMesh) -> None:
+        self.builder.release(self._bottom.pop(mesh))
+
+    def _upload_records(self) -> Contents:
+        table = self.instances.table
+        addresses = np.zeros(len(self.meshes.table), np.uint64)
+        for mesh, structure in self._bottom.items():
+            addresses[mesh.row] = structure.address
+        records = acceleration.instance_records(
+            table["to_world"],
+            np.arange(len(table)),
+            table["visibility"],
+            table["is_opaque"],
+            addresses[table["mesh"]],
+        )
+        self._records.patch(records)
+        return acceleration.instances(self._records.span, len(records))
+
+    def _build_top(self) -> None:
+        if self._top:
+            self.builder.release(self._top)
+        self._top = self.builder.build(self._upload_records())
+        self.context.frame["tlas"] = self._top.address
+
+    def _refit_top(self) -> None:
+        assert self._top
+        self.builder.refit([self._top], [self._upload_records()])
+
+
+class PipelineRoute(QueryRoute):
+    def kernel(self, stage: str, defines: Mapping[str, int]) -> Kernel:
+        context = self.context
+        names = [stage, *(f"trace/routes/pipeline.{ending}" for ending in RAY_STAGES[1:])]
+        sources = [context.source(name, defines, self._route_include()) for name in names]
+        return context.compiler.ray_tracing(sources, context.stream, context.memory)

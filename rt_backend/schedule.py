@@ -1,0 +1,59 @@
+"""Splits a render into batches that each take a short, steady time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .wavefront import Batch
+
+_MOST_SAMPLES_IN_A_PASS = 64
+
+
+@dataclass(frozen=True)
+class Progress:
+    samples: int
+    """That every pixel has."""
+    total_samples: int
+    fraction: float
+    seconds: float = 0.0
+
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds * (1 - self.fraction) / self.fraction if self.fraction else 0.0
+
+
+class Pacer:
+    """Learns how fast paths go. The picture does not depend on what it decides."""
+
+    def __init__(self, is_gpu: bool) -> None:
+        self._batch_seconds = 0.06 if is_gpu else 0.25
+        self._paths_per_second = 4e6 if is_gpu else 2e4
+
+    def batches(
+        self, pixels: int, samples: int, capacity: int, pass_seconds: float
+    ) -> Iterator[tuple[Batch, Progress]]:
+        """Each batch, with the progress once it is done. A pass covers the whole picture.
+
+        Several samples of a pixel are traced side by side, because their rays are so alike.
+        """
+        done = 0
+        while done < samples:
+            affordable = int(self._paths_per_second * pass_seconds / pixels)
+            count = max(min(affordable, samples - done, _MOST_SAMPLES_IN_A_PASS), 1)
+            first = 0
+            while first < pixels:
+                paths = min(int(self._paths_per_second * self._batch_seconds), capacity)
+                pieces = -(-(pixels - first) // max(paths // count, 1))
+                batch = Batch(first, -(-(pixels - first) // pieces), done, count)
+                first += batch.pixel_count
+                fraction = (done + count * first / pixels) / samples
+                complete = done + count * (first == pixels)
+                yield batch, Progress(complete, samples, fraction)
+            done += count
+
+    def observe(self, batch: Batch, seconds: float) -> None:
+        """Small batches understate the speed, and easy parts of a picture overstate it."""
+        speed = batch.paths / max(seconds, 1e-6)
+        if speed > self._paths_per_second or seconds > self._batch_seconds:
+            self._paths_per_second = min(max(speed, 1e3), 4 * self._paths_per_second)

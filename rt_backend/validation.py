@@ -1,0 +1,123 @@
+"""Checks a scene from outside, so that no type, size or index in it can mislead the GPU."""
+
+from __future__ import annotations
+
+import dataclasses
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from .scene import Attribute, Film, Image, Mesh, Object, Scene
+
+
+def _require(holds: object, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind)
+
+
+def _matches(value: Any, hint: Any) -> bool:
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return any(_matches(value, part) for part in parts)
+    if origin is Literal:
+        return value in parts
+    if origin is dict:
+        return isinstance(value, dict) and all(_matches(each, parts[1]) for each in value.values())
+    if origin is tuple:
+        if not isinstance(value, tuple):
+            return False
+        parts = parts[:1] * len(value) if parts[-1] is ... else parts
+        return len(parts) == len(value) and all(map(_matches, value, parts))
+    if hint is not Any and not isinstance(value, int | float if hint is float else origin or hint):
+        return False
+    if dataclasses.is_dataclass(value):
+        for name, part in _hints(type(value)).items():  # type: ignore[arg-type]
+            _require(
+                _matches(getattr(value, name), part), f"{type(value).__name__}.{name} is wrong"
+            )
+    return True
+
+
+def _has_layout(array: np.ndarray, dtype: str, *shape: int | None) -> bool:
+    sizes = zip(shape, array.shape, strict=False)
+    return (
+        array.dtype == dtype and array.ndim == len(shape) and all(a in (None, b) for a, b in sizes)
+    )
+
+
+def _check_attribute(attribute: Attribute, sizes: dict[str, int]) -> None:
+    values = attribute.values
+    is_shaped = _has_layout(values, "float32", None, None) and 1 <= values.shape[1] <= 4
+    _require(is_shaped and 0 < sizes[attribute.domain] <= len(values), "an attribute does not fit")
+
+
+def _check_mesh(mesh: Mesh) -> None:
+    count = len(mesh.triangles)
+    _require(_has_layout(mesh.positions, "float32", None, 3), "positions are not 3 floats each")
+    _require(_has_layout(mesh.triangles, "uint32", None, 3), "triangles are not 3 indices each")
+    if not count:
+        return
+    _require(mesh.triangles.max() < len(mesh.positions), "a triangle names a missing vertex")
+    _require(mesh.slots is None or _has_layout(mesh.slots, "uint32", count), "slots do not fit")
+    sizes = {
+        "MESH": 1,
+        "VERTEX": len(mesh.positions),
+        "TRIANGLE": count,
+        "TRIANGLE_CORNER": 3 * count,
+        "CORNER": 0,
+    }
+    if mesh.corners is not None:
+        _require(_has_layout(mesh.corners, "uint32", count, 3), "corners do not fit")
+        sizes["CORNER"] = int(mesh.corners.max()) + 1
+    for attribute in filter(None, (mesh.normals, *mesh.attributes.values())):
+        _check_attribute(attribute, sizes)
+    _require(not mesh.normals or mesh.normals.values.shape[1] == 3, "normals are not 3 floats each")
+
+
+def _check_object(each: Object, scene: Scene) -> None:
+    has_parts = each.mesh in scene.meshes and set(each.materials) <= scene.materials.keys()
+    _require(has_parts and each.materials, f"object {each.name!r} lacks its mesh or a material")
+    _require(_has_layout(each.transforms, "float32", None, 3, 4), "transforms are not 3 by 4")
+    _require(
+        each.random is None or each.random.shape == each.transforms.shape[:1], "random does not fit"
+    )
+    _require(0 <= each.visibility < 256, "a visibility is out of range")
+
+
+def _check_image(image: Image) -> None:
+    pixels = image.pixels
+    is_known = pixels.dtype.name in ("uint8", "float16", "float32")
+    _require(is_known and pixels.size and pixels.shape[2:] in ((1,), (4,)), "an image is malformed")
+
+
+def _check_film(film: Film) -> None:
+    left, bottom, width, height = film.region
+    fits = 0 <= left < left + width <= film.width and 0 <= bottom < bottom + height <= film.height
+    _require(fits, "the film has no pixels, or its border is outside it")
+
+
+def check_scene(scene: Scene) -> None:
+    """Raises ValueError with the first problem."""
+    _require(_matches(scene, Scene), "it holds no scene")
+    _check_film(scene.film)
+    counts = [value for name, value in vars(scene.sampling).items() if name != "seed"]
+    _require(scene.sampling.samples > 0 and min(counts) >= 0, "a sampling setting is out of range")
+    _require(_has_layout(scene.camera.transform, "float32", 3, 4), "the camera is not 3 by 4")
+    for mesh in scene.meshes.values():
+        _check_mesh(mesh)
+    for each in scene.objects.values():
+        _check_object(each, scene)
+    for image in scene.images.values():
+        _check_image(image)
+    for lamp in scene.lamps.values():
+        has_material = lamp.material is None or lamp.material in scene.materials
+        _require(
+            has_material and lamp.transform.shape == (3, 4), f"lamp {lamp.name!r} is malformed"
+        )

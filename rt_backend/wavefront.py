@@ -1,0 +1,191 @@
+"""The wavefront: path state, queues, and the stages that a batch of paths goes through."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .context import Context
+from .gpu.commands import Commands
+from .gpu.memory import Span
+from .gpu.pipelines import ComputeKernel, Kernel
+from .materials import Materials
+from .routes.base import Route
+from .structs import BIN, BOUNCE, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId
+
+_LARGEST_ARRAY = (1 << 30) - 256
+_MEMORY_SHARE = 1 / 8
+_MOST_PATHS = {"CPU": 1 << 16}
+_MOST_PATHS_ON_A_GPU = 1 << 23
+_LEAST_PATHS = 1 << 12
+
+
+class Batch(NamedTuple):
+    first_pixel: int
+    pixel_count: int
+    first_sample: int
+    sample_count: int
+
+    @property
+    def paths(self) -> int:
+        return self.pixel_count * self.sample_count
+
+
+@dataclass(frozen=True)
+class Stages:
+    camera: ComputeKernel
+    trace_paths: Kernel
+    trace_shadows: Kernel
+    sort_count: ComputeKernel | None
+    sort_offsets: ComputeKernel | None
+    sort_place: ComputeKernel | None
+    materials: tuple[ComputeKernel, ...]
+    shade_shadows: ComputeKernel | None
+    shade: ComputeKernel
+    advance: ComputeKernel
+
+
+def compile_stages(
+    context: Context, route: Route, materials: Materials, editable: bool, defines: dict[str, int]
+) -> Stages:
+    """Starts the compiles, the slowest first, and leaves out what the scene cannot need."""
+
+    def stage(name: str, needed: bool = True) -> ComputeKernel | None:
+        return context.kernel(f"integrator/{name}.comp", generated=closures) if needed else None
+
+    closures = materials.closure_sources()
+    shade = context.kernel("integrator/shade.comp", generated=closures)
+    has_graphs = bool(materials.graphs)
+    return Stages(
+        shade=shade,
+        trace_paths=route.kernel("trace/paths.glsl", defines | {"SHADOW_RAYS": 0}),
+        trace_shadows=route.kernel("trace/shadows.glsl", defines | {"SHADOW_RAYS": 1}),
+        materials=tuple(
+            context.kernel("integrator/material.comp", generated={"generated/graph.glsl": graph})
+            for graph in materials.graphs
+        ),
+        shade_shadows=stage("shade_shadows", editable or materials.shade_shadows),
+        sort_count=stage("sort_count", has_graphs),
+        sort_offsets=stage("sort_offsets", has_graphs),
+        sort_place=stage("sort_place", has_graphs),
+        camera=context.kernel("integrator/camera.comp"),
+        advance=context.kernel("integrator/advance.comp"),
+    )
+
+
+class Wavefront:
+    def __init__(self, context: Context) -> None:
+        self._context, self._stream = context, context.stream
+        self.capacity = 0
+        self.arrays: dict[str, Span] = {}
+        self.queues = context.memory.allocate(len(QueueId) * QUEUE.size)
+        self._bins = context.table()
+        self._registers = 0
+        self._stages: Stages | None = None
+        self._round = Commands(context.device)
+        self._expected_rounds = 4
+        self.rays_traced = 0
+
+    def reserve(self, paths: int, registers: int) -> None:
+        """Makes room for as many of `paths` as the device can well hold at once."""
+        sizes = {
+            "rays": 2 * RAY.size,
+            "hits": 2 * HIT.size,
+            "paths": 2 * PATH.size,
+            "registers": 2 * 4 * max(registers, 1),
+            "bounces": BOUNCE.size,
+            "targets": HIT.size,
+            "radiance": 16,
+            "queued": 4 * 4,
+            "sorted": 2 * 4,
+        }
+        adapter = self._context.device.adapter
+        capacity = min(
+            max(paths, _LEAST_PATHS),
+            _MOST_PATHS.get(adapter.kind, _MOST_PATHS_ON_A_GPU),
+            int(adapter.memory_size * _MEMORY_SHARE) // sum(sizes.values()),
+            _LARGEST_ARRAY // max(sizes.values()),
+            adapter.limits["maxComputeWorkGroupCount"][0] * GROUP_SIZE // 2,
+        )
+        if capacity <= self.capacity and registers <= self._registers:
+            return
+        self._stream.release(*self.arrays.values())
+        self._stream.submit()
+        self.arrays = {
+            name: self._context.memory.allocate(size * capacity) for name, size in sizes.items()
+        }
+        self.capacity, self._registers = capacity, registers
+        frame = self._context.frame["wavefront"]
+        for name, span in self.arrays.items():
+            frame[name] = span.address
+        frame["queues"] = self.queues.address
+        frame["capacity"], frame["register_count"] = capacity, registers
+
+    def use(self, stages: Stages) -> None:
+        """Records a round, which waits for the stages' compiles."""
+        if stages == self._stages:
+            return
+        frame = self._context.frame["wavefront"]
+        frame["bins"] = self._bins.write(BIN.zeros(len(stages.materials)))
+        frame["bin_count"] = len(stages.materials)
+        self._round.restart()
+        self._record_round(self._round, stages)
+        self._round.end()
+        self._stages = stages
+
+    def launch(self, commands: Commands, kernel: Kernel, queue: QueueId) -> None:
+        kernel.launch_indirect(commands, self.queues, queue * QUEUE.size)
+
+    def _record_round(self, commands: Commands, stages: Stages) -> None:
+        """Every path takes one step. Its shadow ray follows in the next round."""
+        self.launch(commands, stages.trace_paths, QueueId.PATHS)
+        self.launch(commands, stages.trace_shadows, QueueId.SHADOWS)
+        commands.next_stage()
+        if stages.sort_count and stages.sort_offsets and stages.sort_place:
+            self.launch(commands, stages.sort_count, QueueId.BOTH)
+            commands.next_stage()
+            stages.sort_offsets.launch(commands, 1)
+            commands.next_stage()
+            self.launch(commands, stages.sort_place, QueueId.BOTH)
+            commands.next_stage()
+            for index, material in enumerate(stages.materials):
+                material.launch_indirect(commands, self._bins.span, index * BIN.size, index)
+            commands.next_stage()
+        if stages.shade_shadows:
+            self.launch(commands, stages.shade_shadows, QueueId.SHADOWS)
+            commands.next_stage()
+        self.launch(commands, stages.shade, QueueId.PATHS)
+        commands.next_stage()
+        stages.advance.launch(commands, 1)
+        commands.next_stage()
+
+    def start(self, batch: Batch) -> None:
+        """Queues the camera rays of a batch."""
+        assert self._stages and batch.paths <= self.capacity
+        self._context.frame["batch"] = batch
+        self._context.upload_frame()
+        self._stream.clear(self.queues)
+        commands = self._stream.work()
+        self._stages.camera.launch(commands, -(-batch.paths // GROUP_SIZE))
+        commands.next_stage()
+        self._stages.advance.launch(commands, 1)
+        commands.next_stage()
+
+    def trace(self, batch: Batch, accumulate: ComputeKernel) -> None:
+        """Follows a batch of paths to their ends, and adds them to the film."""
+        self.start(batch)
+        # Spare rounds cost little, so the host asks only when the last batch would have ended.
+        rounds = self._expected_rounds
+        while True:
+            self._stream.submit(*[self._round] * rounds)
+            queues = self._stream.download(self.queues, QUEUE.dtype, len(QueueId))
+            if not queues["count"][QueueId.BOTH]:
+                break
+            rounds = max(rounds // 2, 2)
+        self._expected_rounds = int(queues["total"][QueueId.BOTH])
+        self.rays_traced += int(np.sum(queues["total"][: QueueId.BOTH], dtype=np.int64))
+        commands = self._stream.work()
+        accumulate.launch(commands, -(-batch.pixel_count // GROUP_SIZE))
+        commands.next_stage()

@@ -1,0 +1,84 @@
+// Owen-scrambled Sobol points, four dimensions at a time (Burley 2020).
+
+#include "common/frame.glsl"
+
+// Joe and Kuo's first four generator matrices: 16 bits for each dimension, reversed.
+const uvec2 SOBOL_COLUMNS[16] = uvec2[](
+    uvec2(0x00010001u, 0x00010001u), uvec2(0x00030002u, 0x00030003u),
+    uvec2(0x00050004u, 0x00040006u), uvec2(0x000F0008u, 0x000A0009u),
+    uvec2(0x00110010u, 0x001F0017u), uvec2(0x00330020u, 0x002E003Au),
+    uvec2(0x00550040u, 0x00450071u), uvec2(0x00FF0080u, 0x00C900A3u),
+    uvec2(0x01010100u, 0x011B0116u), uvec2(0x03030200u, 0x02A40339u),
+    uvec2(0x05050400u, 0x079A0677u), uvec2(0x0F0F0800u, 0x0B6709AAu),
+    uvec2(0x11111000u, 0x101E1601u), uvec2(0x33332000u, 0x302D3903u),
+    uvec2(0x55554000u, 0x40417706u), uvec2(0xFFFF8000u, 0xA0C3AA09u));
+
+struct Sampler {
+    uint seed;
+    uint index;
+};
+
+// Wellons' lowbias32.
+uint mix_bits(uint x) {
+    x = (x ^ x >> 16) * 0x7FEB352Du;
+    x = (x ^ x >> 15) * 0x846CA68Bu;
+    return x ^ x >> 16;
+}
+
+uint mix_bits(uint a, uint b) { return mix_bits(a + b * 0x9E3779B9u); }
+
+// Each bit changes by those below it, which on reversed bits is Owen's scramble (Vegdahl's hash).
+uint scramble_reversed(uint x, uint seed) {
+    x ^= x * 0x3D20ADEAu;
+    x = (x + seed) * (seed >> 16 | 1u);
+    x ^= x * 0x05526C56u;
+    return x ^ x * 0x53A22864u;
+}
+
+float scrambled_coordinate(uint reversed, uint seed) {
+    return float(bitfieldReverse(scramble_reversed(reversed, seed)) >> 8) / 16777216.0;
+}
+
+uint shuffled_index(uint index, uint seed) {
+    return bitfieldReverse(scramble_reversed(bitfieldReverse(index), seed));
+}
+
+uint path_pixel(uint path) {
+    return frame.film.pixels.at[frame.batch.first_pixel + path / frame.batch.sample_count];
+}
+
+// A sequence has 65,536 points. Beyond them, another one starts.
+Sampler path_sampler(uint path) {
+    uint index = frame.batch.first_sample + path % frame.batch.sample_count;
+    uint seed = mix_bits(mix_bits(frame.settings.seed, index >> 16) ^ mix_bits(path_pixel(path)));
+    return Sampler(seed, index & 0xFFFFu);
+}
+
+// Different keys give independent sequences.
+float sample_1d(Sampler sequence, uint key) {
+    uint seed = mix_bits(sequence.seed, key);
+    return scrambled_coordinate(shuffled_index(sequence.index, seed), mix_bits(seed));
+}
+
+vec4 sample_4d(Sampler sequence, uint key) {
+    uint seed = mix_bits(sequence.seed, key);
+    uint index = shuffled_index(sequence.index, seed);
+    uvec2 point = uvec2(0);
+    [[unroll]] for (int bit = 0; bit < 16; bit++) point ^= SOBOL_COLUMNS[bit] * (index >> bit & 1u);
+    return vec4(scrambled_coordinate(point.x & 0xFFFFu, mix_bits(seed, 1u)),
+                scrambled_coordinate(point.x >> 16, mix_bits(seed, 2u)),
+                scrambled_coordinate(point.y & 0xFFFFu, mix_bits(seed, 3u)),
+                scrambled_coordinate(point.y >> 16, mix_bits(seed, 4u)));
+}
+
+const uint FOR_CAMERA = 0u;
+const uint FOR_LIGHT = 1u;
+const uint FOR_BSDF = 2u;
+const uint FOR_ALPHA = 3u;
+const uint FOR_NODES = 4u;
+const uint PURPOSES = 8u;
+
+// The top bits of a path's flags count the surfaces that it has been shaded at.
+const uint PATH_STEP = 1u << 22;
+
+uint sample_key(uint path_flags, uint purpose) { return path_flags / PATH_STEP * PURPOSES + purpose; }

@@ -1,0 +1,55 @@
+// Stages hand slots to each other through queues. A stage pushes a slot once, or it is finished.
+
+#include "common/frame.glsl"
+
+#define WAVE frame.wavefront
+
+// Adds one for each caller, and gives each its own number. All callers must name one counter.
+#if HAS_SUBGROUP_BALLOT
+#define TAKE_NUMBER(counter, number)                                                  \
+    {                                                                                 \
+        uvec4 callers = subgroupBallot(true);                                         \
+        uint first = 0u;                                                              \
+        if (subgroupElect()) first = atomicAdd(counter, subgroupBallotBitCount(callers)); \
+        number = subgroupBroadcastFirst(first) + subgroupBallotExclusiveBitCount(callers); \
+    }
+#else
+#define TAKE_NUMBER(counter, number) number = atomicAdd(counter, 1u);
+#endif
+
+uint queue_start(uint queue, uint half_index) { return (2u * queue + half_index) * WAVE.capacity; }
+uint queue_length(uint queue) { return WAVE.queues.at[queue].count; }
+
+uint queued(uint queue, uint index) {
+    return WAVE.queued.at[queue_start(queue, WAVE.queues.at[queue].reading) + index];
+}
+
+void set_pushed(uint queue, uint index, uint slot) {
+    WAVE.queued.at[queue_start(queue, 1u - WAVE.queues.at[queue].reading) + index] = slot;
+}
+
+#define PUSH(queue, slot)                                  \
+    {                                                      \
+        uint position;                                     \
+        TAKE_NUMBER(WAVE.queues.at[queue].pushed, position) \
+        set_pushed(queue, position, slot);                 \
+    }
+
+uint shadow_slot(uint path) { return path + WAVE.capacity; }
+uint path_of(uint slot) { return slot < WAVE.capacity ? slot : slot - WAVE.capacity; }
+
+Launch launch_for(uint count) {
+    return Launch(uvec3((count + GROUP_SIZE - 1u) / GROUP_SIZE, 1, 1), uvec3(count, 1, 1));
+}
+
+// Whether a path cannot scatter at a material.
+bool ends_at(uint path_flags, uint material) {
+    bool is_transparent = has(frame.materials.at[material].flags, MATERIAL_FLAG_TRANSPARENT);
+    return has(path_flags, PATH_FLAG_LAST_SURFACE | PATH_FLAG_LOST_ROULETTE) ||
+           has(path_flags, PATH_FLAG_OUT_OF_BOUNCES) && !is_transparent;
+}
+
+bool is_dead_end(uint path_flags, uint material) {
+    bool emits = has(frame.materials.at[material].flags, MATERIAL_FLAG_EMITS);
+    return !emits && ends_at(path_flags, material);
+}

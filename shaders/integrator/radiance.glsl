@@ -1,0 +1,17 @@
+// What a path brings to its pixel.
+
+#include "common/math.glsl"
+#include "integrator/queues.glsl"
+
+// Cycles' clamps limit each contribution, by the sum of its channels.
+vec3 clamp_light(vec3 light, bool is_indirect) {
+    if (!is_finite(light)) return vec3(0);
+    float limit = is_indirect ? frame.settings.clamp_indirect : frame.settings.clamp_direct;
+    float mean = average(abs(light));
+    return limit > 0.0 && mean > limit ? light * (limit / mean) : light;
+}
+
+// The fourth channel is how much of the film shows through.
+void add_to_path(uint path, vec4 gain) {
+    if (gain != vec4(0)) WAVE.radiance.at[path] += gain;
+}

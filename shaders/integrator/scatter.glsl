@@ -1,0 +1,70 @@
+// How a path goes on from a surface, within Cycles' bounce limits.
+
+#include "integrator/direct_light.glsl"
+
+const uint EVENT_FLAGS = VISIBILITY_ALL | PATH_FLAG_REFLECTED | PATH_FLAG_SINGULAR |
+                         PATH_FLAG_PASSED_THROUGH | PATH_FLAG_FROM_TRANSMISSIVE;
+
+// Counts transparent surfaces. Returns false if the path would have ended at one of them.
+bool pass_layers(inout Path path, uint layers) {
+    if (layers == 0u) return true;
+    bool had_ended = has(path.flags, PATH_FLAG_LAST_SURFACE);
+    uint depth = deepen(path.depths, DEPTH_TRANSPARENT, layers);
+    uint limit = frame.settings.transparent_bounces;
+    if (depth >= limit) path.flags |= PATH_FLAG_LAST_SURFACE;
+    return !had_ended && depth <= max(limit, 1u);
+}
+
+void count_bounce(inout Path path, uint event) {
+    uint kind = DEPTH_GLOSSY, limit = frame.settings.glossy_bounces;
+    if (has(event, VISIBILITY_TRANSMISSION)) {
+        kind = DEPTH_TRANSMISSION, limit = frame.settings.transmission_bounces;
+    } else if (has(event, VISIBILITY_DIFFUSE)) {
+        kind = DEPTH_DIFFUSE, limit = frame.settings.diffuse_bounces;
+    }
+    bool is_last = deepen(path.depths, kind, 1u) > limit;
+    if (deepen(path.depths, DEPTH_TOTAL, 1u) > frame.settings.max_bounces || is_last) {
+        path.flags |= PATH_FLAG_OUT_OF_BOUNCES;
+    }
+}
+
+// As in Cycles, a path that loses still collects the light along its last ray, at full weight.
+// That keeps direct light free of this noise, and the clamps act on what they act on there.
+float survival_chance(Path path) {
+    bool is_young = has(path.flags, PATH_FLAG_PASSED_THROUGH)
+        ? depth_of(path.depths, DEPTH_TRANSPARENT) <= frame.settings.min_transparent_bounces + 1u
+        : depth_of(path.depths, DEPTH_TOTAL) <= frame.settings.min_bounces + 1u;
+    return is_young ? 1.0 : min(sqrt(largest(abs(path.throughput))), 1.0);
+}
+
+// Filter Glossy: after a wide bounce, sharp lobes are blurred.
+float blur_after(Bounce bounce) {
+    float strength = frame.settings.filter_glossy;
+    return strength > 0.0 ? 0.5 * safe_sqrt(1.0 - min(bounce.least_pdf, strength) / strength) : 0.0;
+}
+
+void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
+    BsdfSample next = sample_bsdf(u.xyz);
+    path.throughput *= next.weight;
+    if (path.throughput == vec3(0) || !is_finite(path.throughput)) return;
+
+    path.flags += PATH_STEP;
+    if (has(next.event, PATH_FLAG_PASSED_THROUGH)) {
+        // The ray keeps its origin, from which the lights' densities are known.
+        ray.near = just_beyond(surface.ray_length);
+        path.flags |= PATH_FLAG_PASSED_THROUGH;
+        pass_layers(path, 1u);
+    } else {
+        ray = Ray(ray_origin(next.direction, margin), 0.0, normalize(next.direction), HUGE);
+        path.flags = path.flags & ~(EVENT_FLAGS | PATH_FLAG_SEES_FILM) | next.event;
+        if (bsdf_transmits()) path.flags |= PATH_FLAG_FROM_TRANSMISSIVE;
+        path.width = surface.footprint;
+        path.spread = max(path.spread, next.alpha);
+        count_bounce(path, next.event);
+        WAVE.bounces.at[surface.slot] = Bounce(surface.normal, next.pdf, min(bounce.least_pdf, next.pdf));
+    }
+    if (u.w >= survival_chance(path)) path.flags |= PATH_FLAG_LOST_ROULETTE;
+    WAVE.rays.at[surface.slot] = ray;
+    WAVE.paths.at[surface.slot] = path;
+    PUSH(QUEUE_ID_PATHS, surface.slot)
+}

@@ -1,0 +1,54 @@
+// One step of every path: collect emission, sample a light, and scatter.
+
+#include "integrator/scatter.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+
+// Returns what the path gains here.
+vec4 shade(uint slot, Path path) {
+    Ray ray = WAVE.rays.at[slot];
+    Hit hit = WAVE.hits.at[slot];
+    Bounce bounce = Bounce(vec3(0), 0.0, HUGE);
+    if (depth_of(path.depths, DEPTH_TOTAL) > 0u) bounce = WAVE.bounces.at[slot];
+    float survival = survival_chance(path);
+    if (!pass_layers(path, hit.layers)) return vec4(0);
+
+    surface = shading_point(slot, ray, hit, path);
+    Arrival arrival = arrival_of(path, ray, bounce);
+    Ray travelled = Ray(ray.origin, ray.near, ray.direction, min(ray.far, hit.distance));
+    vec4 gain = vec4(light_from_lamps(arrival, travelled), 0);
+    bool sees_film = has(path.flags, PATH_FLAG_SEES_FILM);
+    bool has_escaped = hit.instance == NONE;
+    if (has_escaped) {
+        gain.rgb += light_from_suns(arrival, ray.direction);
+        if (sees_film && frame.film.transparent != 0u) return vec4(gain.rgb, average(path.throughput));
+        if (!sees_light(path.flags, frame.lights.world_visibility)) return gain;
+    }
+    gain.rgb += light_from_surface(arrival, ray);
+    if (has_escaped || ends_at(path.flags, hit.material)) return gain;
+
+    path.throughput /= survival;
+    float margin = clearance(hit.instance, hit.primitive, surface.position, surface.geometric_normal);
+    build_bsdf(blur_after(bounce));
+    if (sees_film && frame.film.transparent != 0u) gain.a = surface_holdout * average(path.throughput);
+    Sampler sequence = path_sampler(slot);
+    if (bsdf_is_rough()) {
+        sample_direct_light(path, sample_4d(sequence, sample_key(path.flags, FOR_LIGHT)).xyz, margin);
+    }
+    scatter(path, ray, bounce, sample_4d(sequence, sample_key(path.flags, FOR_BSDF)), margin);
+    return gain;
+}
+
+void main() {
+    if (gl_GlobalInvocationID.x >= queue_length(QUEUE_ID_PATHS)) return;
+    uint slot = queued(QUEUE_ID_PATHS, gl_GlobalInvocationID.x);
+    Path path = WAVE.paths.at[slot];
+    if (has(path.flags, PATH_FLAG_SHADOW_PENDING)) {
+        // A path has room for one shadow ray, so it keeps its hit and waits a round.
+        WAVE.paths.at[slot].flags = path.flags & ~PATH_FLAG_SHADOW_PENDING | PATH_FLAG_TRACED;
+        PUSH(QUEUE_ID_PATHS, slot)
+        return;
+    }
+    path.flags &= ~PATH_FLAG_TRACED;
+    add_to_path(slot, shade(slot, path));
+}

@@ -1,0 +1,28 @@
+// Shadow rays that needed a material: that of their light, or of something in the way.
+
+#include "closures/bsdf.glsl"
+#include "integrator/radiance.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+
+void main() {
+    if (gl_GlobalInvocationID.x >= queue_length(QUEUE_ID_SHADOWS)) return;
+    uint slot = queued(QUEUE_ID_SHADOWS, gl_GlobalInvocationID.x);
+    if (WAVE.hits.at[slot].material == NONE) return;
+    Path shadow = WAVE.paths.at[slot];
+    surface = shading_point(slot);
+
+    if (has(shadow.flags, PATH_FLAG_AT_LIGHT)) {
+        bool is_indirect = depth_of(shadow.depths, DEPTH_TOTAL) > 0u;
+        vec3 light = clamp_light(shadow.throughput * material_emission(), is_indirect);
+        add_to_path(path_of(slot), vec4(light, 0));
+        return;
+    }
+    shadow.throughput *= material_transparency();
+    uint layers = deepen(shadow.depths, DEPTH_TRANSPARENT, 1u);
+    if (shadow.throughput == vec3(0) || layers > frame.settings.transparent_bounces) return;
+    shadow.flags |= PATH_FLAG_PASSED_THROUGH;
+    WAVE.paths.at[slot] = shadow;
+    WAVE.paths.at[path_of(slot)].flags |= PATH_FLAG_SHADOW_PENDING;
+    PUSH(QUEUE_ID_SHADOWS, slot)
+}

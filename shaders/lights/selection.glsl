@@ -1,0 +1,136 @@
+// Chooses among the suns, the world and the light tree by their irradiance, and samples the choice.
+
+#include "lights/lamps.glsl"
+#include "lights/tree.glsl"
+#include "lights/triangles.glsl"
+#include "lights/world.glsl"
+#include "scene/ray_offset.glsl"
+#include "trace/alpha.glsl"
+
+struct LightSample {
+    vec3 direction;
+    vec3 radiance;  // still to be multiplied by the emission of `target.material`, if there is one
+    float pdf;      // 0 if there is no sample
+    Hit target;
+    vec3 lift;  // moves the shadow ray's end clear of the emitter
+    uint visibility;
+    bool casts_shadows;
+    bool can_be_met;
+};
+
+float sun_importance(Receiver receiver, uint index) {
+    Lamp sun = frame.lights.lamps.at[index];
+    return average(abs(sun.radiance)) / sun_pdf(sun) * incidence(receiver, -sun.axis, 1.0 - sun.cone);
+}
+
+vec2 root_importance(Receiver receiver) {
+    return frame.lights.emitter_count > 0u ? pair_importance(receiver, 0u) : vec2(0);
+}
+
+float all_lights_importance(Receiver receiver, vec2 root) {
+    float total = frame.lights.world_irradiance + root.x + root.y;
+    for (uint i = 0u; i < frame.lights.sun_count; i++) total += sun_importance(receiver, i);
+    return total;
+}
+
+float chance_of_sun(Receiver receiver, uint index) {
+    float total = all_lights_importance(receiver, root_importance(receiver));
+    return safe_divide(sun_importance(receiver, index), total);
+}
+
+float chance_of_world(Receiver receiver) {
+    return frame.lights.world_irradiance / all_lights_importance(receiver, root_importance(receiver));
+}
+
+float chance_of_emitter(Receiver receiver, uint node) {
+    vec2 root = root_importance(receiver);
+    return safe_divide(root.x + root.y, all_lights_importance(receiver, root)) * chance_in_tree(receiver, node);
+}
+
+void take_settings(inout LightSample light, uint index, Lamp lamp, uint depth) {
+    light.target.primitive = index;
+    light.target.material = lamp.material;
+    light.visibility = lamp.visibility;
+    light.casts_shadows = lamp.casts_shadows != 0u;
+    light.can_be_met = lamp.multiple_importance != 0u;
+    if (depth > lamp.max_bounces) light.pdf = 0.0;
+}
+
+void aim_at_sun(inout LightSample light, uint index, vec2 u, uint depth) {
+    Lamp sun = frame.lights.lamps.at[index];
+    light.direction = sample_cone(-sun.axis, sun.cone, u);
+    light.radiance = sun.radiance;
+    light.pdf = sun_pdf(sun);
+    take_settings(light, index, sun, depth);
+}
+
+void aim_at_world(inout LightSample light, vec2 u) {
+    light.direction = sample_world(u, light.pdf);
+    light.target.material = WORLD_MATERIAL;
+    light.visibility = frame.lights.world_visibility;
+}
+
+void aim_at_lamp(inout LightSample light, uint index, vec3 origin, vec2 u, uint depth) {
+    Lamp lamp = frame.lights.lamps.at[index];
+    vec3 span = sample_lamp(lamp, origin, u);
+    if (span == vec3(0)) return;
+    light.target.distance = length(span);
+    light.direction = span / light.target.distance;
+    LampValue found = evaluate_lamp(lamp, origin, light.direction, light.target.distance);
+    light.radiance = found.radiance;
+    light.pdf = found.pdf;
+    take_settings(light, index, lamp, depth);
+}
+
+void aim_at_triangle(inout LightSample light, uint instance, uint primitive, vec3 origin, vec2 u) {
+    mat3 corners = world_corners(instance, primitive);
+    vec2 barycentrics = sample_emissive_triangle(corners, origin, u);
+    vec3 edge1 = corners[1] - corners[0], edge2 = corners[2] - corners[0];
+    vec3 span = (corners[0] - origin) + barycentrics.x * edge1 + barycentrics.y * edge2;
+    vec3 outward = frame.instances.at[instance].handedness * safe_normalize(cross(edge1, edge2));
+    uint material = triangle_material(instance, primitive);
+    bool is_back = dot(outward, span) > 0.0;
+    if (span == vec3(0) || !is_sampled_side(material, is_back)) return;
+
+    bool is_constant = has(frame.materials.at[material].flags, MATERIAL_FLAG_CONSTANT_EMISSION);
+    light.target = Hit(length(span), instance, primitive, is_constant ? NONE : material, barycentrics, 0u, 0u);
+    light.direction = span / light.target.distance;
+    light.radiance = (is_constant ? frame.materials.at[material].emission : vec3(1)) *
+                     cutout_alpha(material, instance, primitive, barycentrics);
+    light.pdf = triangle_pdf(corners, origin, light.direction, light.target.distance);
+    light.lift = (is_back ? -2.0 : 2.0) * clearance(instance, primitive, origin + span, outward) * outward;
+    light.visibility = frame.instances.at[instance].visibility;
+}
+
+// `u.z` picks the light. `depth` is the number of bounces so far.
+LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
+    Hit distant = Hit(HUGE, NONE, NONE, NONE, vec2(0), 0u, 0u);
+    LightSample light = LightSample(vec3(0), vec3(1), 0.0, distant, vec3(0), VISIBILITY_ALL, true, true);
+    vec2 root = root_importance(receiver);
+    float total = all_lights_importance(receiver, root), pick = u.z * total;
+    float weight = root.x + root.y;
+    if (pick < weight) {
+        uint index = pick_emitter(receiver, root, pick / weight, weight);
+        if (index == NONE) return light;
+        Emitter emitter = frame.lights.emitters.at[index];
+        if (emitter.instance == NONE) {
+            aim_at_lamp(light, emitter.index, receiver.position, u.xy, depth);
+        } else {
+            aim_at_triangle(light, emitter.instance, emitter.index, receiver.position, u.xy);
+        }
+    } else {
+        uint sun = 0u;
+        for (pick -= weight; sun < frame.lights.sun_count; sun++, pick -= weight) {
+            weight = sun_importance(receiver, sun);
+            if (pick < weight) break;
+        }
+        if (sun < frame.lights.sun_count) {
+            aim_at_sun(light, sun, u.xy, depth);
+        } else if (frame.lights.world_irradiance > 0.0) {
+            weight = frame.lights.world_irradiance;
+            aim_at_world(light, u.xy);
+        }
+    }
+    light.pdf *= safe_divide(weight, total);
+    return light;
+}

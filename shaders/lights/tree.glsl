@@ -1,0 +1,91 @@
+// The light tree (after Conty and Kulla 2018). Nodes 0 and 1 are the root's children.
+
+#include "common/frame.glsl"
+#include "trace/intersect.glsl"
+
+#define NODE(index) frame.lights.nodes.at[index]
+
+struct Receiver {
+    vec3 position;
+    vec3 normal;
+    bool transmits;
+};
+
+// The cosine of max(a - b, 0), from the cosines of a and b.
+float cos_of_excess(float cos_a, float cos_b) {
+    if (cos_a >= cos_b) return 1.0;
+    return cos_a * cos_b + safe_sqrt((1.0 - cos_a * cos_a) * (1.0 - cos_b * cos_b));
+}
+
+// The best cosine at the receiver, for light within a cone around `direction`.
+float incidence(Receiver receiver, vec3 direction, float cos_cone) {
+    float cosine = dot(receiver.normal, direction);
+    return max(cos_of_excess(receiver.transmits ? abs(cosine) : cosine, cos_cone), 0.0);
+}
+
+// An estimate of the irradiance from a node, which is zero only where there can be none.
+float importance(Receiver receiver, uint index) {
+    LightNode node = NODE(index);
+    vec3 to_centre = 0.5 * (node.low + node.high) - receiver.position;
+    float radius_squared = 0.25 * length_squared(node.high - node.low);
+    float reach_squared = max(length_squared(to_centre), 1.0e-20);
+    vec3 direction = to_centre * inversesqrt(reach_squared);
+    float cos_bounds = reach_squared > radius_squared ? sqrt(1.0 - radius_squared / reach_squared) : -1.0;
+
+    float facing = -dot(node.axis, direction);
+    if (node.two_sided != 0u) facing = abs(facing);
+    float leaving = cos_of_excess(cos_of_excess(facing, node.cos_spread), cos_bounds);
+    if (leaving < node.cos_emission) return 0.0;
+    return node.power * leaving * incidence(receiver, direction, cos_bounds) /
+           max(reach_squared, 0.25 * radius_squared);
+}
+
+vec2 pair_importance(Receiver receiver, uint first) {
+    return vec2(importance(receiver, first), importance(receiver, first + 1u));
+}
+
+uint emitter_at(uint leaf) { return NODE(leaf).child & ~LEAF; }
+
+// Descends from the root, whose children have `weights`. Returns an emitter, or NONE.
+uint pick_emitter(Receiver receiver, vec2 weights, float u, inout float chance) {
+    for (uint pair = 0u; weights.x + weights.y > 0.0; weights = pair_importance(receiver, pair)) {
+        float first = weights.x / (weights.x + weights.y);
+        bool takes_first = u < first || weights.y == 0.0;
+        chance *= takes_first ? first : 1.0 - first;
+        u = min(takes_first ? u / first : (u - first) / (1.0 - first), ALMOST_ONE);
+        pair = NODE(takes_first ? pair : pair + 1u).child;
+        if (pair >= LEAF) return pair & ~LEAF;
+    }
+    return NONE;
+}
+
+// The chance of descending to a node.
+float chance_in_tree(Receiver receiver, uint node) {
+    float chance = 1.0;
+    for (; node != NONE; node = NODE(node).parent) {
+        vec2 weights = pair_importance(receiver, node & ~1u);
+        chance *= safe_divide(has(node, 1u) ? weights.y : weights.x, weights.x + weights.y);
+    }
+    return chance;
+}
+
+// The node after a subtree, in depth-first order.
+uint skip_subtree(uint node) {
+    while (node != NONE && has(node, 1u)) node = NODE(node).parent;
+    return node == NONE ? NONE : node + 1u;
+}
+
+// The first leaf from `node` on that is a lamp whose box the ray crosses.
+uint lamp_along(Ray ray, uint node) {
+    vec3 reciprocal = reciprocal_direction(ray.direction);
+    while (node != NONE) {
+        bool is_met = NODE(node).has_lamps != 0u &&
+                      enter_box(NODE(node).low, NODE(node).high, ray.origin, reciprocal, ray.near, ray.far) < HUGE;
+        if (is_met && NODE(node).child >= LEAF) break;
+        node = is_met ? NODE(node).child : skip_subtree(node);
+    }
+    return node;
+}
+
+uint first_lamp_along(Ray ray) { return lamp_along(ray, frame.lights.emitter_count > 0u ? 0u : NONE); }
+uint next_lamp_along(Ray ray, uint leaf) { return lamp_along(ray, skip_subtree(leaf)); }

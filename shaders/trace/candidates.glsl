@@ -1,0 +1,33 @@
+// Decides whether a triangle of an instance that is not opaque stops the ray. Needs `payload`.
+
+#include "trace/alpha.glsl"
+
+bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
+#if COUNT_ALPHA_TESTS
+    atomicAdd(frame.alpha_tests.at[instance], 1u);
+#endif
+    uint material = triangle_material(instance, primitive);
+#if SHADOW_RAYS
+    uint flags = frame.materials.at[material].flags;
+    if (has(flags, MATERIAL_FLAG_SHADED_SHADOW)) {
+        if (t > payload.shaded_until && t < payload.distance) {
+            payload.distance = t;
+            payload.instance = instance;
+            payload.primitive = primitive;
+            payload.barycentrics = barycentrics;
+        }
+        return false;
+    }
+    if (!has(flags, MATERIAL_FLAG_CUTOUT_SHADOW) || payload.layers == 0u) return true;
+    payload.layers--;
+    payload.transmittance *= 1.0 - cutout_alpha(material, instance, primitive, barycentrics);
+    return payload.transmittance <= 0.0;
+#else
+    float alpha = cutout_alpha(material, instance, primitive, barycentrics);
+    if (is_solid(alpha, payload.sequence, instance, primitive)) return true;
+    payload.layers++;
+    vec4 known = payload.farthest_layers;  // in falling order
+    payload.farthest_layers = max(known, min(vec4(HUGE, known.xyz), t));
+    return false;
+#endif
+}

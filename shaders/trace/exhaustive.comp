@@ -1,0 +1,53 @@
+// The audit's reference: every ray against every triangle, a stretch of triangles at a time.
+// It leaves the nearest hit in `hits`, and multiplies `radiance` by what a shadow ray would keep.
+
+#include "integrator/queues.glsl"
+#include "trace/alpha.glsl"
+#include "trace/intersect.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+layout(push_constant) uniform Arguments {
+    uint first_instance;
+    uint first_primitive;
+    uint triangle_count;
+    uint ray_count;
+};
+
+float shadow_factor(uint material, float alpha, bool is_opaque) {
+    uint flags = is_opaque ? 0u : frame.materials.at[material].flags;
+    if (has(flags, MATERIAL_FLAG_SHADED_SHADOW)) return 1.0;
+    return has(flags, MATERIAL_FLAG_CUTOUT_SHADOW) ? 1.0 - alpha : 0.0;
+}
+
+void main() {
+    uint slot = gl_GlobalInvocationID.x;
+    if (slot >= ray_count) return;
+    Ray ray = WAVE.rays.at[slot];
+    Hit hit = WAVE.hits.at[slot];
+    uint flags = WAVE.paths.at[slot].flags;
+    Sampler sequence = alpha_sampler(slot, flags);
+
+    uint left = triangle_count, primitive = first_primitive;
+    for (uint index = first_instance; left > 0u; index++, primitive = 0u) {
+        Instance instance = frame.instances.at[index];
+        vec3 origin = transform_point(instance.to_object, ray.origin);
+        vec3 direction = transform_direction(instance.to_object, ray.direction);
+        uint end = min(frame.meshes.at[instance.mesh].triangle_count, primitive + left);
+        for (left -= end - primitive; primitive < end; primitive++) {
+            vec2 uv;
+            float t = intersect_triangle(triangle_corners(instance.mesh, primitive), origin, direction, uv);
+            if (!(t > ray.near && t < ray.far)) continue;
+            uint material = triangle_material(index, primitive);
+            bool is_opaque = instance.is_opaque != 0u;
+            float alpha = is_opaque ? 1.0 : cutout_alpha(material, index, primitive, uv);
+            if (has(instance.visibility, VISIBILITY_SHADOW)) {
+                WAVE.radiance.at[slot] *= shadow_factor(material, alpha, is_opaque);
+            }
+            bool is_nearer = has(instance.visibility, flags) && t < hit.distance;
+            if (is_nearer && is_solid(alpha, sequence, index, primitive)) {
+                hit = Hit(t, index, primitive, material, uv, 0u, 0u);
+            }
+        }
+    }
+    WAVE.hits.at[slot] = hit;
+}

@@ -1,0 +1,36 @@
+// Rays against boxes and triangles.
+
+#include "common/math.glsl"
+
+vec3 reciprocal_direction(vec3 direction) {
+    return 1.0 / mix(direction, vec3(1.0e-20), lessThan(abs(direction), vec3(1.0e-20)));
+}
+
+// Where the ray enters the box, or HUGE. Errs towards a hit.
+float enter_box(vec3 low, vec3 high, vec3 origin, vec3 reciprocal, float near, float far) {
+    vec3 a = (low - origin) * reciprocal, b = (high - origin) * reciprocal;
+    float enter = max(largest(min(a, b)), near), leave = min(smallest(max(a, b)), far);
+    return enter <= leave * (1.0 + 1.0e-6) ? enter : HUGE;
+}
+
+// Which side of an edge the ray passes. Reversing the edge negates it exactly, so no ray slips
+// between two triangles.
+float side_of_edge(vec3 from, vec3 to, vec3 direction) {
+    precise vec3 along = to - from, middle = to + from;
+    precise vec3 moment = along.yzx * middle.zxy - along.zxy * middle.yzx;
+    precise float side = moment.x * direction.x + moment.y * direction.y + moment.z * direction.z;
+    return side;
+}
+
+// Returns the distance, or -1.
+float intersect_triangle(mat3 corners, vec3 origin, vec3 direction, out vec2 barycentrics) {
+    precise vec3 a = corners[0] - origin, b = corners[1] - origin, c = corners[2] - origin;
+    vec3 sides = vec3(side_of_edge(b, c, direction), side_of_edge(c, a, direction),
+                      side_of_edge(a, b, direction));
+    float sum = sides.x + sides.y + sides.z;
+    vec3 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
+    float slope = dot(normal, direction);
+    barycentrics = sides.yz / sum;
+    if (smallest(sides) < 0.0 && largest(sides) > 0.0 || sum == 0.0 || slope == 0.0) return -1.0;
+    return dot(normal, a) / slope;
+}

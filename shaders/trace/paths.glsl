@@ -1,0 +1,33 @@
+// The trace stage: finds what each path meets next.
+
+#include "generated/route.glsl"
+#include "integrator/queues.glsl"
+#include "trace/alpha.glsl"
+#include "trace/valid_ray.glsl"
+
+void main() {
+    if (WORK_INDEX >= queue_length(QUEUE_ID_PATHS)) return;
+    uint slot = queued(QUEUE_ID_PATHS, WORK_INDEX);
+    uint flags = WAVE.paths.at[slot].flags;
+    if (has(flags, PATH_FLAG_TRACED)) return;
+    Ray ray = WAVE.rays.at[slot];
+    uint mask = has(flags, VISIBILITY_TRANSMISSION) ? VISIBILITY_TRANSMISSION : flags & VISIBILITY_ALL;
+    Sampler sequence = alpha_sampler(slot, flags);
+
+    Hit hit = Hit(HUGE, NONE, NONE, WORLD_MATERIAL, vec2(0), 0u, 0u);
+    // A second pass counts the layers before the hit, if too many were seen beyond it to tell.
+    for (int pass = 0; pass < 2 && is_traceable(ray); pass++) {
+        payload = Payload(HUGE, NONE, NONE, vec2(0), 0u, sequence, vec4(-1));
+        traverse(ray, mask);
+        if (pass == 0) {
+            hit = Hit(payload.distance, payload.instance, payload.primitive, WORLD_MATERIAL,
+                      payload.barycentrics, 0u, 0u);
+        }
+        uvec4 beyond = uvec4(greaterThanEqual(payload.farthest_layers, vec4(hit.distance)));
+        hit.layers = payload.layers - (beyond.x + beyond.y + beyond.z + beyond.w);
+        if (beyond.w == 0u || hit.layers == 0u) break;
+        ray.far = hit.distance;
+    }
+    if (hit.instance != NONE) hit.material = triangle_material(hit.instance, hit.primitive);
+    WAVE.hits.at[slot] = hit;
+}

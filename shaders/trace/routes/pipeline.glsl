@@ -1,0 +1,15 @@
+// The route through a ray tracing pipeline. Its other shaders are beside this file.
+
+#extension GL_EXT_ray_tracing : require
+
+#include "trace/payload.glsl"
+
+layout(location = 0) rayPayloadEXT Payload payload;
+
+#define WORK_INDEX gl_LaunchIDEXT.x
+
+void traverse(Ray ray, uint mask) {
+    uint flags = SHADOW_RAYS != 0 ? gl_RayFlagsTerminateOnFirstHitEXT : gl_RayFlagsNoneEXT;
+    traceRayEXT(accelerationStructureEXT(frame.tlas), flags, mask, 0, 0, 0, ray.origin, ray.near,
+                ray.direction, ray.far, 0);
+}

@@ -1,0 +1,34 @@
+// The route through ray queries.
+
+#extension GL_EXT_ray_query : require
+
+#include "trace/payload.glsl"
+
+layout(local_size_x = GROUP_SIZE) in;
+
+Payload payload;
+
+#include "trace/candidates.glsl"
+
+#define WORK_INDEX gl_GlobalInvocationID.x
+
+void traverse(Ray ray, uint mask) {
+    uint flags = SHADOW_RAYS != 0 ? gl_RayFlagsTerminateOnFirstHitEXT : gl_RayFlagsNoneEXT;
+    rayQueryEXT query;
+    rayQueryInitializeEXT(query, accelerationStructureEXT(frame.tlas), flags, mask, ray.origin,
+                          ray.near, ray.direction, ray.far);
+    while (rayQueryProceedEXT(query)) {
+        if (stops_ray(rayQueryGetIntersectionTEXT(query, false),
+                      rayQueryGetIntersectionInstanceCustomIndexEXT(query, false),
+                      rayQueryGetIntersectionPrimitiveIndexEXT(query, false),
+                      rayQueryGetIntersectionBarycentricsEXT(query, false))) {
+            rayQueryConfirmIntersectionEXT(query);
+        }
+    }
+    if (rayQueryGetIntersectionTypeEXT(query, true) != gl_RayQueryCommittedIntersectionNoneEXT) {
+        COMMIT(rayQueryGetIntersectionTEXT(query, true),
+               rayQueryGetIntersectionInstanceCustomIndexEXT(query, true),
+               rayQueryGetIntersectionPrimitiveIndexEXT(query, true),
+               rayQueryGetIntersectionBarycentricsEXT(query, true));
+    }
+}

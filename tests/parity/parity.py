@@ -1,0 +1,203 @@
+"""Render scenes with OHAO and with Cycles, and say whether the pictures agree. See README.md."""
+
+from __future__ import annotations
+
+import argparse
+import fnmatch
+import hashlib
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+
+import bpy  # noqa: E402
+import numpy as np  # noqa: E402
+
+bpy.utils.expose_bundled_modules()
+
+import files  # noqa: E402
+import kit  # noqa: E402
+import OpenImageIO as oiio  # noqa: E402
+from metrics import bias, blocks, tone, variance  # noqa: E402
+
+HERE = Path(__file__).resolve().parent
+SIZE = 96
+REFERENCE_SEED = 101
+BLOCK = 4
+PIXEL_FACTOR = 4  # single pixels may differ this many times more than blocks
+NOISE_LIMIT = 4  # OHAO's variance over that of Cycles, at equal samples
+NOISE_FLOOR = 2e-5  # a variance that no one can see
+
+Passes = dict[str, np.ndarray]
+
+
+def load_cases(folders: list[Path], patterns: list[str]) -> list[kit.Case]:
+    for folder in folders:
+        sys.path.insert(0, str(folder))
+        for module in sorted(folder.glob("*.py")):
+            importlib.import_module(module.stem)
+    chosen = []
+    for pattern in patterns or ["*"]:
+        if os.path.isfile(pattern):
+            chosen.append(files.as_case(Path(pattern).resolve()))
+            continue
+        names = fnmatch.filter(kit.CASES, pattern) or fnmatch.filter(kit.CASES, pattern + ".*")
+        if not names:
+            sys.exit(f"no scene, group or file is called {pattern!r}")
+        chosen += [kit.CASES[name] for name in names]
+    return chosen
+
+
+def read_exr(path: str) -> Passes:
+    channels: dict[str, list[np.ndarray]] = {}
+    source = oiio.ImageInput.open(path)
+    part = 0
+    while source.seek_subimage(part, 0):
+        names, pixels = source.spec().channelnames, source.read_image(part, 0, 0, 9999, "float")
+        for index, name in enumerate(names):
+            channels.setdefault(name.rpartition(".")[0], []).append(pixels[..., index])
+        part += 1
+    return {name: np.stack(planes, -1) for name, planes in channels.items()}
+
+
+def render(engine: str, samples: int, seed: int) -> Passes:
+    scene = bpy.context.scene
+    if scene.render.engine != engine:
+        scene.render.engine = engine
+    kit.assign(scene.cycles, samples=samples, seed=seed, device="CPU", time_limit=0)
+    kit.assign(scene.cycles, use_denoising=False, use_adaptive_sampling=False)
+    kit.assign(scene.render, use_compositing=False, use_sequencer=False)
+    kit.assign(scene.render.image_settings, media_type="MULTI_LAYER_IMAGE", color_depth="32")
+    scene.update_tag()
+    scene.render.filepath = kit.scratch("render.exr")
+    bpy.ops.render.render(write_still=True)
+    return read_exr(scene.render.filepath)
+
+
+def render_pair(case: kit.Case, engine: str, seed: int, out: Path) -> None:
+    """Runs in a process of its own: two independent renders of one case."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    if engine != "CYCLES":
+        import addon_utils
+
+        sys.path.insert(0, os.getcwd())
+        if not addon_utils.enable("ohao_blender", default_set=True, persistent=True):
+            sys.exit("the add-on ohao_blender did not load from the current folder")
+    scene = bpy.context.scene
+    kit.assign(scene.render, resolution_x=SIZE, resolution_y=SIZE)
+    kit.assign(scene.cycles, blur_glossy=0, sample_clamp_indirect=0)
+    edit = case.build()
+    if callable(edit):
+        if seed != REFERENCE_SEED:  # the reference sees only the edited scene
+            bpy.context.scene.render.use_persistent_data = True
+            render(engine, 1, seed)
+        edit()
+    first, second = (render(engine, case.samples, seed + k) for k in (0, 1))
+    wanted = [n for n in first if any(fnmatch.fnmatch(n, "*." + p) for p in case.passes)]
+    np.savez(out, **{name: np.stack([first[name], second[name]]) for name in wanted})
+
+
+def fetch(case: kit.Case, engine: str, seed: int, out: Path, args: argparse.Namespace) -> Passes:
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, __file__, case.name, "--child", engine, str(seed), str(out)]
+        command += [f"--scenes={folder}" for folder in args.scenes]
+        done = subprocess.run(
+            command,
+            env={**os.environ, "TMPDIR": scratch},
+            capture_output=True,
+            text=True,
+            timeout=args.timeout,
+            check=False,
+        )
+    if done.returncode:
+        last = ((done.stdout + done.stderr).strip().splitlines() or [""])[-1]
+        raise RuntimeError(f"{engine} exited with {done.returncode}: {last}")
+    return dict(np.load(out))
+
+
+def reference(case: kit.Case, args: argparse.Namespace) -> Passes:
+    source = case.name if os.path.isfile(case.name) else case.build.__code__.co_filename
+    key = b"".join(Path(p).read_bytes() for p in (source, __file__, kit.__file__, files.__file__))
+    digest = hashlib.sha256(key + (case.name + bpy.app.version_string).encode()).hexdigest()
+    cached = args.out / "cycles" / f"{digest[:20]}.npz"
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    if cached.exists():
+        return dict(np.load(cached))
+    return fetch(case, "CYCLES", REFERENCE_SEED, cached, args)
+
+
+def judge(case: kit.Case, ours: Passes, theirs: Passes) -> tuple[bool, str]:
+    if not theirs:
+        return False, "Cycles wrote none of the passes to compare"
+    rows = []
+    for name, expected in theirs.items():
+        if name not in ours or ours[name].shape != expected.shape:
+            return False, f"pass {name} is missing or has another size"
+        if not np.isfinite(ours[name]).all():
+            return False, f"pass {name} holds NaN or infinity"
+        coarse, fine = (bias(blocks(ours[name], n), blocks(expected, n), name) for n in (BLOCK, 1))
+        noise = (variance(ours[name]) + NOISE_FLOOR) / (variance(expected) + NOISE_FLOOR)
+        gated = noise / NOISE_LIMIT if name.endswith(".Combined") else 0
+        excess = max(coarse / case.tolerance, fine / PIXEL_FACTOR / case.tolerance, gated)
+        text = f"blocks {coarse:.4f}  pixels {fine:.4f}  noise {noise:5.2f}x"
+        rows.append((excess, text + (f"  {name}" if len(theirs) > 1 else "")))
+    excess, text = max(rows)
+    return excess <= 1, text
+
+
+def draw(path: Path, ours: Passes, theirs: Passes) -> None:
+    """One row per pass: Cycles, OHAO, and their difference times eight."""
+    rows = []
+    for name in theirs:
+        if name in ours and ours[name].shape == theirs[name].shape:
+            left, right = (tone(p[name].mean(0)[..., :3], name) for p in (theirs, ours))
+            row = np.hstack([left * 1.2, right * 1.2, np.abs(left - right) * 8])
+            rows.append(np.broadcast_to(row[..., :3], (*row.shape[:2], 3)))
+    if rows:
+        sheet = np.nan_to_num(np.vstack(rows)).clip(0, 1).repeat(3, 0).repeat(3, 1)
+        oiio.ImageBuf((sheet * 255).astype("u1")).write(str(path))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="scenes, groups, patterns, .blend or glTF files")
+    parser.add_argument("--list", action="store_true")
+    parser.add_argument("--engine", default="OHAO", help="CYCLES checks this tool itself")
+    parser.add_argument("--scenes", type=Path, action="append", default=[], help="one more folder")
+    parser.add_argument("--out", type=Path, default=Path(tempfile.gettempdir()) / "ohao-parity")
+    parser.add_argument("--timeout", type=float, default=900, help="seconds for one scene")
+    parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    cases = load_cases([HERE / "scenes", *args.scenes], args.names)
+    if args.list:
+        print("\n".join(case.name for case in cases))
+        return 0
+    if args.child:
+        render_pair(cases[0], args.child[0], int(args.child[1]), Path(args.child[2]))
+        return 0
+    passed = 0
+    for case in cases:
+        label = Path(case.name).name
+        start = time.monotonic()
+        try:
+            theirs = reference(case, args)
+            start = time.monotonic()
+            ours = fetch(case, args.engine, 1, args.out / f"{label}.npz", args)
+            good, text = judge(case, ours, theirs)
+            draw(args.out / f"{label}.png", ours, theirs)
+        except (RuntimeError, subprocess.TimeoutExpired) as error:
+            good, text = False, str(error)[-200:]
+        passed += good
+        took = time.monotonic() - start
+        print(f"{'ok  ' if good else 'FAIL'} {label:36} {took:5.1f}s  {text}", flush=True)
+    print(f"{passed} of {len(cases)} scenes agree with Cycles; pictures in {args.out}")
+    return int(passed < len(cases))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
