@@ -36,7 +36,8 @@ class _Conversion:
         self._warnings: list[str] = []
         self._color_space = ColorSpace()
         self._images = ImageLibrary(self._warnings)
-        self._materials = MaterialLibrary(TreeReader(self._images), self._color_space, False)
+        trees = TreeReader(self._images, depsgraph.scene_eval)
+        self._materials = MaterialLibrary(trees, self._color_space, False)
         self._meshes: dict[str, Mesh | None] = {}
         self._mesh_keys: dict[int, str] = {}
         self._asked: dict[str, set[str]] = {}

@@ -2,51 +2,72 @@
 
 from __future__ import annotations
 
-from functools import cache
+from collections import defaultdict
 from typing import Any
 
 import bpy
 
-from rt_backend.graph.tree import Node, Socket, Tree
+from rt_backend.graph.tree import ZONE, Link, Node, Socket, Tree
 
 from .bulk import key_of
 from .images import ImageLibrary
-
-_PLAIN = ("BOOLEAN", "INT", "FLOAT", "STRING", "ENUM")
-
-
-@cache
-def _property_names(kind: str) -> tuple[str, ...]:
-    """Those that this kind of node adds to any node's."""
-    common = bpy.types.Node.bl_rna.properties
-    own = getattr(bpy.types, kind, bpy.types.Node).bl_rna.properties
-    return tuple(p.identifier for p in own if p.type in _PLAIN and p.identifier not in common)
+from .node_settings import node_settings, plain
 
 
-def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    return None if isinstance(value, bpy.types.ID) else tuple(value)
+def _socket(source: Any, link: Link | None = None) -> Socket:
+    value = plain(getattr(source, "default_value", None))
+    return Socket(source.type, value, link, source.name, source.hide_value)
 
 
-def _socket(source: Any, link: tuple[str, str] | None = None) -> Socket:
-    return Socket(source.type, _plain(getattr(source, "default_value", None)), link)
+def _real(sockets: Any) -> list[Any]:
+    """Without those of other modes, and the blank one to which the user drags a new link."""
+    return [each for each in sockets if each.enabled and each.type != "CUSTOM"]
+
+
+class _Wiring:
+    """A tree's links by socket, since asking a socket for its own searches them all."""
+
+    def __init__(self, tree: Any) -> None:
+        self._sources: dict[int, list[Link]] = defaultdict(list)
+        self._used: set[int] = set()
+        # Invalid links stay: the compiler knows what Cycles makes of a loop or a wrong type.
+        links = (each for each in tree.links if not each.is_muted and each.from_socket.enabled)
+        for each in sorted(links, key=lambda link: -link.multi_input_sort_id):
+            source = each.from_node.name, each.from_socket.identifier
+            self._sources[each.to_socket.as_pointer()].append(source)
+            self._used.add(each.from_socket.as_pointer())
+        ends = ((getattr(node, "paired_output", None), node) for node in tree.nodes)
+        self._zone_starts = {end.name: start.name for end, start in ends if end}
+
+    def is_used(self, output: Any) -> bool:
+        return output is not None and output.as_pointer() in self._used
+
+    def inputs(self, node: Any) -> dict[str, Socket]:
+        """A socket that takes many links becomes one for each."""
+        inputs = {}
+        for socket in _real(node.inputs):
+            for k, link in enumerate(self._sources.get(socket.as_pointer()) or [None]):
+                inputs[f"{socket.identifier} {k}" if k else socket.identifier] = _socket(
+                    socket, link
+                )
+        if start := self._zone_starts.get(node.name):
+            inputs[ZONE] = Socket("ZONE", link=(start, ZONE))
+        return inputs
+
+    def outputs(self, node: Any) -> dict[str, Socket]:
+        outputs = {each.identifier: _socket(each) for each in _real(node.outputs)}
+        return outputs | {ZONE: Socket("ZONE")} if hasattr(node, "paired_output") else outputs
 
 
 class TreeReader:
-    def __init__(self, images: ImageLibrary) -> None:
-        self._images = images
+    def __init__(self, images: ImageLibrary, scene: Any) -> None:
+        self._images, self._scene = images, scene
         self._groups: dict[str, Tree] = {}
 
     def read(self, source: Any) -> Tree:
-        live = [each for each in source.links if each.is_valid and not each.is_muted]
-        links = {
-            each.to_socket.as_pointer(): (each.from_node.name, each.from_socket.identifier)
-            for each in live
-            if each.from_socket.enabled
-        }
-        used = {each.from_socket.as_pointer() for each in live}
-        return Tree({node.name: self._node(node, links, used) for node in source.nodes})
+        wiring = _Wiring(source)
+        nodes = {node.name: self._node(node, wiring) for node in source.nodes}
+        return Tree(nodes, bpy.app.version[0])
 
     def _group(self, source: Any) -> Tree:
         if (key := key_of(source)) not in self._groups:
@@ -54,23 +75,20 @@ class TreeReader:
             self._groups[key] = self.read(source)
         return self._groups[key]
 
-    def _node(self, node: Any, links: dict[int, tuple[str, str]], used: set[int]) -> Node:
-        properties = {name: _plain(getattr(node, name)) for name in _property_names(node.bl_idname)}
+    def _node(self, node: Any, wiring: _Wiring) -> Node:
+        properties = node_settings(node, self._scene)
         if hasattr(node, "image"):
             properties["image"] = self._images.key_for(node)
-            alpha = node.outputs.get("Alpha")
-            properties["alpha_is_linked"] = alpha is not None and alpha.as_pointer() in used
+            properties["alpha_is_linked"] = wiring.is_used(node.outputs.get("Alpha"))
         bypass = None
         if node.mute:
-            bypass = {
-                each.to_socket.identifier: each.from_socket.identifier
-                for each in node.internal_links
-            }
+            bypass = {x.to_socket.identifier: x.from_socket.identifier for x in node.internal_links}
         group = getattr(node, "node_tree", None)
         return Node(
-            node.bl_idname,
-            {s.identifier: _socket(s, links.get(s.as_pointer())) for s in node.inputs if s.enabled},
-            {s.identifier: _socket(s) for s in node.outputs if s.enabled},
+            # Add-ons give their group nodes names of their own.
+            "ShaderNodeGroup" if hasattr(node, "node_tree") else node.bl_idname,
+            wiring.inputs(node),
+            wiring.outputs(node),
             properties,
             bypass,
             self._group(group) if group else None,
