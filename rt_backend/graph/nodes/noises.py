@@ -42,8 +42,8 @@ def _noise_node(node: NodeView) -> Outputs:
         node["Detail"],
         _not_negative(node["Roughness"]),
         node["Lacunarity"],
-        node["Offset"],
-        node["Gain"],
+        node.get("Offset", 0),
+        node.get("Gain", 1),
     )
     return {"Fac": _noise_value(point, fractal), "Color": _noise_color(point, fractal)}
 
