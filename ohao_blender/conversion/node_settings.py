@@ -62,9 +62,10 @@ _STRUCTS: dict[str, Callable[[Any], Any]] = {
 @cache
 def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
     """For the properties that this kind of node adds to any node's."""
-    common = bpy.types.Node.bl_rna.properties  # type: ignore[attr-defined]
+    common = bpy.types.Node.bl_rna.properties
+    own: Any = getattr(bpy.types, kind, bpy.types.Node).bl_rna.properties
     readers = {}
-    for each in getattr(bpy.types, kind, bpy.types.Node).bl_rna.properties:
+    for each in own:
         if each.identifier in common or each.type == "COLLECTION":
             continue
         if read := _STRUCTS.get(each.fixed_type.identifier) if each.type == "POINTER" else plain:
