@@ -116,8 +116,9 @@ class Materials:
             code, cutout, row = program.code, program.cutout, self.table[index]
             words = code.words.copy()
             words[list(code.resources)] = [number(each) for each in code.resources.values()]
-            image, uv = number(cutout.image), number(cutout.uv)
-            row["cutout"] = cutout.channels, cutout.constant, image, cutout.filtering, uv
+            level = cutout.constant, cutout.gain, cutout.bias, cutout.is_clipped
+            lookup = number(cutout.image), cutout.filtering, number(cutout.uv)
+            row["cutout"] = cutout.channels, *cutout.placement, *level, *lookup
             row["emission"] = program.emission
             row["flags"] = _flags(self.sources[use], program)
             row["kernel"] = kernels.get(code.kernel, NONE)

@@ -14,6 +14,7 @@ from .context import Context
 from .film import FilmBuffers
 from .geometry.instances import Instances
 from .geometry.meshes import Meshes
+from .geometry.object_attributes import ObjectAttributes
 from .geometry.placement import Placement
 from .gpu.device import Device
 from .lights.sampling import Lights
@@ -45,6 +46,7 @@ class Renderer:
             self.materials = Materials(context, editable)
             self.meshes = Meshes(context)
             self.instances = Instances(context, self.meshes, self.materials)
+            self._object_attributes = ObjectAttributes(context, self.meshes.attribute_ids)
             self.route = open_route(context, self.meshes, self.instances, editable)
             self.lights = Lights(context, self.meshes, self.instances, self.materials)
             self.wavefront = Wavefront(context)
@@ -102,6 +104,7 @@ class Renderer:
         self.route.update_meshes(mesh_changes)
         self.meshes.publish()
         self.route.update_instances(self.instances.update(objects), bool(mesh_changes))
+        self._object_attributes.update(self.instances.objects.values())
 
         self.lights.update_emitters(scene)
         self.wavefront.use(self.stages)

@@ -59,11 +59,15 @@ class Object:
     pass_index: int = 0
     terminator_offset: float = 0.1
     shading_offset: float = 0.0
+    attributes: dict[str, np.ndarray] = field(default_factory=dict)
+    """Float32 RGBA: one row for all instances, or one for each."""
 
     def take(self, instances: np.ndarray) -> Object:
         """The same object with only some of its instances."""
         random = None if self.random is None else self.random[instances]
-        return replace(self, transforms=self.transforms[instances], random=random)
+        attributes = {k: v[instances] if len(v) > 1 else v for k, v in self.attributes.items()}
+        transforms = self.transforms[instances]
+        return replace(self, transforms=transforms, random=random, attributes=attributes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,16 +78,25 @@ class Material:
     transparent_shadows: bool = True
     bump_correction: bool = True
     pass_index: int = 0
+    displacement_method: Literal["BUMP", "DISPLACEMENT", "BOTH"] = "BUMP"
 
 
 @dataclass(frozen=True, eq=False)
 class Image:
     pixels: np.ndarray
-    """Uint8, float16 or float32, (height, width, 1 or 4), bottom row first."""
+    """Uint8, uint16, float16 or float32, (height, width, 1 or 4), bottom row first."""
     srgb: bool = False
     """Whether colour still has the sRGB curve, which comes off after filtering."""
     premultiplied: bool = True
     """Whether colour is multiplied by alpha, rather than independent of it."""
+    implied_alpha: bool = False
+    """Whether its one channel stands for opaque RGBA, and so is clear beyond a clipped edge."""
+
+
+@dataclass(frozen=True, eq=False)
+class TiledImage:
+    tiles: tuple[Image | None, ...]
+    """By UDIM number, from 1001. At least one, though it may be missing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,7 +201,7 @@ class Scene:
     meshes: dict[str, Mesh] = field(default_factory=dict)
     objects: dict[str, Object] = field(default_factory=dict)
     materials: dict[str, Material] = field(default_factory=dict)
-    images: dict[str, Image] = field(default_factory=dict)
+    images: dict[str, Image | TiledImage] = field(default_factory=dict)
     lamps: dict[str, Lamp] = field(default_factory=dict)
     color_space: ColorSpace = field(default_factory=ColorSpace)
     warnings: tuple[str, ...] = ()

@@ -76,6 +76,16 @@ OBJECT = struct(
     shading_offset=FLOAT,
 )
 
+# An instance's value is at `origin + stride * instance`, which may wrap around.
+OBJECT_ATTRIBUTE = struct("ObjectAttribute", id=UINT, origin=UINT, stride=UINT)
+
+OBJECT_ATTRIBUTES = struct(
+    "ObjectAttributes",
+    starts=array(UINT),  # of each object's entries, and their end
+    entries=array(OBJECT_ATTRIBUTE),
+    values=array(VEC4),
+)
+
 INSTANCE = struct(
     "Instance",
     to_world=TRANSFORM,
@@ -132,11 +142,16 @@ class MaterialFlag(IntFlag):
     BUMP_CORRECTION = auto()
 
 
-# Alpha is `constant + dot(channels, texel)`, where there is a texture.
+# See `Cutout` in graph/cutout.py.
 CUTOUT = struct(
     "Cutout",
     channels=VEC4,
+    place_u=VEC3,
+    place_v=VEC3,
     constant=FLOAT,
+    gain=FLOAT,
+    bias=FLOAT,
+    is_clipped=UINT,
     image=UINT,
     filtering=UINT,
     uv=UINT,
@@ -342,6 +357,7 @@ FRAME = struct(
     tlas=ADDRESS,
     meshes=array(MESH),
     objects=array(OBJECT),
+    object_attributes=OBJECT_ATTRIBUTES,
     instances=array(INSTANCE),
     slots=array(UINT),
     materials=array(MATERIAL),

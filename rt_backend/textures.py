@@ -4,42 +4,77 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from .context import Context
 from .errors import OhaoError
 from .gpu.images import GpuImage, ImageStore
+from .layout import UINT
 from .numbering import Numbering
-from .scene import Image
+from .scene import Image, TiledImage
 from .structs import NONE, TEXTURE, TextureFlag
 
 
+def _tile_keys(key: str, image: TiledImage) -> list[str]:
+    return [f"{key}\0{index}" for index in range(len(image.tiles))]
+
+
+def _flags(image: Image) -> int:
+    return (
+        TextureFlag.SRGB * image.srgb
+        | TextureFlag.PREMULTIPLIED * image.premultiplied
+        | TextureFlag.IMPLIED_ALPHA * image.implied_alpha
+    )
+
+
 class Textures:
+    """A tiled image has a row that lists its tiles, and each of them is a texture of its own."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self.store = ImageStore(context.stream)
         self.resident: dict[str, tuple[Image, GpuImage]] = {}
+        self._keys: set[str] = set()
         self._numbers = Numbering()
-        self._table = context.table()
+        self._table, self._tiles = context.table(), context.table()
 
     def index(self, key: str) -> int:
-        return self._numbers[key] if key in self.resident else NONE
+        return self._numbers[key] if key in self._keys else NONE
 
-    def update(self, images: Mapping[str, Image]) -> None:
-        context = self._context
-        if len(images) > (most := context.bindings.texture_limit):
-            raise OhaoError(f"The scene uses {len(images):,} images, and the limit is {most:,}.")
+    def update(self, images: Mapping[str, Image | TiledImage]) -> None:
+        tiled = {key: each for key, each in images.items() if isinstance(each, TiledImage)}
+        plain = {key: each for key, each in images.items() if isinstance(each, Image)}
+        for key, each in tiled.items():
+            tiles = zip(_tile_keys(key, each), each.tiles, strict=True)
+            plain |= {name: tile for name, tile in tiles if tile}
+        keys = plain.keys() | tiled.keys()
+        if len(keys) > (most := self._context.bindings.texture_limit):
+            raise OhaoError(f"The scene uses {len(keys):,} images, and the limit is {most:,}.")
+        for key in self._keys - keys:
+            self._numbers.release(key)
+        self._keys = keys
+        self._store(plain)
+        self._describe(plain, tiled)
+
+    def _store(self, images: Mapping[str, Image]) -> None:
         for key, (source, stored) in list(self.resident.items()):
             if images.get(key) is not source:
                 self.store.release(stored)
-                self._numbers.release(key)
                 del self.resident[key]
         for key, image in images.items():
             if key not in self.resident:
                 stored = self.store.create(image.pixels)
                 self.resident[key] = image, stored
-                context.bindings.set_texture(self._numbers[key], stored.view)
-                context.work["image_uploads"] += 1
+                self._context.bindings.set_texture(self._numbers[key], stored.view)
+                self._context.work["image_uploads"] += 1
+
+    def _describe(self, plain: Mapping[str, Image], tiled: Mapping[str, TiledImage]) -> None:
+        lists = {self.index(k): list(map(self.index, _tile_keys(k, v))) for k, v in tiled.items()}
+        address = self._tiles.patch(np.array([n for each in lists.values() for n in each], "u4"))
         rows = TEXTURE.zeros(self._numbers.size)
-        for key, image in images.items():
-            flags = TextureFlag.SRGB * image.srgb | TextureFlag.PREMULTIPLIED * image.premultiplied
-            rows["flags"][self._numbers[key]] = flags
-        context.frame["textures"] = self._table.patch(rows)
+        for key, image in plain.items():
+            rows[self.index(key)] = 0, 0, _flags(image), image.pixels.shape[1::-1]
+        for number, tiles in lists.items():
+            rows[number] = address, len(tiles), 0, (0, 0)
+            address += len(tiles) * UINT.size
+        self._context.frame["textures"] = self._table.patch(rows)

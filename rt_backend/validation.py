@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from .scene import Attribute, Film, Image, Mesh, Object, Scene
+from .scene import Attribute, Film, Image, Mesh, Object, Scene, TiledImage
 
 
 def _require(holds: object, problem: str) -> None:
@@ -88,12 +88,20 @@ def _check_object(each: Object, scene: Scene) -> None:
     _require(
         each.random is None or each.random.shape == each.transforms.shape[:1], "random does not fit"
     )
+    for rows in each.attributes.values():
+        fits = _has_layout(rows, "float32", None, 4) and len(rows) in (1, len(each.transforms))
+        _require(fits, "an object's attribute does not fit")
     _require(0 <= each.visibility < 256, "a visibility is out of range")
 
 
-def _check_image(image: Image) -> None:
+def _check_image(image: Image | TiledImage) -> None:
+    if isinstance(image, TiledImage):
+        _require(image.tiles, "a tiled image has no tiles")
+        for tile in filter(None, image.tiles):
+            _check_image(tile)
+        return
     pixels = image.pixels
-    is_known = pixels.dtype.name in ("uint8", "float16", "float32")
+    is_known = pixels.dtype.name in ("uint8", "uint16", "float16", "float32")
     _require(is_known and pixels.size and pixels.shape[2:] in ((1,), (4,)), "an image is malformed")
 
 

@@ -2,31 +2,137 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rt_backend.scene import Attribute
+from rt_backend.derived.islands import island_roots
+from rt_backend.derived.pointiness import pointiness
+from rt_backend.derived.tangents import tangents
+from rt_backend.scene import Attribute, Mesh
 
 from .bulk import read
+from .hashes import hash_each
+
+# The field, dtype and width of each type that Cycles reads.
+_LAYOUTS: dict[str, tuple[str, type, int]] = {
+    "FLOAT": ("value", np.float32, 1),
+    "INT": ("value", np.int32, 1),
+    "INT8": ("value", np.int8, 1),
+    "BOOLEAN": ("value", np.bool_, 1),
+    "FLOAT2": ("vector", np.float32, 2),
+    "FLOAT_VECTOR": ("vector", np.float32, 3),
+    "FLOAT4": ("vector", np.float32, 4),
+    "FLOAT_COLOR": ("color", np.float32, 4),
+    "BYTE_COLOR": ("color", np.float32, 4),
+    "QUATERNION": ("value", np.float32, 4),
+}
 
 
-def _uv(data: Any, name: str) -> Attribute | None:
-    name = name or next((layer.name for layer in data.uv_layers if layer.active_render), "")
-    if name not in data.uv_layers:
+def read_layer(layer: Any) -> np.ndarray | None:
+    """An attribute of Blender's as rows of floats."""
+    if layer is None or layer.data_type not in _LAYOUTS:
         return None
-    return Attribute("CORNER", read(data.attributes[name].data, "vector", np.float32, 2))
+    field, dtype, width = _LAYOUTS[layer.data_type]
+    return read(layer.data, field, dtype, width).astype(np.float32, copy=False).reshape(-1, width)
 
 
-def _generated(data: Any, _name: str) -> Attribute:
-    positions = read(data.attributes["position"].data, "vector", np.float32, 3)
+def padded_to_rgba(values: np.ndarray) -> np.ndarray:
+    """One value is grey, and what is missing is (0, 0, 0, 1)."""
+    rgba = np.tile(np.array([0, 0, 0, 1], np.float32), (len(values), 1))
+    rgba[:, : 3 if values.shape[1] == 1 else values.shape[1]] = values
+    return rgba
+
+
+def _edges(data: Any) -> np.ndarray:
+    return read(data.attributes[".edge_verts"].data, "value", np.int32, 2)
+
+
+def _edges_to_vertices(data: Any, values: np.ndarray) -> np.ndarray:
+    ends, count = _edges(data).ravel(), len(data.vertices)
+    sums = [np.bincount(ends, column.repeat(2), count) for column in values.T]
+    return (sums / np.bincount(ends, minlength=count).clip(1)).T.astype(np.float32, order="C")
+
+
+def _vertex_group(source: Any, name: str) -> Attribute | None:
+    """Blender offers no weights in bulk."""
+    if (wanted := source.vertex_groups.find(name)) < 0:
+        return None
+    weights = [sum(g.weight for g in v.groups if g.group == wanted) for v in source.data.vertices]
+    return Attribute("VERTEX", np.array(weights, np.float32)[:, None])
+
+
+def _named(source: Any, mesh: Mesh, name: str) -> Attribute | None:
+    data = source.data
+    layer = data.attributes.get(name)
+    if (values := read_layer(layer)) is None:
+        return _vertex_group(source, name)
+    if layer.domain == "FACE":
+        return Attribute("TRIANGLE", values[read(data.loop_triangle_polygons, "value", np.int32)])
+    if layer.domain == "EDGE":
+        values = _edges_to_vertices(data, values)
+        values = np.ceil(values) if layer.data_type == "BOOLEAN" else values
+    return Attribute("CORNER" if layer.domain == "CORNER" else "VERTEX", values)
+
+
+def _uv(source: Any, mesh: Mesh, name: str) -> Attribute | None:
+    """Any attribute will do by name, as Geometry Nodes often stores UVs as vectors."""
+    layers = source.data.uv_layers
+    name = name or next((layer.name for layer in layers if layer.active_render), "")
+    return _named(source, mesh, name)
+
+
+def _color(source: Any, mesh: Mesh, _name: str) -> Attribute | None:
+    return _named(source, mesh, source.data.attributes.default_color_name)
+
+
+def _tangent(source: Any, mesh: Mesh, name: str) -> Attribute | None:
+    data = source.data
+    uv = _uv(source, mesh, name) if not name or name in data.uv_layers else None
+    if name and not uv:
+        return None
+    if mesh.corners is None:
+        mesh = replace(mesh, corners=read(data.loop_triangles, "loops", np.uint32, 3))
+    return tangents(mesh, uv)
+
+
+def _generated(source: Any, mesh: Mesh, _name: str) -> Attribute:
+    """Where each vertex was before any deformation, within the texture space."""
+    data = source.data
+    positions = read(data.vertices, "undeformed_co", np.float32, 3)
     centre, half = (np.array(v, np.float32) for v in (data.texspace_location, data.texspace_size))
-    return Attribute("VERTEX", (positions - centre) / np.where(half, 2 * half, 1) + 0.5)
+    return Attribute("VERTEX", (positions - centre) / np.where(half, 2 * half, np.inf) + 0.5)
 
 
-_READERS = {"uv": _uv, "generated": _generated}
+def _normal(source: Any, mesh: Mesh, _name: str) -> Attribute:
+    return Attribute("VERTEX", read(source.data.vertex_normals, "vector", np.float32, 3))
 
 
-def read_attribute(data: Any, key: str) -> Attribute | None:
+def _pointiness(source: Any, mesh: Mesh, name: str) -> Attribute:
+    normals = _normal(source, mesh, name).values
+    return Attribute("VERTEX", pointiness(mesh.positions, normals, _edges(source.data))[:, None])
+
+
+def _island(source: Any, mesh: Mesh, _name: str) -> Attribute:
+    roots = island_roots(len(mesh.positions), _edges(source.data))
+    return Attribute("TRIANGLE", (hash_each(roots[mesh.triangles[:, :1]]) / 2**32).astype("f4"))
+
+
+_READERS: dict[str, Callable[[Any, Mesh, str], Attribute | None]] = {
+    "named": _named,
+    "uv": _uv,
+    "color": _color,
+    "tangent": _tangent,
+    "generated": _generated,
+    "normal": _normal,
+    "pointiness": _pointiness,
+    "island": _island,
+}
+
+
+def read_attribute(source: Any, mesh: Mesh, key: str) -> Attribute | None:
+    """From an object and its converted mesh. None too for the keys of object attributes."""
     kind, _, name = key.partition(":")
-    return _READERS[kind](data, name)
+    return _READERS[kind](source, mesh, name) if kind in _READERS else None

@@ -8,16 +8,18 @@ from typing import Any
 import bpy
 import numpy as np
 
-from rt_backend.scene import ColorSpace, Lamp, Mesh, Object, Scene
+from rt_backend.scene import Lamp, Mesh, Object, Scene
 
 from . import settings
 from .bulk import key_of
 from .camera import scene_camera
+from .color_spaces import working_space
 from .hashes import name_hash
 from .images import ImageLibrary
 from .lamps import convert_lamp
 from .materials import MaterialLibrary
 from .meshes import convert_mesh, with_attributes
+from .object_attributes import ObjectAttributes
 from .trees import TreeReader
 from .walk import walk
 
@@ -34,10 +36,11 @@ class _Conversion:
     def __init__(self, depsgraph: Any) -> None:
         self._depsgraph = depsgraph
         self._warnings: list[str] = []
-        self._color_space = ColorSpace()
-        self._images = ImageLibrary(self._warnings)
-        trees = TreeReader(self._images, depsgraph.scene_eval)
+        self._color_space = working_space()
+        self._images = ImageLibrary(self._warnings, depsgraph.scene_eval.frame_current)
+        trees = TreeReader(self._images, depsgraph)
         self._materials = MaterialLibrary(trees, self._color_space, False)
+        self._attributes = ObjectAttributes(depsgraph)
         self._meshes: dict[str, Mesh | None] = {}
         self._mesh_keys: dict[int, str] = {}
         self._asked: dict[str, set[str]] = {}
@@ -54,7 +57,10 @@ class _Conversion:
                 random = part.random
                 if random is None:
                     random = (placed.random_ids / 2**32).astype(np.float32)
-                objects[key] = replace(part, transforms=placed.transforms, random=random)
+                attributes = self._attributes.values(key, placed.rows)
+                objects[key] = replace(
+                    part, transforms=placed.transforms, random=random, attributes=attributes
+                )
             else:
                 for index, transform in enumerate(placed.transforms):
                     lamps[f"{key}/{index}"] = replace(part, transform=transform)
@@ -96,8 +102,11 @@ class _Conversion:
             )
         materials = [self._materials.surface(slot.material) for slot in source.material_slots]
         materials = materials or [self._materials.surface(None)]
-        if not (mesh := self._mesh(source.data, key, materials)):
+        programs = self._materials.programs
+        wanted = {name for each in materials for name in programs[each].needs("attribute")}
+        if not (mesh := self._mesh(source, key, wanted)):
             return None
+        self._attributes.ask(key, instance, wanted)
         own = getattr(source.original, "ohao", None)
         random = np.array([name_hash(source.name) / 2**32], np.float32)
         return key, Object(
@@ -118,15 +127,13 @@ class _Conversion:
         self._keys[key] = count = self._keys.get(key, 0) + 1
         return key if count == 1 else f"{key}#{count}"
 
-    def _mesh(self, data: Any, owner: str, materials: list[str]) -> str | None:
+    def _mesh(self, source: Any, owner: str, wanted: set[str]) -> str | None:
         """A mesh has the key of the first object that shows it."""
-        key = self._mesh_keys.setdefault(data.as_pointer(), owner)
+        key = self._mesh_keys.setdefault(source.data.as_pointer(), owner)
         if key not in self._meshes:
-            self._meshes[key], self._asked[key] = convert_mesh(data), set()
+            self._meshes[key], self._asked[key] = convert_mesh(source.data), set()
         if (mesh := self._meshes[key]) is None:
             return None
-        programs = self._materials.programs
-        wanted = {name for each in materials for name in programs[each].needs("attribute")}
-        self._meshes[key] = with_attributes(mesh, data, wanted - self._asked[key])
+        self._meshes[key] = with_attributes(mesh, source, wanted - self._asked[key])
         self._asked[key] |= wanted
         return key

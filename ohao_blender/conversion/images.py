@@ -1,46 +1,155 @@
-"""Images, each at its own size and depth."""
+"""Images, each once, at its own size and depth."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Hashable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import bpy
 import numpy as np
 
-from rt_backend.scene import Image
+from rt_backend.scene import Image, TiledImage
 
+from ..bundled import bundled
 from .bulk import key_of
+from .color_spaces import Decoding, find_decoding
+from .image_files import ImageFile, read_buffer, read_file, read_generated, read_with_blender
+from .pixels import as_rgba, prepare
+
+_FIRST_TILE = 1001
+_LAST_NUMBER = re.compile(r"\d+(?=[^\d/\\]*$)")
+_Loading = Future[Image | None]
+
+
+def _frame_of(user: Any, scene_frame: int) -> int:
+    """Of a sequence or a movie."""
+    length, frame = user.frame_duration, scene_frame - user.frame_start + 1
+    if not length:
+        return 0
+    frame = (frame - 1) % length + 1 if user.use_cyclic else min(max(frame, 0), length)
+    return frame + user.frame_offset
+
+
+def _path_of(image: Any, frame: int | None = None, tile: int | None = None) -> str:
+    path = bpy.path.abspath(image.filepath, library=image.library)
+    if image.source == "SEQUENCE":
+        stem, suffix = os.path.splitext(path)
+        return _LAST_NUMBER.sub(lambda digits: f"{frame:0{len(digits[0])}}", stem) + suffix
+    if tile is not None:
+        row, column = divmod(tile - _FIRST_TILE, 10)
+        return path.replace("<UDIM>", str(tile)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
+    return path
 
 
 class ImageLibrary:
     """Notes the images that node trees name, and loads those that turn out to be used."""
 
-    def __init__(self, warnings: list[str]) -> None:
-        self._warnings = warnings
-        self._named: dict[str, Any] = {}
+    def __init__(self, warnings: list[str], scene_frame: int) -> None:
+        self._warnings, self._scene_frame = warnings, scene_frame
+        self._keys: dict[Hashable, str] = {}
+        self._named: dict[str, tuple[Any, int | None]] = {}
 
     def key_for(self, node: Any) -> str | None:
-        if node.image is None:
+        if (image := node.image) is None:
             return None
-        self._named[key_of(node.image)] = node.image
-        return key_of(node.image)
+        key, frame = key_of(image), None
+        if image.source in ("SEQUENCE", "MOVIE"):
+            frame = _frame_of(node.image_user, self._scene_frame)
+            key = f"{key}/{frame}"
+        if image.source == "FILE" and not (image.packed_file or image.is_dirty):
+            # Importers and appending leave many data-blocks of one file.
+            contents = _path_of(image), image.colorspace_settings.name, image.alpha_mode
+            key = self._keys.setdefault(contents, key)
+        self._named[key] = image, frame
+        return key
 
-    def load(self, keys: Iterable[str]) -> dict[str, Image]:
-        loaded = {key: self._load(self._named[key]) for key in sorted(keys)}
-        return {key: image for key, image in loaded.items() if image}
+    def load(self, keys: Iterable[str]) -> dict[str, Image | TiledImage]:
+        """What is missing is left out, and renders pink."""
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            loaders = {
+                key: _Loader(*self._named[key], pool, self._warnings) for key in sorted(keys)
+            }
+            return {key: image for key, each in loaders.items() if (image := each.finish())}
 
-    def _load(self, source: Any) -> Image | None:
-        width, height = source.size
-        if not width * height:
-            self._warnings.append(f"Image {source.name!r} is missing: {source.filepath}")
-            return None
-        pixels = np.empty((height, width, source.channels), np.float32)
-        source.pixels.foreach_get(pixels.ravel())
-        is_data = source.colorspace_settings.is_data
-        premultiplied = not is_data and source.alpha_mode in ("STRAIGHT", "PREMUL")
-        if source.is_float:
-            return Image(pixels, False, premultiplied)
-        if premultiplied:
-            pixels[..., :3] *= pixels[..., 3:]
-        srgb = source.colorspace_settings.name == "sRGB"
-        return Image((pixels * 255 + 0.5).astype(np.uint8), srgb, premultiplied)
+
+class _Loader:
+    """Asks Blender for what it must on this thread, and leaves the rest to the pool."""
+
+    def __init__(
+        self, image: Any, frame: int | None, pool: ThreadPoolExecutor, warnings: list[str]
+    ) -> None:
+        self._image, self._frame, self._pool, self._warnings = image, frame, pool, warnings
+        self._alpha_mode, self._color_space = image.alpha_mode, image.colorspace_settings.name
+        self._parts: dict[int | None, _Loading]
+        if image.source == "TILED":
+            self._parts = {tile.number: self._start_tile(tile) for tile in image.tiles}
+        else:
+            self._parts = {None: self._start()}
+
+    def finish(self) -> Image | TiledImage | None:
+        found = {tile: loading.result() for tile, loading in self._parts.items()}
+        for tile in (tile for tile, part in found.items() if part is None):
+            self._warn(f"is missing or unreadable: {_path_of(self._image, self._frame, tile)}")
+        if None in found:
+            return found[None]
+        numbers = range(_FIRST_TILE, max(filter(None, found)) + 1)
+        return TiledImage(tuple(map(found.get, numbers)))
+
+    def _warn(self, problem: str) -> None:
+        self._warnings.append(f"Image {self._image.name!r} {problem}")
+
+    def _start(self) -> _Loading:
+        image = self._image
+        if image.source in ("GENERATED", "VIEWER") or (image.is_dirty and self._frame is None):
+            return self._from_buffer(read_buffer(image))
+        if not image.packed_file:
+            return self._from_file(ImageFile(_path_of(image, self._frame)))
+        file = ImageFile("", image.packed_file.data)
+        if file.is_plain and self._alpha_mode != "PREMUL":
+            return self._from_file(file)
+        return self._from_buffer(read_buffer(image))
+
+    def _start_tile(self, tile: Any) -> _Loading:
+        image = self._image
+        if image.is_dirty and tile == image.tiles[0]:
+            return self._from_buffer(read_buffer(image))
+        if image.is_dirty:
+            self._warn("has unsaved painting, which shows on its first tile only. Save the image.")
+        packed = next((p for p in image.packed_files if p.tile_number == tile.number), None)
+        if not packed and getattr(tile, "is_generated_tile", False):
+            return self._from_buffer(read_generated(tile, self._color_space))
+        path = _path_of(image, tile=tile.number)
+        return self._from_file(ImageFile(path, packed and packed.packed_file.data))
+
+    def _decoding(self, is_linear: bool = False) -> Decoding:
+        is_data = self._image.colorspace_settings.is_data
+        if is_data or is_linear or not self._color_space:
+            return Decoding(is_data)
+        if (decoding := find_decoding(self._color_space)) is None:
+            self._warn(
+                f"is in {self._color_space!r}, which is not known here, and is read as sRGB."
+            )
+        return decoding or Decoding(is_srgb=True)
+
+    def _from_buffer(self, pixels: np.ndarray | None) -> _Loading:
+        decoding = self._decoding(is_linear=pixels is None or pixels.dtype != np.uint8)
+        return self._pool.submit(self._prepare, pixels, decoding)
+
+    def _from_file(self, file: ImageFile) -> _Loading:
+        oiio, is_movie = bundled("OpenImageIO"), self._image.source == "MOVIE"
+        if oiio is None or is_movie:
+            frame = self._frame if is_movie else None
+            return self._from_buffer(read_with_blender(file, self._color_space, frame))
+        return self._pool.submit(self._read, oiio, file, self._decoding())
+
+    def _read(self, oiio: Any, file: ImageFile, decoding: Decoding) -> Image | None:
+        pixels = read_file(oiio, file)
+        if pixels is not None and file.packed:
+            pixels = as_rgba(pixels)  # as Cycles gets it from Blender
+        return self._prepare(pixels, decoding)
+
+    def _prepare(self, pixels: np.ndarray | None, decoding: Decoding) -> Image | None:
+        return None if pixels is None else prepare(pixels, decoding, self._alpha_mode)

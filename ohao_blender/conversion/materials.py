@@ -64,6 +64,7 @@ class MaterialLibrary:
             source.use_transparent_shadow,
             source.cycles.use_bump_map_correction,
             source.pass_index,
+            source.displacement_method,
         )
 
     def lamp(self, light: Any) -> str | None:

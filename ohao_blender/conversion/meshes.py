@@ -47,6 +47,9 @@ def convert_mesh(data: Any) -> Mesh | None:
     return _with_corners(mesh, data)
 
 
-def with_attributes(mesh: Mesh, data: Any, keys: Iterable[str]) -> Mesh:
-    found = {key: attribute for key in sorted(keys) if (attribute := read_attribute(data, key))}
-    return _with_corners(replace(mesh, attributes=mesh.attributes | found), data) if found else mesh
+def with_attributes(mesh: Mesh, source: Any, keys: Iterable[str]) -> Mesh:
+    """`source` is an object that shows the mesh."""
+    found = {key: each for key in sorted(keys) if (each := read_attribute(source, mesh, key))}
+    if not found:
+        return mesh
+    return _with_corners(replace(mesh, attributes=mesh.attributes | found), source.data)

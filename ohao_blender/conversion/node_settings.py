@@ -9,6 +9,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .object_attributes import first_property
+
 _SAMPLES = 257  # of a ramp or curve: Cycles' count, which decides where a constant ramp steps
 _UNMAPPED = {
     "translation": (0, 0, 0),
@@ -73,7 +75,12 @@ def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
     return readers
 
 
-def node_settings(node: Any, scene: Any) -> dict[str, Any]:
+def node_settings(node: Any, depsgraph: Any) -> dict[str, Any]:
+    scene = depsgraph.scene_eval
+    if node.bl_idname == "ShaderNodeAttribute" and node.attribute_type == "VIEW_LAYER":
+        owners = depsgraph.view_layer_eval, scene, scene.world
+        value = first_property(owners, node.attribute_name)[0]
+        return {"attribute_type": node.attribute_type, "value": tuple(value.tolist())}
     if node.bl_idname == "GeometryNodeInputSceneTime":
         frame = scene.frame_current_final
         return {"frame": frame, "seconds": frame * scene.render.fps_base / scene.render.fps}

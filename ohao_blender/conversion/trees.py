@@ -60,8 +60,8 @@ class _Wiring:
 
 
 class TreeReader:
-    def __init__(self, images: ImageLibrary, scene: Any) -> None:
-        self._images, self._scene = images, scene
+    def __init__(self, images: ImageLibrary, depsgraph: Any) -> None:
+        self._images, self._depsgraph = images, depsgraph
         self._groups: dict[str, Tree] = {}
 
     def read(self, source: Any) -> Tree:
@@ -76,7 +76,7 @@ class TreeReader:
         return self._groups[key]
 
     def _node(self, node: Any, wiring: _Wiring) -> Node:
-        properties = node_settings(node, self._scene)
+        properties = node_settings(node, self._depsgraph)
         if hasattr(node, "image"):
             properties["image"] = self._images.key_for(node)
             properties["alpha_is_linked"] = wiring.is_used(node.outputs.get("Alpha"))

@@ -18,6 +18,8 @@ class Placed(Generic[Found]):
     found: Found
     transforms: np.ndarray
     random_ids: np.ndarray
+    rows: np.ndarray
+    """Where they are among the depsgraph's instances."""
 
 
 def walk(depsgraph: Any, visit: Callable[[Any], Found | None]) -> list[Placed[Found]]:
@@ -44,7 +46,7 @@ def walk(depsgraph: Any, visit: Callable[[Any], Found | None]) -> list[Placed[Fo
     transforms, random_ids = matrices.swapaxes(1, 2)[order, :3], random_ids[order]
     ends = np.cumsum(np.bincount(kinds)).tolist() if kinds else []
     return [
-        Placed(each, transforms[start:end], random_ids[start:end])
+        Placed(each, transforms[start:end], random_ids[start:end], order[start:end])
         for each, start, end in zip(found, [0, *ends], ends, strict=False)
         if each is not None
     ]

@@ -15,6 +15,8 @@ from .stream import STAGING_SIZE, Stream
 _FORMATS = {
     ("uint8", 1): vk.VK_FORMAT_R8_UNORM,
     ("uint8", 4): vk.VK_FORMAT_R8G8B8A8_UNORM,
+    ("uint16", 1): vk.VK_FORMAT_R16_UNORM,
+    ("uint16", 4): vk.VK_FORMAT_R16G16B16A16_UNORM,
     ("float16", 1): vk.VK_FORMAT_R16_SFLOAT,
     ("float16", 4): vk.VK_FORMAT_R16G16B16A16_SFLOAT,
     ("float32", 1): vk.VK_FORMAT_R32_SFLOAT,
@@ -52,6 +54,7 @@ class ImageStore:
             )
         if not device.adapter.filters_linearly(_FORMATS[pixels.dtype.name, channels]):
             largest = np.finfo(np.float16).max
+            pixels = pixels / np.float32(65535) if pixels.dtype == np.uint16 else pixels
             pixels = pixels.clip(-largest, largest).astype(np.float16)
         image_format = _FORMATS[pixels.dtype.name, channels]
         handle = device.create(

@@ -99,6 +99,8 @@ def _surface(material: Material, lowering: Lowering) -> Expr:
         lowering.warnings.append("its Volume output is not supported and was left out")
     surface = output.link_or("Surface", NOTHING)
     displacement = output.linked.get("Displacement")
+    if displacement and material.displacement_method != "BUMP":
+        lowering.warnings.append("its true displacement is not supported and is shown as a bump")
     return displaced(surface, displacement) if displacement else surface
 
 

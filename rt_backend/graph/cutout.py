@@ -6,32 +6,42 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from .affine import dependence
 from .expr import Constant, Expr, Resource, calls
 from .nodes.bump import SHADING_NORMAL
 from .nodes.images import image_texel
 from .nodes.mesh_attributes import uv_map
-from .operators import COMPONENTS, dot, rgb, saturate
+from .nodes.scalar_math import OPERATIONS
+from .operators import saturate, subtract
 from .shaders import both, can_be_transparent, is_clear, mix
+
+_LESS, _GREATER, _ROUND = (OPERATIONS[name] for name in ("LESS_THAN", "GREATER_THAN", "ROUND"))
 
 
 @dataclass(frozen=True)
 class Cutout:
-    """Alpha as `constant + dot(channels, texel)`, where the texel is clamped to 0..1."""
+    """Alpha as `constant + gain * level`, where the level is `dot(channels, texel) + bias`.
+
+    The level is clamped to 0..1, or with `is_clipped` it is 1 from zero upwards and 0 below.
+    """
 
     constant: float = 1.0
+    gain: float = 0.0
     channels: np.ndarray = field(default_factory=lambda: np.zeros(4))
+    bias: float = 0.0
+    is_clipped: bool = False
     image: Resource | None = None
     filtering: int = 0
     uv: Resource | None = None
+    placement: np.ndarray = field(default_factory=lambda: np.eye(2, 3))
+    """Takes (u, v, 1) to the image."""
 
     @property
     def cuts(self) -> bool:
         return self.image is not None or self.constant < 1
 
     def scaled(self, scale: float, offset: float = 0.0) -> Cutout:
-        return replace(
-            self, constant=self.constant * scale + offset, channels=self.channels * scale
-        )
+        return replace(self, constant=self.constant * scale + offset, gain=self.gain * scale)
 
     def times(self, other: Cutout) -> Cutout | None:
         if self.image and other.image:
@@ -39,26 +49,47 @@ class Cutout:
         return self.scaled(other.constant) if self.image else other.scaled(self.constant)
 
 
+def _of_level(level: Expr) -> Cutout | None:
+    """For a level that is affine in one texel, at a place that is affine in a UV map."""
+    texel = dependence(level, [image_texel])
+    if texel is None or (weights := texel.coefficients(4)) is None:
+        return None
+    image, coordinates, filtering = texel.source.arguments
+    place = dependence(coordinates, [uv_map])
+    if place is None or (placement := place.coefficients(3)) is None:
+        return None
+    uv = place.source.arguments[1]
+    assert isinstance(image, Resource) and isinstance(uv, Resource)
+    assert isinstance(filtering, Constant)
+    return Cutout(
+        constant=0.0,
+        gain=1.0,
+        channels=weights[:4],
+        bias=float(weights[4]),
+        image=image,
+        filtering=int(filtering.value),
+        uv=uv,
+        placement=placement[:2, [0, 1, 3]],
+    )
+
+
+def _clipped(level: Expr, below: float, above: float) -> Cutout | None:
+    cutout = _of_level(level)
+    return cutout and replace(cutout, is_clipped=True).scaled(above - below, below)
+
+
 def _as_cutout(factor: Expr) -> Cutout | None:
+    """A mix's factor is in 0..1, whether or not it is still seen to be clamped."""
     if isinstance(factor, Constant):
         return Cutout(float(factor.value))
-    (factor,) = calls(factor, saturate) or (factor,)
-    if alpha := calls(factor, COMPONENTS[3]):
-        texel, channels = alpha[0], np.array([0, 0, 0, 1.0])
-    elif (grey := calls(factor, dot)) and (color := calls(grey[0], rgb)):
-        if not isinstance(grey[1], Constant):
-            return None
-        texel, channels = color[0], np.append(grey[1].value, 0)
-    else:
-        return None
-    if not (lookup := calls(texel, image_texel)):
-        return None
-    image, coordinates, filtering = lookup
-    if not (uv := calls(coordinates, uv_map)):
-        return None
-    assert isinstance(image, Resource) and isinstance(uv[1], Resource)
-    assert isinstance(filtering, Constant)
-    return Cutout(0.0, channels, image, int(filtering.value), uv[1])
+    if test := dependence(factor, [_LESS, _GREATER]):
+        smaller, larger = test.source.arguments[:: 1 if test.source.function is _LESS else -1]
+        return _clipped(subtract(smaller, larger), float(test.at(1)), float(test.at(0)))
+    while inner := calls(factor, saturate):
+        (factor,) = inner
+    if rounded := calls(factor, _ROUND):
+        return _clipped(subtract(rounded[0], 0.5), 0, 1)
+    return _of_level(factor)
 
 
 def split_cutout(root: Expr) -> tuple[Cutout, Expr]:

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..scene import Image, World
+from ..scene import Image, TiledImage, World
 
 _PROCEDURAL_WIDTH, _MOST_WIDTH = 1024, 4096
 
 
-def map_size(world: World, images: Iterable[Image]) -> tuple[int, int]:
+def map_size(world: World, images: Iterable[Image | TiledImage]) -> tuple[int, int]:
     """As fine as the world's images, so that a sun of one texel is found."""
-    finest = max((image.pixels.shape[1] for image in images), default=_PROCEDURAL_WIDTH)
+    widths = (image.pixels.shape[1] for image in images if isinstance(image, Image))
+    finest = max(widths, default=_PROCEDURAL_WIDTH)
     width = min(max(world.map_resolution or finest, 16), _MOST_WIDTH)
     return width, width // 2
 

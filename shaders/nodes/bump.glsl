@@ -34,6 +34,7 @@ vec3 object_displacement(ShadingPoint point, vec3 offset) {
 // Green is along the normal, as in the maps that sculpting programs bake.
 vec3 tangent_displacement(ShadingPoint point, vec3 offset, AttributeValue tangent) {
     vec3 up = normal_to_object(point, point.normal);
+    if (!tangent.is_found) tangent.color = safe_normalize(point.edge1);
     vec3 across = tangent.alpha * safe_normalize(cross(up, tangent.color));
     return object_displacement(point, mat3(tangent.color, up, across) * offset);
 }

@@ -9,16 +9,35 @@ struct AttributeValue {
 
 AttributeValue attribute_value(vec4 value, uint width) {
     float factor = width <= 2u ? value.x : average(value.rgb);
-    return AttributeValue(value.rgb, factor, width == 0u ? 0.0 : value.a, width != 0u);
+    return AttributeValue(value.rgb, factor, value.a, width != 0u);
 }
 
 AttributeValue mesh_attribute(ShadingPoint point, uint id) {
-    if (point.instance == NONE) return attribute_value(vec4(0), 0u);
+    if (point.instance == NONE) return attribute_value(vec4(0, 0, 0, 1), 0u);
     Attribute found = find_attribute(point.instance, id);
     vec4 value = interpolate(found, point.instance, point.primitive, point.barycentrics);
     // Interpolation would round a face's value, which may be about to seed a hash.
     if (found.domain == DOMAIN_TRIANGLE) value = attribute_element(found, point.primitive);
     return attribute_value(value, found.width);
+}
+
+// Where it is missing, its alpha is 0 too.
+AttributeValue color_attribute(ShadingPoint point, uint id) {
+    AttributeValue value = mesh_attribute(point, id);
+    value.alpha *= float(value.is_found);
+    return value;
+}
+
+AttributeValue object_attribute(ShadingPoint point, uint id) {
+    if (point.instance == NONE) return attribute_value(vec4(0, 0, 0, 1), 0u);
+    ObjectAttributes table = frame.object_attributes;
+    uint object = frame.instances.at[point.instance].object;
+    for (uint i = table.starts.at[object]; i < table.starts.at[object + 1u]; i++) {
+        ObjectAttribute entry = table.entries.at[i];
+        if (entry.id != id) continue;
+        return attribute_value(table.values.at[entry.origin + entry.stride * point.instance], 4u);
+    }
+    return attribute_value(vec4(0), 0u);
 }
 
 vec3 parametric_coordinates(ShadingPoint point) {

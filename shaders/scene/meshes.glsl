@@ -68,7 +68,7 @@ vec4 interpolate(Attribute found, uint instance, uint primitive, vec2 barycentri
 
 vec2 interpolate_uv(uint id, uint instance, uint primitive, vec2 barycentrics) {
     Attribute found = find_attribute(instance, id);
-    if (found.width != 2u) return vec2(0);
+    if (found.width != 2u) return interpolate(found, instance, primitive, barycentrics).xy;
     uvec3 at = attribute_elements(found.domain, instance, primitive);
     Vec2Array uvs = Vec2Array(found.values);
     return mat3x2(uvs.at[at.x], uvs.at[at.y], uvs.at[at.z]) * corner_weights(barycentrics);

@@ -6,10 +6,13 @@
 
 float cutout_alpha(uint material, uint instance, uint primitive, vec2 barycentrics) {
     Cutout cutout = frame.materials.at[material].cutout;
-    if (cutout.channels == vec4(0)) return cutout.constant;
-    vec2 uv = interpolate_uv(cutout.uv, instance, primitive, barycentrics);
-    vec4 texel = sample_image(cutout.image, uv, cutout.filtering);
-    return saturate(cutout.constant + dot(cutout.channels, texel));
+    if (cutout.gain == 0.0) return cutout.constant;
+    vec3 uv = vec3(interpolate_uv(cutout.uv, instance, primitive, barycentrics), 1.0);
+    vec2 place = uv * mat2x3(cutout.place_u, cutout.place_v);
+    float level = dot(cutout.channels, sample_image(cutout.image, place, cutout.filtering));
+    level += cutout.bias;
+    level = cutout.is_clipped != 0u ? float(level >= 0.0) : saturate(level);
+    return saturate(cutout.constant + cutout.gain * level);
 }
 
 // Candidates come in any order, so each triangle draws from a sequence of its own.

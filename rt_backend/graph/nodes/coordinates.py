@@ -7,7 +7,7 @@ import numpy as np
 from ..expr import FLOAT, VEC3, VEC4, Expr, Function, Library, constant
 from ..lower import NodeView, Outputs, handles
 from ..operators import COMPONENTS, POINT, member
-from .mesh_attributes import generated, uv
+from .mesh_attributes import generated, inherited, uv
 from .spaces import CENTER, FROM_WORLD, POSITION, transform_point
 from .vector_math import normalized
 
@@ -34,10 +34,11 @@ def _world_to_object(node: NodeView) -> Expr:
 
 @handles("ShaderNodeTexCoord")
 def _texture_coordinate(node: NodeView) -> Outputs:
+    is_inherited = node.property("from_instancer") and node.lowering.target != "WORLD"
     return {
-        "Generated": generated(),
+        "Generated": inherited("generated") if is_inherited else generated(),
         "Normal": object_normal(POINT),
-        "UV": uv(),
+        "UV": inherited("uv") if is_inherited else uv(),
         "Object": transform_point(_world_to_object(node), POSITION),
         "Camera": _camera(POINT),
         "Window": _window(POINT),

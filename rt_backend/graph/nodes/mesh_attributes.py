@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..expr import FLOAT, VEC3, Call, Expr, Library, Resource
+from ..expr import FLOAT, VEC3, Call, Expr, Library, Resource, constant
 from ..lower import NodeView, Outputs, handles
 from ..operators import POINT, member
 from .spaces import CENTER
@@ -11,6 +11,8 @@ _glsl = Library("nodes/mesh_attributes.glsl")
 uv_map = _glsl.function("uv_map", VEC3)
 parametric = _glsl.function("parametric_coordinates", VEC3)
 _mesh_attribute = _glsl.function("mesh_attribute", "AttributeValue")
+_color_attribute = _glsl.function("color_attribute", "AttributeValue")
+_object_attribute = _glsl.function("object_attribute", "AttributeValue")
 _generated = _glsl.function("generated_coordinates", VEC3)
 _default_tangent = _glsl.function("default_tangent", VEC3)
 _radial_tangent = _glsl.function("radial_tangent", VEC3)
@@ -21,6 +23,7 @@ _AXES = {"X": (1.0, 0.0, 0.0), "Y": (0.0, 1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
 _BUILT_IN = {
     "uv": "uv:",
     "generated": "generated",
+    "N": "normal",
     "pointiness": "pointiness",
     "random_per_island": "island",
 }
@@ -45,6 +48,13 @@ def uv(name: str = "") -> Call:
     return uv_map(POINT, Resource("attribute", f"uv:{name}"))
 
 
+def inherited(kind: str) -> Call:
+    """The "generated" or "uv" coordinates of the instancer, where it placed this instance."""
+    return member(
+        _object_attribute(CENTER, Resource("attribute", f"instancer_{kind}")), "color", VEC3
+    )
+
+
 def uv_tangent(node: NodeView) -> Call:
     return _mesh_attribute(CENTER, Resource("attribute", f"tangent:{node.property('uv_map', '')}"))
 
@@ -61,18 +71,30 @@ def _outputs(value: Expr) -> Outputs:
 
 @handles("ShaderNodeUVMap")
 def _uv_map(node: NodeView) -> Call:
-    return uv(node.property("uv_map", ""))
+    return inherited("uv") if node.property("from_instancer") else uv(node.property("uv_map", ""))
 
 
 @handles("ShaderNodeVertexColor")
-def _color_attribute(node: NodeView) -> Outputs:
+def _vertex_color(node: NodeView) -> Outputs:
     name = node.property("layer_name")
-    return _outputs(mesh_attribute(f"named:{name}" if name else "color"))
+    key = f"named:{name}" if name else "color"
+    return _outputs(_color_attribute(POINT, Resource("attribute", key)))
 
 
 @handles("ShaderNodeAttribute")
 def _attribute(node: NodeView) -> Outputs:
-    name = node.property("attribute_name", "")
+    kind, name = node.property("attribute_type"), node.property("attribute_name", "")
+    if kind in ("OBJECT", "INSTANCER"):
+        return _outputs(_object_attribute(CENTER, Resource("attribute", f"{kind.lower()}:{name}")))
+    if kind == "LIGHT":
+        node.warn("reads a light's attribute, which only EEVEE has, and gives zero")
+    if kind in ("VIEW_LAYER", "LIGHT"):
+        *channels, alpha = node.property("value", (0, 0, 0, 0))
+        color, factor = constant(VEC3, channels), constant(FLOAT, sum(channels) / 3)
+        return {"Color": color, "Vector": color, "Fac": factor, "Alpha": constant(FLOAT, alpha)}
+    if name.endswith(".tangent"):
+        tangent = mesh_attribute(f"tangent:{name.removesuffix('.tangent')}")
+        return {**_outputs(tangent), "Alpha": constant(FLOAT, 1)}
     return _outputs(mesh_attribute(_BUILT_IN.get(name, f"named:{name}")))
 
 

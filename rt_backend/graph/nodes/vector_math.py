@@ -55,8 +55,8 @@ def _unless_level(v: Expr, matrix: Expr) -> Expr | None:
 normalized = _formula("safe_normalize({0})", _normalized, VEC3)
 # A call of its own, so that constant angles become a constant matrix and cost no sines.
 _euler = _formula("euler_matrix({0})", lambda angles: euler_matrix(angles).T, "mat3")
-_rotate = _glsl.function("rotated", VEC3, fold=lambda v, m: v @ m, simplify=_unless_level)
-_unrotate = _glsl.function("unrotated", VEC3, fold=lambda v, m: m @ v, simplify=_unless_level)
+rotate = _glsl.function("rotated", VEC3, fold=lambda v, m: v @ m, simplify=_unless_level)
+unrotate = _glsl.function("unrotated", VEC3, fold=lambda v, m: m @ v, simplify=_unless_level)
 _around = _glsl.function("rotated_around", VEC3, fold=_rotate_around)
 _component = _formula(
     "uint({1}) < 3u ? {0}[clamp({1}, 0, 2)] : 0.0", lambda v, k: v[k] if 0 <= k < 3 else 0
@@ -131,14 +131,14 @@ def _mapping(node: NodeView) -> Expr:
     divide = _BY_CHANNEL["DIVIDE"]
     match node.property("vector_type"):
         case "POINT":
-            return add(_rotate(multiply(vector, scale), rotation), node["Location"])
+            return add(rotate(multiply(vector, scale), rotation), node["Location"])
         case "TEXTURE":
-            vector = _unrotate(subtract(vector, node["Location"]), rotation)
+            vector = unrotate(subtract(vector, node["Location"]), rotation)
             return by_channel(divide, vector, scale)
         case "VECTOR":
-            return _rotate(multiply(vector, scale), rotation)
+            return rotate(multiply(vector, scale), rotation)
         case "NORMAL":
-            return normalized(_rotate(by_channel(divide, vector, scale), rotation))
+            return normalized(rotate(by_channel(divide, vector, scale), rotation))
         case unknown:
             raise KeyError(unknown)
 
@@ -148,7 +148,7 @@ def _vector_rotate(node: NodeView) -> Expr:
     kind, invert = node.property("rotation_type"), node.property("invert")
     offset = subtract(node["Vector"], node["Center"])
     if kind == "EULER_XYZ":
-        offset = (_unrotate if invert else _rotate)(offset, _euler(node["Rotation"]))
+        offset = (unrotate if invert else rotate)(offset, _euler(node["Rotation"]))
     else:
         axis = node["Axis"] if kind == "AXIS_ANGLE" else as_expr(_AXES[kind])
         offset = _around(offset, axis, multiply(node["Angle"], -1.0 if invert else 1.0))

@@ -1,0 +1,103 @@
+"""Reads pixels: from files with OpenImageIO, and from whatever only Blender can read."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+_KEPT_DEPTHS = ("uint8", "uint16", "half")
+_GENERATED = ("generated_type", "generated_width", "generated_height", "generated_color")
+
+
+@dataclass(frozen=True)
+class ImageFile:
+    path: str
+    packed: bytes | None = None
+
+    @contextmanager
+    def on_disk(self) -> Iterator[str]:
+        """Neither reader takes bytes."""
+        if self.packed is None:
+            yield self.path
+            return
+        with tempfile.TemporaryDirectory(prefix="ohao-") as folder:
+            path = Path(folder, "packed.png" if self.packed.startswith(b"\x89PNG") else "packed")
+            path.write_bytes(self.packed)
+            yield str(path)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a packed JPEG or 8-bit PNG, whose values Blender leaves as they are."""
+        data = self.packed or b""
+        is_byte_png = data.startswith(b"\x89PNG") and data[24:25] != b"\x10"
+        return is_byte_png or data.startswith(b"\xff\xd8")
+
+
+def read_file(oiio: Any, file: ImageFile) -> np.ndarray | None:
+    """The first four channels as they are stored, bottom row first. Safe in any thread."""
+    hints = oiio.ImageSpec()
+    hints.attribute("oiio:UnassociatedAlpha", 1)
+    with file.on_disk() as path:
+        source = oiio.ImageInput.open(path, hints) if Path(path).is_file() else None
+        if source is None:
+            oiio.geterror()  # or it is printed at exit
+            return None
+        spec = source.spec()
+        depth = spec.format if str(spec.format) in _KEPT_DEPTHS else "float"
+        pixels = source.read_image(0, 0, 0, min(spec.nchannels, 4), depth)
+        source.geterror()
+        source.close()
+    return None if pixels is None or pixels.ndim != 3 else pixels[::-1]
+
+
+def read_buffer(image: Any) -> np.ndarray | None:
+    """What Blender holds: bytes as they are stored, or floats in the working space."""
+    width, height = image.size
+    if not width * height:
+        return None
+    pixels = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    if not image.is_float:
+        pixels *= 255
+        return np.rint(pixels, out=pixels).astype(np.uint8)
+    with np.errstate(over="ignore"):
+        is_half = all(np.array_equal(part.astype("f2"), part) for part in (pixels[::16], pixels))
+    return pixels.astype(np.float16) if is_half else pixels
+
+
+def read_with_blender(file: ImageFile, color_space: str, frame: int | None) -> np.ndarray | None:
+    """Like `read_buffer`, with alpha left alone, and apart from the user's data."""
+    data: Any
+    with file.on_disk() as path, bpy.data.temp_data() as data:
+        try:
+            image = data.images.load(path)
+        except RuntimeError:
+            return None
+        image.alpha_mode = "CHANNEL_PACKED"
+        if color_space:
+            image.colorspace_settings.name = color_space
+        if frame is not None:
+            # An image shows the frame of a movie that was last asked for, and only a texture asks.
+            texture = data.textures.new("Frame", "IMAGE")
+            texture.image = image
+            texture.image_user.frame_current = frame
+            texture.evaluate((0, 0, 0))
+        return read_buffer(image)
+
+
+def read_generated(tile: Any, color_space: str) -> np.ndarray | None:
+    """`pixels` reaches only an image's first tile, so this makes another like it."""
+    data: Any
+    with bpy.data.temp_data() as data:
+        image = data.images.new("Tile", 1, 1, alpha=True, float_buffer=tile.use_generated_float)
+        image.colorspace_settings.name = color_space
+        for name in _GENERATED:
+            setattr(image, name, getattr(tile, name))
+        return read_buffer(image)

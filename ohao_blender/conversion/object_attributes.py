@@ -1,0 +1,76 @@
+"""Attributes with one value for an object, for each of its instances, or for the view layer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .attributes import padded_to_rgba
+from .bulk import read
+from .stored_on_instances import fill_from_instances
+
+_ID_LEVELS = 8
+
+
+def _property(owner: Any, name: str) -> np.ndarray | None:
+    """A custom property, or else the end of a data path."""
+    try:
+        values = np.array(owner[name] if name in owner else owner.path_resolve(name), ndmin=1)
+    except (ValueError, TypeError):
+        return None
+    is_numbers = values.dtype.kind in "bif" and values.ndim == 1 and 1 <= len(values) <= 4
+    return padded_to_rgba(values[None]) if is_numbers else None
+
+
+def first_property(owners: Iterable[Any], name: str) -> np.ndarray:
+    """One row of RGBA, which is zero if none of the owners has it."""
+    found = (_property(owner, name) for owner in owners if owner is not None and name)
+    return next((each for each in found if each is not None), np.zeros((1, 4), np.float32))
+
+
+class ObjectAttributes:
+    """Notes what it can during the walk, and afterwards reads in bulk what varies by instance."""
+
+    def __init__(self, depsgraph: Any) -> None:
+        self._instances = depsgraph.object_instances
+        self._columns: dict[str, np.ndarray] = {}
+        self._shared: dict[str, dict[str, np.ndarray]] = {}
+        self._instanced: dict[str, tuple[Any, list[str]]] = {}
+
+    def ask(self, owner: str, instance: Any, keys: Iterable[str]) -> None:
+        keys = sorted(key for key in keys if key.startswith(("object:", "instancer")))
+        if not keys:
+            return
+        own, particles = [instance.object, instance.object.data], instance.particle_system
+        instancers = [particles and particles.settings, instance.parent, *own]
+        self._shared[owner] = {
+            key: first_property(
+                own if key.startswith("object:") else instancers, key.partition(":")[2]
+            )
+            for key in keys
+        }
+        if instance.is_instance:
+            self._instanced[owner] = instance.parent, keys
+
+    def values(self, owner: str, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """For the `rows` of the depsgraph's instances."""
+        found = self._shared.get(owner, {})
+        parent, keys = self._instanced.get(owner, (None, []))
+        for key in keys:
+            kind, _, name = key.partition(":")
+            if kind == "instancer_generated":
+                found[key] = padded_to_rgba(0.5 * self._column("orco", np.float32, 3)[rows] - 0.5)
+            elif kind == "instancer_uv":
+                found[key] = padded_to_rgba(self._column("uv", np.float32, 2)[rows])
+            elif kind == "instancer":
+                found[key] = found[key].repeat(len(rows), axis=0)
+                ids = self._column("persistent_id", np.int32, _ID_LEVELS)[rows]
+                fill_from_instances(found[key], name, parent, ids)
+        return found
+
+    def _column(self, name: str, dtype: type, width: int) -> np.ndarray:
+        if name not in self._columns:
+            self._columns[name] = read(self._instances, name, dtype, width)
+        return self._columns[name]
