@@ -249,6 +249,7 @@ class PathFlag(IntFlag):
     AT_LIGHT = auto()  # a shadow ray that has arrived, and waits for the light's material
     SHADOW_PENDING = auto()
     TRACED = auto()
+    SPECTRAL = auto()  # dispersion has narrowed the path to one wavelength
 
 
 RAY = struct("Ray", origin=VEC3, near=FLOAT, direction=VEC3, far=FLOAT)

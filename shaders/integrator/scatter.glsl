@@ -43,6 +43,16 @@ float blur_after(Bounce bounce) {
     return strength > 0.0 ? 0.5 * safe_sqrt(1.0 - min(bounce.least_pdf, strength) / strength) : 0.0;
 }
 
+// No light was sampled along the new ray, which a pdf of 0 says.
+Ray leave_portal(inout Path path, Bounce bounce, BsdfSample next, float margin) {
+    deepen(path.depths, DEPTH_PORTAL, 1u);
+    path.width = surface.footprint;
+    WAVE.bounces.at[surface.slot] = Bounce(bounce.normal, 0.0, bounce.least_pdf);
+    bool has_moved = length_squared(next.origin - surface.position) > 1.0e-9;
+    vec3 origin = has_moved ? next.origin : ray_origin(next.direction, margin);
+    return Ray(origin, 0.0, next.direction, HUGE);
+}
+
 void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
     BsdfSample next = sample_bsdf(u.xyz);
     path.throughput *= next.weight;
@@ -52,6 +62,8 @@ void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
     if (has(next.event, PATH_FLAG_PASSED_THROUGH)) {
         // The ray keeps its origin, from which the lights' densities are known.
         ray.near = just_beyond(surface.ray_length);
+        bool is_portal = HAS_PORTAL && has(next.event, PATH_FLAG_SINGULAR);
+        if (is_portal) ray = leave_portal(path, bounce, next, margin);
         path.flags |= PATH_FLAG_PASSED_THROUGH;
         pass_layers(path, 1u);
     } else {

@@ -24,14 +24,21 @@ vec4 shade(uint slot, Path path) {
         if (sees_film && frame.film.transparent != 0u) return vec4(gain.rgb, average(path.throughput));
         if (!sees_light(path.flags, frame.lights.world_visibility)) return gain;
     }
-    gain.rgb += light_from_surface(arrival, ray);
-    if (has_escaped || ends_at(path.flags, hit.material)) return gain;
+    vec3 emitted = light_from_surface(arrival, ray);
+    if (has_escaped || ends_at(path.flags, hit.material)) return gain + vec4(emitted, 0);
 
     path.throughput /= survival;
     float margin = clearance(hit.instance, hit.primitive, surface.position, surface.geometric_normal);
-    build_bsdf(blur_after(bounce));
-    if (sees_film && frame.film.transparent != 0u) gain.a = surface_holdout * average(path.throughput);
     Sampler sequence = path_sampler(slot);
+    if (HAS_DISPERSION) spectrum_sample = sample_1d(sequence, FOR_WAVELENGTH);
+    build_bsdf(blur_after(bounce));
+    if (sees_film) gain.a = surface_holdout * average(path.throughput);
+    if (sees_film && surface_holdout == 1.0) return gain;
+    gain.rgb += emitted;
+    if (surface_disperses && !has(path.flags, PATH_FLAG_SPECTRAL)) {
+        path.throughput *= wavelength_color();
+        path.flags |= PATH_FLAG_SPECTRAL;
+    }
     if (bsdf_is_rough()) {
         sample_direct_light(path, sample_4d(sequence, sample_key(path.flags, FOR_LIGHT)).xyz, margin);
     }
