@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from . import installation  # first: it decides which rt_backend the others import
+
+# isort: split
 from . import engine, export, preferences, properties
 from .conversion.converter import convert
 
@@ -14,7 +17,7 @@ bl_info = {
     "category": "Render",
 }
 
-_MODULES = (properties, preferences, engine, export)
+_MODULES = (installation, properties, preferences, engine, export)
 
 
 def register() -> None:

@@ -13,12 +13,14 @@ from rt_backend.gpu.device import Device
 
 def pytest_addoption(parser):
     parser.addoption("--parity", action="store_true", help="add every parity scene and slow test")
+    parser.addoption("--packages", action="store_true", help="add the zips and the wheel")
 
 
 def pytest_collection_modifyitems(config, items):
-    slow = [item for item in items if "slow" in item.keywords and not config.option.parity]
-    config.hook.pytest_deselected(items=slow)
-    items[:] = [item for item in items if item not in slow]
+    asked = {"slow": config.option.parity, "packages": config.option.packages}
+    left = [item for item in items if not all(asked.get(m.name, True) for m in item.iter_markers())]
+    config.hook.pytest_deselected(items=left)
+    items[:] = [item for item in items if item not in left]
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import OhaoError
+from .libraries import import_vulkan
 
 NO_DRIVER = (
     "No Vulkan driver was found. Install your GPU's graphics driver, or Mesa's lavapipe to "
@@ -21,7 +22,7 @@ NO_DRIVER = (
 )
 
 try:
-    import vulkan
+    vulkan = import_vulkan()
 except OSError as error:
     raise OhaoError(NO_DRIVER) from error
 

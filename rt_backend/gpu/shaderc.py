@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-import sys
 from ctypes import c_char_p, c_int, c_size_t, c_void_p
 from functools import cache
 
 from .. import cache as disk
 from ..errors import OhaoError
+from .libraries import load_shaderc
 
 _KINDS = {"comp": 2, "rgen": 14, "rahit": 15, "rchit": 16, "rmiss": 17}
 _VULKAN, _VULKAN_1_2 = 0, (1 << 22) | (2 << 12)
@@ -28,18 +28,10 @@ _SIGNATURES = {
 }
 
 
-def _load_library() -> ctypes.CDLL:
-    name = "shaderc_shared.dll" if sys.platform == "win32" else "libshaderc.so.1"
-    try:
-        return ctypes.CDLL(name)
-    except OSError as error:
-        raise OhaoError(f"The GLSL compiler did not load: {error}. Reinstall OHAO.") from error
-
-
 @cache
 def _compiler() -> tuple[ctypes.CDLL, int, int]:
     """The library, a compiler and its options, which threads may share."""
-    library = _load_library()
+    library = load_shaderc()
     for name, (result, arguments) in _SIGNATURES.items():
         function = getattr(library, f"shaderc_{name}")
         function.restype, function.argtypes = result, arguments
