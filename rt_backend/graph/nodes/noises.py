@@ -51,7 +51,7 @@ def _noise_node(node: NodeView) -> Outputs:
 @handles("ShaderNodeTexWhiteNoise")
 def _white_noise_node(node: NodeView) -> Outputs:
     dimensions = dimensions_of(node, "noise_dimensions")
-    key = lattice_point(node, dimensions, node["Vector"])
+    key = lattice_point(node, dimensions, node.get("Vector", (0, 0, 0)))
     return {"Value": _hash(key, dimensions), "Color": _hash_to_color(key, dimensions)}
 
 
