@@ -1,1 +1,11 @@
-"""OHAO's path tracer. It needs no Blender."""
+"""OHAO's path tracer. It needs no Blender.
+
+The names here are its public API. Vulkan is loaded only when a device is needed.
+"""
+
+from .errors import OhaoError
+from .pictures import render
+from .scene import Scene
+from .snapshot import load, save
+
+__all__ = ["OhaoError", "Scene", "load", "render", "save"]

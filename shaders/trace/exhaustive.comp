@@ -13,9 +13,9 @@ layout(push_constant) uniform Arguments {
     uint ray_count;
 };
 
+// A shadow ray that has to run a material brings no light in its first pass.
 float shadow_factor(uint material, float alpha, bool is_opaque) {
     uint flags = is_opaque ? 0u : frame.materials.at[material].flags;
-    if (has(flags, MATERIAL_FLAG_SHADED_SHADOW)) return 1.0;
     return has(flags, MATERIAL_FLAG_CUTOUT_SHADOW) ? 1.0 - alpha : 0.0;
 }
 

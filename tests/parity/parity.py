@@ -23,17 +23,12 @@ bpy.utils.expose_bundled_modules()
 import files  # noqa: E402
 import kit  # noqa: E402
 import OpenImageIO as oiio  # noqa: E402
-from metrics import bias, blocks, tone, variance  # noqa: E402
+from metrics import tone  # noqa: E402
+from verdict import Passes, judge  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 SIZE = 96
 REFERENCE_SEED = 101
-BLOCK = 4
-PIXEL_FACTOR = 4  # single pixels may differ this many times more than blocks
-NOISE_LIMIT = 4  # OHAO's variance over that of Cycles, at equal samples
-NOISE_FLOOR = 2e-5  # a variance that no one can see
-
-Passes = dict[str, np.ndarray]
 
 
 def load_cases(folders: list[Path], patterns: list[str]) -> list[kit.Case]:
@@ -65,12 +60,17 @@ def read_exr(path: str) -> Passes:
     return {name: np.stack(planes, -1) for name, planes in channels.items()}
 
 
-def render(engine: str, samples: int, seed: int) -> Passes:
+def set_sampling(engine: str, samples: int, seed: int) -> None:
     scene = bpy.context.scene
     if scene.render.engine != engine:
         scene.render.engine = engine
     kit.assign(scene.cycles, samples=samples, seed=seed, device="CPU", time_limit=0)
     kit.assign(scene.cycles, use_denoising=False, use_adaptive_sampling=False)
+
+
+def render(engine: str, samples: int, seed: int) -> Passes:
+    set_sampling(engine, samples, seed)
+    scene = bpy.context.scene
     kit.assign(scene.render, use_compositing=False, use_sequencer=False)
     kit.assign(scene.render.image_settings, media_type="MULTI_LAYER_IMAGE", color_depth="32")
     scene.update_tag()
@@ -79,8 +79,8 @@ def render(engine: str, samples: int, seed: int) -> Passes:
     return read_exr(scene.render.filepath)
 
 
-def render_pair(case: kit.Case, engine: str, seed: int, out: Path) -> None:
-    """Runs in a process of its own: two independent renders of one case."""
+def build_case(case: kit.Case, engine: str) -> object:
+    """Returns the edit, if the case has one."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     if engine != "CYCLES":
         import addon_utils
@@ -91,7 +91,12 @@ def render_pair(case: kit.Case, engine: str, seed: int, out: Path) -> None:
     scene = bpy.context.scene
     kit.assign(scene.render, resolution_x=SIZE, resolution_y=SIZE)
     kit.assign(scene.cycles, blur_glossy=0, sample_clamp_indirect=0)
-    edit = case.build()
+    return case.build()
+
+
+def render_pair(case: kit.Case, engine: str, seed: int, out: Path) -> None:
+    """Runs in a process of its own: two independent renders of one case."""
+    edit = build_case(case, engine)
     if callable(edit):
         if seed != REFERENCE_SEED:  # the reference sees only the edited scene
             bpy.context.scene.render.use_persistent_data = True
@@ -131,25 +136,6 @@ def reference(case: kit.Case, args: argparse.Namespace) -> Passes:
     return fetch(case, "CYCLES", REFERENCE_SEED, cached, args)
 
 
-def judge(case: kit.Case, ours: Passes, theirs: Passes) -> tuple[bool, str]:
-    if not theirs:
-        return False, "Cycles wrote none of the passes to compare"
-    rows = []
-    for name, expected in theirs.items():
-        if name not in ours or ours[name].shape != expected.shape:
-            return False, f"pass {name} is missing or has another size"
-        if not np.isfinite(ours[name]).all():
-            return False, f"pass {name} holds NaN or infinity"
-        coarse, fine = (bias(blocks(ours[name], n), blocks(expected, n), name) for n in (BLOCK, 1))
-        noise = (variance(ours[name]) + NOISE_FLOOR) / (variance(expected) + NOISE_FLOOR)
-        gated = noise / NOISE_LIMIT if name.endswith(".Combined") else 0
-        excess = max(coarse / case.tolerance, fine / PIXEL_FACTOR / case.tolerance, gated)
-        text = f"blocks {coarse:.4f}  pixels {fine:.4f}  noise {noise:5.2f}x"
-        rows.append((excess, text + (f"  {name}" if len(theirs) > 1 else "")))
-    excess, text = max(rows)
-    return excess <= 1, text
-
-
 def draw(path: Path, ours: Passes, theirs: Passes) -> None:
     """One row per pass: Cycles, OHAO, and their difference times eight."""
     rows = []
@@ -163,7 +149,7 @@ def draw(path: Path, ours: Passes, theirs: Passes) -> None:
         oiio.ImageBuf((sheet * 255).astype("u1")).write(str(path))
 
 
-def main() -> int:
+def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="scenes, groups, patterns, .blend or glTF files")
     parser.add_argument("--list", action="store_true")
@@ -172,7 +158,11 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path(tempfile.gettempdir()) / "ohao-parity")
     parser.add_argument("--timeout", type=float, default=900, help="seconds for one scene")
     parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
-    args = parser.parse_args()
+    return parser
+
+
+def main() -> int:
+    args = argument_parser().parse_args()
     cases = load_cases([HERE / "scenes", *args.scenes], args.names)
     if args.list:
         print("\n".join(case.name for case in cases))

@@ -1,0 +1,66 @@
+"""Paths a second at 1080p, on a million diffuse triangles under one sun, with 5 bounces."""
+
+import argparse
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from rt_backend import shapes
+from rt_backend.gpu.device import Device
+from rt_backend.image_files import write_picture
+from rt_backend.renderer import Renderer
+from rt_backend.scene import Film, Lamp, Object, Sampling, Scene
+
+CELLS = 708  # 1,002,528 triangles
+BOUNCES = 5
+
+
+def hills():
+    """Steep enough for light to bounce between them, and wider than the frame."""
+    flat = shapes.grid(CELLS)
+    x, y, _ = flat.positions.T
+    height = 0.05 * np.sin(19 * x) * np.cos(17 * y) + 0.012 * np.sin(83 * x + 2 * np.sin(61 * y))
+    mesh = replace(flat, positions=np.stack([x, y, height], 1), attributes={})
+    return Scene(
+        shapes.camera((0, -0.7, 1.2), 0.5, 16 / 9),
+        Film(1920, 1080, transparent=True),
+        Sampling(max_bounces=BOUNCES, diffuse_bounces=BOUNCES),
+        meshes={"hills": mesh},
+        objects={"hills": Object("Hills", "hills", ("clay",), shapes.placed())},
+        materials={"clay": shapes.diffuse((0.8, 0.8, 0.8))},
+        lamps={"sun": Lamp("Sun", "SUN", shapes.aimed((2, -1, 2)), (3, 3, 3), angle=0.01)},
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=256)
+    parser.add_argument("--picture", type=Path, help="also write the picture there")
+    arguments = parser.parse_args()
+    scene, device = hills(), Device()
+    scene = replace(scene, sampling=replace(scene.sampling, samples=arguments.samples))
+    with Renderer(device) as renderer:
+        for _ in ("warm-up", "measured"):
+            renderer.update(scene)
+            renderer.wavefront.rays_traced = 0
+            start = time.perf_counter()
+            list(renderer.run())
+            picture = renderer.picture()
+            seconds = time.perf_counter() - start
+        paths = scene.film.pixel_count * arguments.samples
+        print(
+            f"{device.adapter.name} ({device.route}): {paths / seconds / 1e6:.1f} million paths a "
+            f"second, {renderer.wavefront.rays_traced / paths:.2f} rays a path with shadow rays, "
+            f"{picture[..., 3].mean():.0%} of the frame covered"
+        )
+    if arguments.picture:
+        write_picture(arguments.picture, picture[::-1], scene.color_space)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""Holds every route against a search of all triangles, with the same rays."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..gpu.device import Device
+from ..renderer import Renderer
+from ..scene import Scene
+from .builtin import audit_scene
+from .probe import Probe
+from .rays import Surfaces, choose_rays
+from .verdicts import EXCUSED, FAULTS, judge
+
+__all__ = ["audit", "audit_scene"]
+
+_TRIANGLE_TESTS = {"CPU": 1e8}
+_TRIANGLE_TESTS_ON_A_GPU = 2e11
+_RAY_LIMITS = 128, 1 << 18
+
+
+@dataclass
+class Report:
+    device: str
+    triangles: int
+    missing: dict[str, str | None]
+    verdicts: dict[str, Counter[str]] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> bool:
+        return any(counts[fault] for counts in self.verdicts.values() for fault in FAULTS)
+
+    def __str__(self) -> str:
+        lines = [f"{self.device}: {self.triangles:,} triangles"]
+        lines.append(" " * 22 + "".join(f"{route:>10}" for route in self.verdicts))
+        for verdict in ("same hit", "same miss", *EXCUSED, *FAULTS):
+            counts = "".join(f"{each[verdict]:10,}" for each in self.verdicts.values())
+            lines.append(f"{verdict:22}{counts}")
+        lines += [f"{route} was not audited: {why}" for route, why in self.missing.items() if why]
+        return "\n".join([*lines, "FAILED" if self.failed else "passed"])
+
+
+def audit(scene: Scene, device: str = "", ray_count: int | None = None) -> Report:
+    with ExitStack() as opened:
+
+        def probe(route: str) -> Probe:
+            renderer = opened.enter_context(Renderer(Device(device, route, exact_route=True)))
+            return Probe(renderer, scene)
+
+        reference = probe("compute")
+        adapter = reference.renderer.context.device.adapter
+        surfaces = Surfaces(reference.renderer)
+        budget = _TRIANGLE_TESTS.get(adapter.kind, _TRIANGLE_TESTS_ON_A_GPU)
+        affordable = int(np.clip(budget / max(surfaces.triangle_count, 1), *_RAY_LIMITS))
+        rays = choose_rays(surfaces, scene.camera, ray_count or affordable)
+        expected = reference.search(rays)
+        report = Report(adapter.name, surfaces.triangle_count, adapter.missing)
+        for route in adapter.routes:
+            found = (reference if route == "compute" else probe(route)).trace(rays)
+            report.verdicts[route] = judge(rays, found, expected, surfaces, reference.search)
+        return report

@@ -1,0 +1,118 @@
+"""The comparison with Cycles, for a GPU machine that has no Blender.
+
+Where Blender is:  python snapshots.py pack FOLDER core ...   (names as for parity.py)
+Where the GPU is:  python snapshots.py check FOLDER [--routes pipeline compute]
+"""
+
+import argparse
+import fnmatch
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+
+from verdict import judge
+
+import rt_backend
+
+
+def export_case(name, folder):
+    """Runs in a process of its own: a snapshot for each view layer that renders."""
+    import bpy
+    import parity
+
+    from ohao_blender.export import convert_for_render
+
+    (case,) = parity.load_cases([parity.HERE / "scenes"], [name])
+    edit = parity.build_case(case, "OHAO")
+    if callable(edit):
+        edit()
+    parity.set_sampling("OHAO", case.samples, 1)
+    scene = bpy.context.scene
+    layers = [layer.name for layer in scene.view_layers if layer.use]
+    for index, layer in enumerate(layers):
+        rt_backend.save(convert_for_render(scene, layer), folder / f"{index}.ohao")
+    (folder / "case.json").write_text(json.dumps({"tolerance": case.tolerance, "layers": layers}))
+
+
+def pack(arguments):
+    import parity
+
+    options = parity.argument_parser().parse_args([])
+    for case in parity.load_cases([parity.HERE / "scenes"], arguments.names):
+        folder = arguments.folder / Path(case.name).name
+        folder.mkdir(parents=True, exist_ok=True)
+        np.savez_compressed(folder / "cycles.npz", **parity.reference(case, options))
+        with tempfile.TemporaryDirectory() as scratch:
+            command = [sys.executable, __file__, "export", folder, case.name]
+            subprocess.run(
+                command,
+                env={**os.environ, "TMPDIR": scratch},
+                check=True,
+                stdout=subprocess.DEVNULL,
+            )
+    return 0
+
+
+def render_passes(folder, layers, route):
+    passes = {}
+    for index, layer in enumerate(layers):
+        scene = rt_backend.load(folder / f"{index}.ohao")
+        seeded = (replace(scene, sampling=replace(scene.sampling, seed=seed)) for seed in (1, 2))
+        passes[f"{layer}.Combined"] = np.stack([rt_backend.render(s, route=route) for s in seeded])
+    return passes
+
+
+def check_case(folder, route):
+    case = SimpleNamespace(**json.loads((folder / "case.json").read_text()))
+    start = time.monotonic()
+    try:
+        ours = render_passes(folder, case.layers, route)
+        good, text = judge(case, ours, dict(np.load(folder / "cycles.npz")))
+    except rt_backend.OhaoError as error:
+        good, text = False, str(error)
+    took = time.monotonic() - start
+    print(f"{'ok  ' if good else 'FAIL'} {route:9}{folder.name:40}{took:5.1f}s  {text}", flush=True)
+    return good
+
+
+def check(arguments):
+    warnings.simplefilter("ignore")
+    folders = [
+        path.parent
+        for path in sorted(arguments.folder.glob("*/case.json"))
+        if any(fnmatch.fnmatch(path.parent.name, f"{name}*") for name in arguments.names or [""])
+    ]
+    jobs = [(folder, route) for route in arguments.routes for folder in folders]
+    with ThreadPoolExecutor(arguments.jobs) as threads:
+        passed = sum(threads.map(check_case, *zip(*jobs)))
+    print(f"{passed} of {len(jobs)} renders agree with Cycles")
+    return int(not jobs or passed < len(jobs))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["pack", "check", "export"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--routes", nargs="+", default=["auto"])
+    parser.add_argument("--jobs", type=int, default=1, help="scenes to check at once")
+    arguments = parser.parse_args()
+    if arguments.action == "export":
+        return export_case(arguments.names[0], arguments.folder)
+    return pack(arguments) if arguments.action == "pack" else check(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,38 @@
+"""The comparison with Cycles. A sample runs by default, and every scene with `--parity`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from .scenes import ROUTES
+
+PARITY = Path(__file__).parent / "parity"
+QUICK = ["core.cornell", "core.instances", "core.alpha_per_object", "core.plastic_metal_glass"]
+# Groups whose features are not built yet.
+PENDING = {"light", "film", "matter"}
+GROUPS = sorted({path.stem for path in PARITY.glob("scenes/*.py")} - PENDING)
+
+
+def compare(name, route, monkeypatch):
+    monkeypatch.setenv("OHAO_ROUTE", route)
+    monkeypatch.delenv("OHAO_VALIDATE")
+    done = subprocess.run(
+        [sys.executable, PARITY / "parity.py", name], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(("name", "route"), [(n, ROUTES[k % 3]) for k, n in enumerate(QUICK)])
+def test_scene(name, route, monkeypatch):
+    compare(name, route, monkeypatch)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("group", "route"),
+    [*((group, "pipeline") for group in GROUPS), ("core", "query"), ("core", "compute")],
+)
+def test_group(group, route, monkeypatch):
+    compare(group, route, monkeypatch)
