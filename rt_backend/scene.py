@@ -6,6 +6,7 @@ its untouched parts with the last one, which is how the renderer knows what to r
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -133,14 +134,58 @@ class World:
     """The width of the importance map. Without it, the world's images decide."""
 
 
+@dataclass(frozen=True)
+class Aperture:
+    radius: float
+    focus_distance: float
+    blades: int = 0
+    """With fewer than three it is round."""
+    rotation: float = 0.0
+    ratio: float = 1.0
+    """Height over width."""
+
+
+@dataclass(frozen=True)
+class Panorama:
+    kind: Literal[
+        "EQUIRECTANGULAR",
+        "EQUIANGULAR_CUBEMAP_FACE",
+        "MIRRORBALL",
+        "FISHEYE_EQUIDISTANT",
+        "FISHEYE_EQUISOLID",
+        "FISHEYE_LENS_POLYNOMIAL",
+        "CENTRAL_CYLINDRICAL",
+    ]
+    span: tuple[float, float, float, float] = (-math.pi, -math.pi / 2, math.pi, math.pi / 2)
+    """Left, bottom, right and top: angles, heights on a unit cylinder, or a fisheye's sensor."""
+    field_of_view: float = math.pi
+    focal_length: float = 10.5
+    polynomial: tuple[float, float, float, float, float] = (0, 0, 0, 0, 0)
+    """From a radius on the sensor to minus the angle off the axis, lowest power first."""
+
+
+@dataclass(frozen=True)
+class Eye:
+    """For spherical stereo: an eye that turns with the direction in which it looks."""
+
+    offset: float
+    """To the right."""
+    convergence: float | None = None
+    """How far away the eyes' rays meet. Without it they are parallel."""
+    pole_merge: tuple[float, float] | None = None
+    """The altitudes between which the offset fades out."""
+
+
 @dataclass(frozen=True, eq=False)
 class Camera:
     transform: np.ndarray
     """Float32 camera-to-world matrix without scale, (3, 4). It looks along -Z."""
     window: tuple[float, float, float, float]
-    """Left, bottom, right and top of the whole frame, at distance 1."""
-    kind: Literal["PERSPECTIVE", "ORTHOGRAPHIC"] = "PERSPECTIVE"
+    """Left, bottom, right and top of the whole frame: at distance 1, or in a panorama's 0..1."""
+    kind: Literal["PERSPECTIVE", "ORTHOGRAPHIC"] | Panorama = "PERSPECTIVE"
     clip: tuple[float, float] = (0.1, 1000.0)
+    aperture: Aperture | None = None
+    eye: Eye | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from .scene import Attribute, Film, Image, Mesh, Object, Scene, TiledImage
+from .scene import Attribute, Camera, Film, Image, Mesh, Object, Scene, TiledImage
 
 
 def _require(holds: object, problem: str) -> None:
@@ -105,6 +105,11 @@ def _check_image(image: Image | TiledImage) -> None:
     _require(is_known and pixels.size and pixels.shape[2:] in ((1,), (4,)), "an image is malformed")
 
 
+def _check_camera(camera: Camera) -> None:
+    _require(_has_layout(camera.transform, "float32", 3, 4), "the camera is not 3 by 4")
+    _require(not camera.aperture or camera.aperture.ratio > 0, "the aperture has no height")
+
+
 def _check_film(film: Film) -> None:
     left, bottom, width, height = film.region
     fits = 0 <= left < left + width <= film.width and 0 <= bottom < bottom + height <= film.height
@@ -117,7 +122,7 @@ def check_scene(scene: Scene) -> None:
     _check_film(scene.film)
     counts = [value for name, value in vars(scene.sampling).items() if name != "seed"]
     _require(scene.sampling.samples > 0 and min(counts) >= 0, "a sampling setting is out of range")
-    _require(_has_layout(scene.camera.transform, "float32", 3, 4), "the camera is not 3 by 4")
+    _check_camera(scene.camera)
     for mesh in scene.meshes.values():
         _check_mesh(mesh)
     for each in scene.objects.values():

@@ -1,3 +1,4 @@
+#include "camera/view.glsl"
 #include "nodes/spaces.glsl"
 
 bool is_in_world(ShadingPoint point) { return point.material == WORLD_MATERIAL; }
@@ -15,17 +16,13 @@ vec3 camera_coordinates(ShadingPoint point) {
 
 vec3 window_coordinates(ShadingPoint point) {
     vec3 seen = camera_coordinates(point);
-    if (frame.camera.projection != PROJECTION_ORTHOGRAPHIC) {
-        if (seen.z == 0.0) return vec3(0);
-        seen.xy /= seen.z;
-    } else if (is_in_world(point)) {
+    if (frame.camera.projection == PROJECTION_ORTHOGRAPHIC && is_in_world(point)) {
         // Parallel rays differ only in where they start.
         bool is_from_camera = has(point.path_flags, VISIBILITY_CAMERA);
         vec3 start = is_from_camera ? frame.wavefront.rays.at[point.slot].origin : point.position;
         seen = transform_point(world_to_camera(), start);
     }
-    vec4 window = frame.camera.window;
-    return vec3((seen.xy - window.xy) / (window.zw - window.xy), 0.0);
+    return vec3(project(seen, frame.camera.window), 0.0);
 }
 
 vec3 reflection_coordinates(ShadingPoint point) {

@@ -15,18 +15,8 @@ mat3x4 world_to_object(ShadingPoint point) {
 
 vec3 origin_of(mat3x4 transform) { return vec3(transform[0].w, transform[1].w, transform[2].w); }
 
-// For nodes, the camera looks along +Z.
-mat3x4 camera_to_world() {
-    mat3x4 placed = frame.camera.to_world;
-    const vec4 flip = vec4(1, 1, -1, 1);
-    return mat3x4(placed[0] * flip, placed[1] * flip, placed[2] * flip);
-}
-
-mat3x4 world_to_camera() {
-    mat3 back = transpose(mat3(camera_to_world()));
-    vec3 shift = -origin_of(frame.camera.to_world) * back;
-    return mat3x4(vec4(back[0], shift.x), vec4(back[1], shift.y), vec4(back[2], shift.z));
-}
+mat3x4 camera_to_world() { return frame.camera.to_world; }
+mat3x4 world_to_camera() { return frame.camera.to_camera; }
 
 vec3 unit_normal(mat3x4 inverse_transform, vec3 normal) {
     return safe_normalize(transform_normal(inverse_transform, normal));

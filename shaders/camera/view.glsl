@@ -1,0 +1,22 @@
+// How points look from the camera.
+
+#include "camera/panoramas.glsl"
+
+// From camera space to the frame's 0..1. As in Cycles, a panorama's shift does not count.
+vec2 project(vec3 seen, vec4 window) {
+    if (is_panoramic()) return panorama_place(seen);
+    if (frame.camera.projection == PROJECTION_ORTHOGRAPHIC) return within(window, seen.xy);
+    return seen.z == 0.0 ? vec2(0) : within(window, seen.xy / seen.z);
+}
+
+// What the Depth pass holds.
+float camera_depth(vec3 position) {
+    vec3 seen = transform_point(frame.camera.to_camera, position);
+    return is_panoramic() ? length(seen) : seen.z;
+}
+
+// What mist grows with.
+float camera_distance(vec3 position) {
+    vec3 seen = transform_point(frame.camera.to_camera, position);
+    return frame.camera.projection == PROJECTION_ORTHOGRAPHIC ? abs(seen.z) : length(seen);
+}
