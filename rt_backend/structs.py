@@ -205,7 +205,7 @@ EMITTER = struct("Emitter", instance=UINT, index=UINT, node=UINT)
 LIGHT_NODE = struct(
     "LightNode",
     low=VEC3,
-    power=FLOAT,
+    power=VEC3,
     high=VEC3,
     child=UINT,
     axis=VEC3,

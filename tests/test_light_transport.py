@@ -97,6 +97,14 @@ def test_many_lamps_add_up():
     assert centre_of(floor(lamps=lamps), 4096) == pytest.approx(irradiance / np.pi, rel=0.01)
 
 
+def test_a_faint_lamp_of_another_colour_gets_samples_in_every_pixel():
+    powers = {"bright": (100, 0, 0), "faint": (0, 0, 1)}
+    lamps = {k: Lamp(k, "POINT", shapes.aimed((0, 1, 5)), power) for k, power in powers.items()}
+    scene = floor(lamps=lamps)
+    picture = fresh_picture(replace(scene, sampling=replace(scene.sampling, samples=32)))
+    np.testing.assert_allclose(picture[..., 2] * 100, picture[..., 0], rtol=0.4)
+
+
 def test_a_large_texture_does_not_enlarge_the_others():
     images = {"large": Image(np.zeros((4096, 4096, 4), "u1")), "small": scenes.half_clear()}
     images["float"] = Image(np.zeros((8, 8, 4), "f4"))

@@ -113,7 +113,7 @@ def lamp_leaves(rows: np.ndarray) -> np.ndarray:
     flat = u * v * np.where(rows["kind"] == LightKind.ELLIPSE, np.pi, 4)
     flat *= np.where(has_cone, cone * rows["falloff"], 1)
     round_area = np.where(radius > 0, np.pi * radius**2, 1)
-    leaves["power"] = np.abs(rows["radiance"]).mean(1) * np.where(is_area, flat, round_area)
+    leaves["power"] = np.abs(rows["radiance"]) * np.where(is_area, flat, round_area)[:, None]
 
     leaves["axis"] = rows["axis"]
     leaves["cos_spread"] = np.where(is_area | has_cone, 1, -1)

@@ -41,9 +41,8 @@ def _leaves(rows: np.ndarray, corners: np.ndarray, materials: np.ndarray) -> np.
     facing = rows["handedness"][:, None] * np.where(sides == _BACK, -1, 1)
     leaves = LIGHT_NODE.zeros(areas.size).reshape(areas.shape)
     leaves["low"], leaves["high"] = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-    leaves["power"] = (
-        areas * np.abs(materials["emission"]).mean(1) * (rows["visibility"][:, None] > 0)
-    )
+    shown = areas * (rows["visibility"][:, None] > 0)
+    leaves["power"] = shown[..., None] * np.abs(materials["emission"])
     leaves["axis"] = normals * (facing / (2 * areas).clip(1e-300))[..., None]
     leaves["axis"][areas == 0] = 0, 0, 1
     leaves["cos_spread"] = 1

@@ -24,7 +24,7 @@ float incidence(Receiver receiver, vec3 direction, float cos_cone) {
 }
 
 // An estimate of the irradiance from a node, which is zero only where there can be none.
-float importance(Receiver receiver, uint index) {
+vec3 importance(Receiver receiver, uint index) {
     LightNode node = NODE(index);
     vec3 to_centre = 0.5 * (node.low + node.high) - receiver.position;
     float radius_squared = 0.25 * length_squared(node.high - node.low);
@@ -35,13 +35,17 @@ float importance(Receiver receiver, uint index) {
     float facing = -dot(node.axis, direction);
     if (node.two_sided != 0u) facing = abs(facing);
     float leaving = cos_of_excess(cos_of_excess(facing, node.cos_spread), cos_bounds);
-    if (leaving < node.cos_emission) return 0.0;
-    return node.power * leaving * incidence(receiver, direction, cos_bounds) /
-           max(reach_squared, 0.25 * radius_squared);
+    if (leaving < node.cos_emission) return vec3(0);
+    return node.power * (leaving * incidence(receiver, direction, cos_bounds) /
+                         max(reach_squared, 0.25 * radius_squared));
 }
 
+// Noise shows most in a dim channel, so a faint blue lamp beside a bright red one gets more than
+// its share of their irradiance. Lights of one colour get just theirs.
 vec2 pair_importance(Receiver receiver, uint first) {
-    return vec2(importance(receiver, first), importance(receiver, first + 1u));
+    vec3 one = importance(receiver, first), other = importance(receiver, first + 1u);
+    vec3 both = one + other, emphasis = inversesqrt(max(both, 1.0e-30));
+    return vec2(dot(one, emphasis), dot(other, emphasis)) * safe_divide(average(both), dot(both, emphasis));
 }
 
 uint emitter_at(uint leaf) { return NODE(leaf).child & ~LEAF; }
