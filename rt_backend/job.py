@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .keeper import Keeper
 from .scene import Scene
 
 if TYPE_CHECKING:
@@ -27,12 +28,12 @@ class Status:
 
 
 class Job:
-    def __init__(self, scene: Scene, device: str, route: str, previews: bool) -> None:
+    def __init__(self, scene: Scene, keeper: Keeper, previews: bool) -> None:
         """With `previews`, the status has a picture before the render is done."""
         self._status, self._previews = Status(), previews
         self._error: BaseException | None = None
         self._cancelled = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(scene, device, route), name="ohao")
+        self._thread = threading.Thread(target=self._run, args=(scene, keeper), name="ohao")
         self._thread.start()
 
     def wait(self, seconds: float) -> Status:
@@ -43,31 +44,26 @@ class Job:
         return self._status
 
     def cancel(self) -> None:
-        """Returns at once. The thread frees the device when its batch or compile is over."""
+        """Returns at once. The thread ends when its batch or compile is over."""
         self._cancelled.set()
 
-    def _run(self, scene: Scene, device: str, route: str) -> None:
+    def _run(self, scene: Scene, keeper: Keeper) -> None:
         try:
-            self._render(scene, device, route)
+            self._status = self._render(scene, keeper)
         except BaseException as error:
             self._error = error
 
-    def _render(self, scene: Scene, name: str, route: str) -> None:
-        # Imported late: without a Vulkan loader this fails, and must fail as a render.
-        from .gpu.device import Device
-        from .renderer import Renderer
-
-        device = Device(name, route)
-        with Renderer(device) as renderer:
+    def _render(self, scene: Scene, keeper: Keeper) -> Status:
+        with keeper.lend() as renderer:
             renderer.update(scene)
+            device = renderer.context.device
             status = Status(f"{device.adapter.name} ({device.route})", tuple(renderer.warnings))
             next_preview = 0.0
             for progress in renderer.run():
                 if self._cancelled.is_set():
-                    return
+                    return status
                 if self._previews and time.monotonic() > next_preview:
                     status = replace(status, picture=renderer.picture())
                     next_preview = time.monotonic() + _PREVIEW_SECONDS
                 self._status = status = replace(status, progress=progress)
-            status = replace(status, picture=renderer.picture(), is_done=True)
-        self._status = status
+            return replace(status, picture=renderer.picture(), is_done=True)

@@ -47,8 +47,10 @@ def _path_of(image: Any, frame: int | None = None, tile: int | None = None) -> s
 class ImageLibrary:
     """Notes the images that node trees name, and loads those that turn out to be used."""
 
-    def __init__(self, warnings: list[str], scene_frame: int) -> None:
-        self._warnings, self._scene_frame = warnings, scene_frame
+    def __init__(self, scene_frame: int) -> None:
+        self._scene_frame = scene_frame
+        self.warnings: dict[str, list[str]] = {}
+        """About each image that has been loaded."""
         self._keys: dict[Hashable, str] = {}
         self._named: dict[str, tuple[Any, int | None]] = {}
 
@@ -70,7 +72,8 @@ class ImageLibrary:
         """What is missing is left out, and renders pink."""
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             loaders = {
-                key: _Loader(*self._named[key], pool, self._warnings) for key in sorted(keys)
+                key: _Loader(*self._named[key], pool, self.warnings.setdefault(key, []))
+                for key in sorted(keys)
             }
             return {key: image for key, each in loaders.items() if (image := each.finish())}
 

@@ -1,92 +1,132 @@
-"""The shaders of materials, lamps and the world."""
+"""The shaders that a scene uses, and the images that they read."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-import bpy
-
-from rt_backend.graph.compiler import Program, Target, compile_material
-from rt_backend.graph.flatten import OUTPUT_KINDS
-from rt_backend.graph.tree import Node, Socket, Tree
-from rt_backend.scene import ColorSpace, Material, World
+from rt_backend.graph.compiler import Target, compile_material
+from rt_backend.scene import ColorSpace, Image, Material, TiledImage, World
 
 from .bulk import key_of
+from .changes import Changes
+from .images import ImageLibrary
+from .object_attributes import property_names
+from .sameness import kept
 from .settings import world_visibility
+from .shaders import follows_scene, read_shader, uses_nodes
 from .trees import TreeReader
 
 _NO_MATERIAL = "default"
 
 
-def _one_node(target: Target, kind: str, **values: Any) -> Tree:
-    inputs = {
-        name: Socket("RGBA", value) if isinstance(value, tuple) else Socket("VALUE", value)
-        for name, value in values.items()
-    }
-    output = Node(OUTPUT_KINDS[target], {"Surface": Socket("SHADER", link=("shader", "out"))})
-    return Tree({"shader": Node(kind, inputs, {"out": Socket("SHADER")}), "output": output})
-
-
-def _uses_nodes(owner: Any) -> bool:
-    """Since Blender 5.1 everything does."""
-    return owner.node_tree is not None and (bpy.app.version >= (5, 1) or owner.use_nodes)
+class _Needs(NamedTuple):
+    attributes: set[str]
+    images: set[str]
+    warnings: tuple[str, ...]
 
 
 class MaterialLibrary:
-    """Converts each shader once, and knows which images and attributes it reads."""
+    """Converts each shader once, and again when it is edited."""
 
-    def __init__(self, trees: TreeReader, color_space: ColorSpace, editable: bool) -> None:
-        self._trees, self._color_space, self._editable = trees, color_space, editable
+    def __init__(self, color_space: ColorSpace, editable: bool, work: Counter[str]) -> None:
+        self.color_space, self._editable, self._work = color_space, editable, work
         self.materials: dict[str, Material] = {}
-        self.programs: dict[str, Program] = {}
+        self.images: dict[str, Image | TiledImage] = {}
+        self.warnings: list[str] = []
+        self.asking: set[str] = set()
+        """Those that this update has found to read attributes that they did not read before."""
+        self.properties: list[str] = []
+        """The names that materials have looked up on objects."""
+        self._needs: dict[str, _Needs] = {}
+        self._image_warnings: dict[str, list[str]] = {}
+        self._following_scene: set[str] = set()
+        self._world: World | None = None
+        self._is_settled = False
+
+    @contextmanager
+    def reading(self, depsgraph: Any, changes: Changes) -> Iterator[None]:
+        """Spans an update. Images load at its end, when it is known which are used."""
+        loader = ImageLibrary(depsgraph.scene_eval.frame_current)
+        self._trees = TreeReader(loader, depsgraph)
+        self.asking = set()
+        repainted = {key for key in self._image_warnings if key.partition("/")[0] in changes.images}
+        for key, source in self._edited(depsgraph, changes, repainted).items():
+            self._add(key, *read_shader(source, self._trees))
+        yield
+        del self._trees
+        if repainted or not self._is_settled:
+            self._load_images(loader, repainted)
+            groups = [*self._image_warnings.values(), *(n.warnings for n in self._needs.values())]
+            self.warnings = [line for group in groups for line in group]
+            self._is_settled = True
+
+    def _edited(self, depsgraph: Any, changes: Changes, repainted: set[str]) -> dict[str, Any]:
+        edited = {key: each for key, each in changes.shaders.items() if key in self.materials}
+        readers = set(self._following_scene if changes.regrouped else ())
+        if repainted:  # data-blocks of one file share an image, and only one's users are listed
+            readers |= {key for key, each in self._needs.items() if repainted & each.images}
+        if unlisted := readers - edited.keys():
+            edited |= {key: each for each in depsgraph.ids if (key := key_of(each)) in unlisted}
+        return edited
+
+    def _load_images(self, loader: ImageLibrary, repainted: set[str]) -> None:
+        wanted = {key for each in self._needs.values() for key in each.images}
+        stale = (wanted - self._image_warnings.keys()) | (wanted & repainted)
+        loaded = loader.load(stale)
+        self._image_warnings = {key: self._image_warnings.get(key, []) for key in sorted(wanted)}
+        self._image_warnings |= loader.warnings
+        fresh = {key: kept(self.images.get(key), image) for key, image in loaded.items()}
+        self.images = {
+            k: self.images[k] for k in sorted(self.images.keys() & wanted - stale)
+        } | fresh
 
     def _add(self, key: str, material: Material, target: Target) -> None:
-        self.materials[key] = material
-        self.programs[key] = compile_material(
-            material, self._color_space, target, editable=self._editable
-        )
+        self._work["shader_reads"] += 1
+        if kept(self.materials.get(key), material) is not material:
+            return
+        program = compile_material(material, self.color_space, target, editable=self._editable)
+        needs = _Needs(program.needs("attribute"), program.needs("image"), program.warnings)
+        if key in self._needs and needs.attributes - self._needs[key].attributes:
+            self.asking.add(key)
+        if follows_scene(material.tree):
+            self._following_scene.add(key)
+        self.properties += sorted(property_names(needs.attributes) - set(self.properties))
+        self._is_settled &= needs == self._needs.get(key)
+        self.materials[key], self._needs[key] = material, needs
 
-    def surface(self, source: Any) -> str:
+    def _key_for(self, source: Any) -> str:
         key = key_of(source) if source else _NO_MATERIAL
         if key not in self.materials:
-            self._add(key, self._surface(source), "MATERIAL")
+            self._add(key, *read_shader(source, self._trees))
         return key
 
-    def _surface(self, source: Any) -> Material:
-        if source is None:
-            return Material("Default", _diffuse((0.8, 0.8, 0.8)))
-        return Material(
-            source.name,
-            self._trees.read(source.node_tree)
-            if _uses_nodes(source)
-            else _diffuse(source.diffuse_color),
-            source.cycles.emission_sampling,
-            source.use_transparent_shadow,
-            source.cycles.use_bump_map_correction,
-            source.pass_index,
-            source.displacement_method,
-        )
+    def worn_by(self, source: Any) -> tuple[str, ...]:
+        slots = [slot.material for slot in source.material_slots]
+        return tuple(map(self._key_for, slots or [None]))
+
+    def attributes_read_by(self, keys: Iterable[str]) -> set[str]:
+        return {name for key in keys for name in self._needs[key].attributes}
 
     def lamp(self, light: Any) -> str | None:
-        if not _uses_nodes(light):
-            return None
-        if (key := key_of(light)) not in self.materials:
-            self._add(key, Material(light.name, self._trees.read(light.node_tree)), "LIGHT")
-        return key
+        return self._key_for(light) if uses_nodes(light) else None
 
     def world(self, source: Any) -> World | None:
         if source is None:
             return None
-        if (key := key_of(source)) not in self.materials:
-            plain = _one_node(
-                "WORLD", "ShaderNodeBackground", Color=tuple(source.color), Strength=1
-            )
-            tree = self._trees.read(source.node_tree) if _uses_nodes(source) else plain
-            self._add(key, Material(source.name, tree), "WORLD")
         method = source.cycles.sampling_method
         resolution = source.cycles.sample_map_resolution if method == "MANUAL" else None
-        return World(self.materials[key], world_visibility(source), method != "NONE", resolution)
+        material = self.materials[self._key_for(source)]
+        world = World(material, world_visibility(source), method != "NONE", resolution)
+        if not self._world or vars(world) != vars(self._world):
+            self._world = world
+        return self._world
 
-
-def _diffuse(color: Any) -> Tree:
-    return _one_node("MATERIAL", "ShaderNodeBsdfDiffuse", Color=tuple(color), Roughness=0)
+    def keep_only(self, used: set[str], world: World | None) -> None:
+        for key in self.materials.keys() - used:
+            if not world or self.materials[key] is not world.material:
+                del self.materials[key], self._needs[key]
+                self._following_scene.discard(key)
+                self._is_settled = False

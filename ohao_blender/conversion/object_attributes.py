@@ -30,6 +30,11 @@ def first_property(owners: Iterable[Any], name: str) -> np.ndarray:
     return next((each for each in found if each is not None), np.zeros((1, 4), np.float32))
 
 
+def property_names(keys: Iterable[str]) -> set[str]:
+    """That these attributes look up on objects."""
+    return {key.partition(":")[2] for key in keys if key.startswith(("object:", "instancer:"))}
+
+
 class ObjectAttributes:
     """Notes what it can during the walk, and afterwards reads in bulk what varies by instance."""
 

@@ -2,51 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-Found = TypeVar("Found")
+from .bulk import read
 
 
-@dataclass(frozen=True)
-class Placed(Generic[Found]):
+class Placed(NamedTuple):
     """Instances that differ in nothing but these arrays."""
 
-    found: Found
+    key: str
     transforms: np.ndarray
     random_ids: np.ndarray
     rows: np.ndarray
     """Where they are among the depsgraph's instances."""
 
 
-def walk(depsgraph: Any, visit: Callable[[Any], Found | None]) -> list[Placed[Found]]:
-    """Calls `visit` with the first instance of each kind, which is valid only during the call."""
-    numbers: dict[Any, int] = {}
-    found: list[Found | None] = []
-    kinds = []
-    for instance in depsgraph.object_instances:
-        source = instance.object
-        # Instances share one temporary object, so its address says nothing.
-        if instance.is_instance:
-            kind = instance.parent, instance.instance_object, source.data
-        else:
-            kind = source, None, None
-        if (number := numbers.get(kind)) is None:
-            number = numbers[kind] = len(found)
-            found.append(visit(instance))
-        kinds.append(number)
+class Walk:
+    """Sorts a depsgraph's instances into kinds, and can place them again without a second walk."""
 
-    matrices, random_ids = np.empty((len(kinds), 4, 4), np.float32), np.empty(len(kinds), np.uint32)
-    depsgraph.object_instances.foreach_get("matrix_world", matrices.ravel())
-    depsgraph.object_instances.foreach_get("random_id", random_ids)
-    order = np.argsort(kinds, kind="stable")
-    transforms, random_ids = matrices.swapaxes(1, 2)[order, :3], random_ids[order]
-    ends = np.cumsum(np.bincount(kinds)).tolist() if kinds else []
-    return [
-        Placed(each, transforms[start:end], random_ids[start:end], order[start:end])
-        for each, start, end in zip(found, [0, *ends], ends, strict=False)
-        if each is not None
-    ]
+    def __init__(self, depsgraph: Any, visit: Callable[[Any], str | None]) -> None:
+        """`visit` names the first instance of each kind, which is valid only during the call."""
+        numbers: dict[Any, int] = {}
+        self._keys: list[str | None] = []
+        kinds = []
+        for instance in depsgraph.object_instances:
+            source = instance.object
+            # Instances share one temporary object, so its address says nothing.
+            if instance.is_instance:
+                kind = instance.parent, instance.instance_object, source.data
+            else:
+                kind = source
+            if (number := numbers.get(kind)) is None:
+                number = numbers[kind] = len(self._keys)
+                self._keys.append(visit(instance))
+            kinds.append(number)
+        self._order = np.argsort(kinds, kind="stable")
+        self._ends = np.cumsum(np.bincount(kinds)).tolist() if kinds else []
+        self._random_ids = np.empty(len(kinds), np.uint32)
+        depsgraph.object_instances.foreach_get("random_id", self._random_ids)
+
+    def placed(self, depsgraph: Any) -> Iterator[Placed]:
+        matrices = np.empty((len(self._order), 4, 4), np.float32)
+        depsgraph.object_instances.foreach_get("matrix_world", matrices.ravel())
+        order = self._order
+        transforms, random_ids = matrices.swapaxes(1, 2)[order, :3], self._random_ids[order]
+        for key, start, end in zip(self._keys, [0, *self._ends], self._ends, strict=False):
+            if key is not None:
+                yield Placed(key, transforms[start:end], random_ids[start:end], order[start:end])
+
+    def has_same_instances(self, depsgraph: Any) -> bool:
+        """Whether there are as many as before, with the same instancers."""
+        if not self._random_ids.any():
+            return len(depsgraph.object_instances) == len(self._random_ids)
+        random_ids = read(depsgraph.object_instances, "random_id", np.uint32)
+        return np.array_equal(random_ids, self._random_ids)

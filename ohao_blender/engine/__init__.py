@@ -7,6 +7,7 @@ import atexit
 import bpy
 
 from .final import render_frame
+from .lifetime import close_all
 
 
 class Engine(bpy.types.RenderEngine):
@@ -15,8 +16,10 @@ class Engine(bpy.types.RenderEngine):
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True
 
+    _session = None
+
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:  # type: ignore[override]
-        render_frame(self, depsgraph)
+        self._session = render_frame(self, depsgraph, self._session)
 
 
 def register() -> None:
@@ -28,3 +31,4 @@ def unregister() -> None:
     atexit.unregister(unregister)
     if Engine.is_registered:  # type: ignore[attr-defined]
         bpy.utils.unregister_class(Engine)
+    close_all()

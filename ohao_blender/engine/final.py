@@ -3,42 +3,55 @@
 from __future__ import annotations
 
 import time
-import traceback
 from typing import Any
 
 import bpy
 import numpy as np
 
-from rt_backend.errors import OhaoError
 from rt_backend.job import Job, Status
+from rt_backend.keeper import Keeper
 
-from ..conversion.converter import convert
+from ..conversion.converter import Converter
 from ..preferences import device_and_route
+from ..reports import explain, publish
+from .lifetime import close_with
 
 _POLL_SECONDS = 0.05
 _STATS_SECONDS = 1.0
 
 
-def render_frame(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> None:
-    """An exception must not reach Blender, which would write an image and exit with success."""
+class Session:
+    """The converted scene and its renderer. With Persistent Data, one serves many frames."""
+
+    def __init__(self, is_persistent: bool) -> None:
+        self.converter = Converter(editable=is_persistent)
+        self.keeper = Keeper(*device_and_route(), editable=is_persistent)
+        if is_persistent:
+            close_with(self, self.keeper.close)
+
+
+def render_frame(engine: Any, depsgraph: Any, session: Session | None) -> Session | None:
+    """Returns the session for the next frame, if there is one to keep."""
+    is_persistent = depsgraph.scene.render.use_persistent_data and not engine.is_preview
     try:
-        _render(engine, depsgraph)
-    except OhaoError as error:
-        engine.report({"ERROR"}, f"OHAO: {error}")
-    except MemoryError:
-        engine.report({"ERROR"}, "OHAO: The computer is out of memory. Close other programs.")
-    except Exception as error:
-        traceback.print_exc()
-        engine.report({"ERROR"}, f"OHAO failed unexpectedly. Please report this: {error!r}")
+        if not (session and is_persistent and session.keeper.choice == device_and_route()):
+            session = Session(is_persistent)
+        _render(engine, depsgraph, session)
+    except Exception as error:  # Blender would write an image and exit with success
+        engine.report({"ERROR"}, explain(error))
+        return None
+    return session if is_persistent else None
 
 
-def _render(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> None:
+def _render(engine: bpy.types.RenderEngine, depsgraph: Any, session: Session) -> None:
     engine.update_stats("", "Converting the scene")
-    scene = convert(depsgraph)
+    scene = session.converter.update(depsgraph)
+    if not engine.is_preview:
+        publish(depsgraph.scene, scene.warnings)
     engine.update_stats("", "Loading the scene and compiling kernels")
     width, height = scene.film.region[2:]
     layer = depsgraph.view_layer.name if depsgraph.view_layer else ""
-    job = Job(scene, *device_and_route(), previews=not bpy.app.background)
+    job = Job(scene, session.keeper, previews=not bpy.app.background)
     result = engine.begin_result(0, 0, width, height, layer=layer)
     shown, last_stats = Status(), 0.0
     try:

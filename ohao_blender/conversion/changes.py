@@ -1,0 +1,52 @@
+"""What a depsgraph says has changed, which is always enough and often far too much."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from .bulk import key_of
+
+_SHADERS = (bpy.types.Material, bpy.types.Light, bpy.types.World)
+_CONTAINERS = (bpy.types.Scene, bpy.types.Collection)
+
+
+@dataclass
+class Changes:
+    """It holds evaluated data-blocks, so it is valid only during one update."""
+
+    moved: dict[str, Any] = field(default_factory=dict)
+    reshaped: dict[str, Any] = field(default_factory=dict)
+    suspects: list[Any] = field(default_factory=list)
+    """Objects that may have changed in other ways. A material's edit lists all that wear it."""
+    shaders: dict[str, Any] = field(default_factory=dict)
+    images: set[str] = field(default_factory=set)
+    regrouped: bool = False
+    """Whether objects may have come or gone. Those are not listed themselves."""
+
+
+def read_changes(depsgraph: Any) -> Changes:
+    changes, geometry, reshaded = Changes(), list[Any](), set()
+    for update in depsgraph.updates:
+        block = update.id
+        if type(block) is bpy.types.Object:
+            if update.is_updated_transform:
+                changes.moved[key_of(block)] = block
+            (geometry if update.is_updated_geometry else changes.suspects).append(block)
+        elif isinstance(block, _SHADERS):
+            changes.shaders[key_of(block)] = block
+        elif isinstance(block, bpy.types.Image):
+            changes.images.add(key_of(block))
+        elif isinstance(block, _CONTAINERS):
+            changes.regrouped = True
+        elif not update.is_updated_geometry:
+            reshaded.add(block)
+    # Blender reports new geometry for every object whose data is listed for any reason.
+    for block in geometry:
+        if reshaded and block.data in reshaded:
+            changes.suspects.append(block)
+        else:
+            changes.reshaped[key_of(block)] = block
+    return changes

@@ -1,0 +1,279 @@
+"""The objects and lamps of a scene, kept in step with a depsgraph.
+
+There are three ways to catch up, and an update takes the cheapest that is enough: look at the
+listed objects alone, fetch all matrices in bulk, or walk every instance.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Container
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from rt_backend.scene import Lamp, Object
+
+from . import settings
+from .bulk import key_of, read
+from .changes import Changes
+from .lamps import convert_lamp
+from .materials import MaterialLibrary
+from .mesh_library import MeshLibrary
+from .object_attributes import ObjectAttributes
+from .objects import UNPLACED, convert_object, fingerprint, instancer_visibility, warning_about
+from .sameness import kept
+from .walk import Placed, Walk
+
+Filter = Callable[[Any], bool]
+_ONE_ROW = np.zeros(1, np.uint32)
+
+
+@dataclass(eq=False, slots=True)
+class _Kind:
+    """An object where it stands, or all instances that one instancer makes of one of its meshes."""
+
+    source: str
+    owner: str
+    """The object in the scene that brings it there: itself or its instancer."""
+    mesh: str | None = None
+    part: Object | Lamp | None = None
+    placement: bytes | None = None
+    lamp_count: int = 0
+
+
+class _Standing(NamedTuple):
+    """An object as the depsgraph would present it among its instances."""
+
+    object: Any
+    parent: None = None
+    particle_system: None = None
+    is_instance: bool = False
+
+
+class Population:
+    def __init__(self, materials: MaterialLibrary, editable: bool, work: Counter[str]) -> None:
+        self._materials, self._editable, self._work = materials, editable, work
+        self.meshes = MeshLibrary(work)
+        self.objects: dict[str, Object] = {}
+        self.lamps: dict[str, Lamp] = {}
+        self.warnings: dict[str, str] = {}
+        self._shown: dict[str, _Kind] = {}
+        self._hidden: dict[str, _Kind] = {}
+        self._fingerprints: dict[str, tuple[Any, ...]] = {}
+        self._instancing: set[str] = set()
+        """The objects that make instances or are instanced."""
+        self._walk: Walk | None = None
+        self._roster: list[int] = []
+
+    def update(self, depsgraph: Any, changes: Changes, shows: Filter | None) -> None:
+        """`shows` is asked about each object during a walk."""
+        listed = changes.moved | changes.reshaped | {key_of(o): o for o in changes.suspects}
+        stale = self._edited(listed) | changes.reshaped.keys()
+        if changes.reshaped:
+            self._trust_meshes(changes.reshaped)
+        if changes.regrouped:
+            self._drop_deleted(depsgraph)
+        attributes = ObjectAttributes(depsgraph)
+        walks = bool(self._materials.asking or self._instancing & stale)
+        if walks := walks or self._differs(depsgraph, changes):
+            self._walk_again(depsgraph, attributes, stale, changes, shows)
+        else:
+            self._revisit(depsgraph, attributes, listed, stale, changes)
+        if walks or stale or changes.regrouped:
+            self._drop_unused()
+
+    def _edited(self, listed: dict[str, Any]) -> set[str]:
+        known = self._fingerprints
+        now = {
+            key: fingerprint(listed[key], self._materials.properties)
+            for key in listed.keys() & known.keys()
+        }
+        edited = {key for key, each in now.items() if each != known[key]}
+        known.update(now)
+        return edited
+
+    def _differs(self, depsgraph: Any, changes: Changes) -> bool:
+        """Whether objects or instances have come or gone."""
+        if not self._walk or (changes.regrouped and _roster(depsgraph) != self._roster):
+            return True
+        may_instance = any(each.type != "LIGHT" for each in changes.reshaped.values())
+        return (changes.regrouped or may_instance) and not self._walk.has_same_instances(depsgraph)
+
+    def _revisit(
+        self,
+        depsgraph: Any,
+        attributes: ObjectAttributes,
+        listed: dict[str, Any],
+        stale: set[str],
+        changes: Changes,
+    ) -> None:
+        for key in sorted((stale | changes.moved.keys()) & self._shown.keys()):
+            kind, source = self._shown[key], listed[key]
+            if key in stale:
+                self._describe(key, kind, _Standing(source), attributes)
+            transforms = np.array(source.matrix_world, np.float32)[None, :3]
+            self._place(kind, Placed(key, transforms, _ONE_ROW, _ONE_ROW), attributes)
+        if self._walk and not self._instancing.isdisjoint(changes.moved):
+            self._place_all(depsgraph, self._walk, attributes)
+
+    def _walk_again(
+        self,
+        depsgraph: Any,
+        attributes: ObjectAttributes,
+        stale: set[str],
+        changes: Changes,
+        shows: Filter | None,
+    ) -> None:
+        before, self._shown, self._instancing = self._shown, {}, set()
+        counts: dict[str, int] = {}
+
+        def visit(instance: Any) -> str | None:
+            source, parent = instance.object, instance.parent
+            if not instance.show_self or (shows and not shows(source)):
+                return None
+            key = owner = name = key_of(source)
+            if parent:
+                owner = key_of(parent)
+                self._instancing.update((name, owner))
+                # Geometry Nodes can give one object many meshes.
+                key = f"{owner}/{name}"
+                counts[key] = count = counts.get(key, 0) + 1
+                key = f"{key}#{count}"
+            kind = before.pop(key, None)
+            if kind is None or name in stale or owner in stale or self._needs_attributes(key):
+                kind = kind or self._hidden.pop(key, None) or _Kind(name, owner)
+                self._describe(key, kind, instance, attributes)
+                self._watch(name, instance.instance_object if parent else source)
+                self._watch(owner, parent)
+            elif kind.mesh and source.type == "MESH":
+                self.meshes.key_for(source, key, kind.mesh)  # so that newcomers can share it
+            self._shown[key] = kind
+            return key
+
+        self._walk = Walk(depsgraph, visit)
+        self._place_all(depsgraph, self._walk, attributes)
+        for key, kind in before.items():
+            self._hide(key, kind, is_gone=kind.owner in changes.reshaped and key != kind.owner)
+        if self._editable:
+            self._roster = _roster(depsgraph)
+            self._drop_deleted(depsgraph)
+            self._trust_meshes(())
+        self._work["walks"] += 1
+
+    def _watch(self, key: str, source: Any) -> None:
+        if self._editable and source:
+            self._fingerprints[key] = fingerprint(source, self._materials.properties)
+
+    def _needs_attributes(self, key: str) -> bool:
+        """New ones, or those of instances, which only a visit can tell."""
+        if (made := self.objects.get(key)) is None:
+            return False
+        return not self._materials.asking.isdisjoint(made.materials) or (
+            "/" in key and bool(made.attributes)
+        )
+
+    def _describe(self, key: str, kind: _Kind, instance: Any, attributes: ObjectAttributes) -> None:
+        source, parent = instance.object, instance.parent
+        self._work["visits"] += 1
+        old_mesh, kind.mesh, kind.part, kind.placement = kind.mesh, None, None, None
+        self.warnings.pop(key, None)
+        if source.type == "MESH":  # text, curves and metaballs come again as meshes
+            kind.mesh = self.meshes.key_for(source, key, old_mesh)
+            if kind.mesh in self.meshes.meshes:
+                materials = self._materials.worn_by(source)
+                wanted = self._materials.attributes_read_by(materials)
+                self.meshes.add_attributes(kind.mesh, source, wanted)
+                attributes.ask(key, instance, wanted)
+                kind.part = convert_object(source, parent, kind.mesh, materials)
+        elif source.type == "LIGHT":
+            visibility = settings.object_visibility(source) & instancer_visibility(parent)
+            kind.part = convert_lamp(
+                source, UNPLACED, self._materials.lamp(source.data), visibility
+            )
+        elif warning := warning_about(source):
+            self.warnings[key] = warning
+
+    def _place_all(self, depsgraph: Any, walk: Walk, attributes: ObjectAttributes) -> None:
+        for placed in walk.placed(depsgraph):
+            self._place(self._shown[placed.key], placed, attributes)
+
+    def _place(self, kind: _Kind, placed: Placed, attributes: ObjectAttributes) -> None:
+        key, part = placed.key, kind.part
+        placement = placed.transforms.tobytes() + placed.random_ids.tobytes()
+        if placement == kind.placement:
+            return
+        is_fresh, kind.placement = kind.placement is None, placement
+        if isinstance(part, Object):
+            random = part.random
+            if random is None:
+                random = (placed.random_ids / 2**32).astype(np.float32)
+            values = (
+                attributes.values(key, placed.rows) if is_fresh else self.objects[key].attributes
+            )
+            made = replace(part, transforms=placed.transforms, random=random, attributes=values)
+            self.objects[key] = kept(self.objects.get(key), made)
+        else:
+            self.objects.pop(key, None)
+        is_lamp = isinstance(part, Lamp)
+        self._set_lamps(key, kind, placed.transforms if is_lamp else UNPLACED)
+
+    def _set_lamps(self, key: str, kind: _Kind, transforms: np.ndarray) -> None:
+        for index in range(len(transforms), kind.lamp_count):
+            del self.lamps[f"{key}/{index}"]
+        kind.lamp_count = len(transforms)
+        if isinstance(kind.part, Lamp):
+            for index, transform in enumerate(transforms):
+                name = f"{key}/{index}"
+                self.lamps[name] = kept(
+                    self.lamps.get(name), replace(kind.part, transform=transform)
+                )
+
+    def _hide(self, key: str, kind: _Kind, is_gone: bool) -> None:
+        """A hidden object keeps its rows on the GPU, so that showing it again builds nothing."""
+        self._set_lamps(key, kind, UNPLACED)
+        self.warnings.pop(key, None)
+        if is_gone or key not in self.objects:
+            self.objects.pop(key, None)
+        else:
+            self.objects[key] = replace(self.objects[key], visibility=0)
+            self._hidden[key] = kind
+
+    def _drop_deleted(self, depsgraph: Any) -> None:
+        if not self._hidden:
+            return
+        in_scene, in_file = _keys_in(depsgraph.scene.objects), _keys_in(bpy.data.objects)
+        for key, kind in list(self._hidden.items()):
+            if kind.owner not in in_scene or kind.source not in in_file:
+                del self._hidden[key], self.objects[key]
+
+    def _trust_meshes(self, reshaped: Container[str]) -> None:
+        self.meshes.trust(
+            {
+                kind.mesh
+                for kind in self._shown.values()
+                if kind.mesh and kind.source not in reshaped and kind.owner not in reshaped
+            }
+        )
+
+    def _drop_unused(self) -> None:
+        kinds = [*self._shown.values(), *self._hidden.values()]
+        self.meshes.finish({kind.mesh for kind in kinds})
+        for key in self._fingerprints.keys() - self._shown.keys() - self._instancing:
+            del self._fingerprints[key]
+
+    def used_materials(self) -> set[str]:
+        worn = {each.materials for each in self.objects.values()}
+        return {key for keys in worn for key in keys} | {
+            lamp.material for lamp in self.lamps.values() if lamp.material
+        }
+
+
+def _roster(depsgraph: Any) -> list[int]:
+    return list(map(hash, depsgraph.objects))
+
+
+def _keys_in(objects: Any) -> set[str]:
+    return set(map(str, read(objects, "session_uid", np.int32).tolist()))

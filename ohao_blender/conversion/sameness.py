@@ -1,0 +1,28 @@
+"""The renderer redoes every part that is a new object, so a part that reads the same must stay."""
+
+from __future__ import annotations
+
+from dataclasses import is_dataclass
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+Part = TypeVar("Part")
+
+
+def kept(old: Any, new: Part) -> Part:
+    return cast(Part, old) if _same(old, new) else new
+
+
+def _same(old: Any, new: Any) -> bool:
+    if old is new:
+        return True
+    if type(old) is not type(new):
+        return False
+    if isinstance(new, np.ndarray):
+        return old.dtype == new.dtype and np.array_equal(old, new)
+    if isinstance(new, dict):
+        return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in new)
+    if isinstance(new, tuple | list):
+        return len(old) == len(new) and all(map(_same, old, new))
+    return _same(vars(old), vars(new)) if is_dataclass(new) else bool(old == new)

@@ -1,0 +1,31 @@
+"""What the user is told: why a render failed, and what the latest one could not carry over."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterable
+from typing import Any
+
+from rt_backend.errors import OhaoError
+
+from .conversion.bulk import key_of
+
+_warnings: dict[str, list[str]] = {}
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, OhaoError):
+        return f"OHAO: {error}"
+    if isinstance(error, MemoryError):
+        return "OHAO: The computer is out of memory. Close other programs."
+    traceback.print_exception(error)
+    return f"OHAO failed unexpectedly. Please report this: {error!r}"
+
+
+def publish(scene: Any, warnings: Iterable[str]) -> None:
+    _warnings[key_of(scene)] = list(warnings)
+
+
+def latest_warnings(scene: Any) -> list[str]:
+    """Of the last final render or viewport update, whichever came later."""
+    return _warnings.get(key_of(scene), [])

@@ -1,0 +1,45 @@
+"""A renderer that can outlive one render, so that the next has only its edits to load."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .renderer import Renderer
+
+
+class Keeper:
+    """Lends its renderer to one thread at a time. Only an `editable` one is kept in between."""
+
+    def __init__(self, device: str, route: str, *, editable: bool) -> None:
+        self.choice, self._editable = (device, route), editable
+        self._renderer: Renderer | None = None
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def lend(self) -> Iterator[Renderer]:
+        """After an exception, such as a lost device, the next loan starts afresh."""
+        # Imported late: without a Vulkan loader this fails, and must fail as a render.
+        from .gpu.device import Device
+        from .renderer import Renderer
+
+        with self._lock:
+            if self._renderer is None:
+                self._renderer = Renderer(Device(*self.choice), editable=self._editable)
+            keep = False
+            try:
+                yield self._renderer
+                keep = self._editable
+            finally:
+                if not keep:
+                    self.close()
+
+    def close(self) -> None:
+        """Waits for the end of the loan."""
+        with self._lock:
+            renderer, self._renderer = self._renderer, None
+            if renderer:
+                renderer.close()
