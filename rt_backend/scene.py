@@ -230,6 +230,18 @@ class Sampling:
 
 
 @dataclass(frozen=True)
+class Denoising:
+    """Cycles' settings for Open Image Denoise."""
+
+    enabled: bool = False
+    input_passes: Literal["RGB", "RGB_ALBEDO", "RGB_ALBEDO_NORMAL"] = "RGB_ALBEDO_NORMAL"
+    prefilter: Literal["NONE", "FAST", "ACCURATE"] = "ACCURATE"
+    quality: Literal["FAST", "BALANCED", "HIGH"] = "HIGH"
+    start_sample: int = 1
+    """A viewport shows the noisy picture until then."""
+
+
+@dataclass(frozen=True)
 class ColorSpace:
     """The linear space that every colour in the scene is in. The default is Rec. 709."""
 
@@ -249,6 +261,7 @@ class Scene:
     images: dict[str, Image | TiledImage] = field(default_factory=dict)
     lamps: dict[str, Lamp] = field(default_factory=dict)
     color_space: ColorSpace = field(default_factory=ColorSpace)
+    denoising: Denoising = field(default_factory=Denoising)
     warnings: tuple[str, ...] = ()
     """What the converter could not carry over."""
 

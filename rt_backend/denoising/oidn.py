@@ -1,0 +1,159 @@
+"""Finds Open Image Denoise 2, and binds what OHAO needs of its C interface."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import OhaoError
+
+QUALITIES = {"FAST": 4, "BALANCED": 5, "HIGH": 6}
+_FILE = "OpenImageDenoise.dll" if sys.platform == "win32" else "libOpenImageDenoise.so.2"
+_FASTEST_DEVICE, _CPU_DEVICE = 0, 1
+_DEVICE_STORAGE = 2
+_FLOAT3 = 3
+_CANCELLED = 6
+_Monitor = ctypes.CFUNCTYPE(c_bool, c_void_p, c_double)
+_SIGNATURES = {  # the result, then the arguments
+    "oidnNewDevice": (c_void_p, c_int),
+    "oidnSetDeviceBool": (None, c_void_p, c_char_p, c_bool),
+    "oidnGetDeviceInt": (c_int, c_void_p, c_char_p),
+    "oidnCommitDevice": (None, c_void_p),
+    "oidnGetDeviceError": (c_int, c_void_p, ctypes.POINTER(c_char_p)),
+    "oidnReleaseDevice": (None, c_void_p),
+    "oidnNewBufferWithStorage": (c_void_p, c_void_p, c_size_t, c_int),
+    "oidnWriteBuffer": (None, c_void_p, c_size_t, c_size_t, c_void_p),
+    "oidnReadBuffer": (None, c_void_p, c_size_t, c_size_t, c_void_p),
+    "oidnReleaseBuffer": (None, c_void_p),
+    "oidnNewFilter": (c_void_p, c_void_p, c_char_p),
+    "oidnSetFilterImage": (None, c_void_p, c_char_p, c_void_p, c_int, *[c_size_t] * 5),
+    "oidnSetFilterInt": (None, c_void_p, c_char_p, c_int),
+    "oidnSetFilterProgressMonitorFunction": (None, c_void_p, _Monitor, c_void_p),
+    "oidnCommitFilter": (None, c_void_p),
+    "oidnExecuteFilter": (None, c_void_p),
+    "oidnReleaseFilter": (None, c_void_p),
+}
+
+
+class DenoisingError(OhaoError):
+    pass
+
+
+class Cancelled(Exception):
+    pass
+
+
+def _candidates() -> Iterator[str | Path]:
+    if chosen := os.environ.get("OHAO_OIDN"):
+        yield chosen
+        return
+    yield _FILE  # Blender has it loaded already, and a system may have its own
+    module = importlib.util.find_spec("bpy")
+    for program in filter(None, (module and module.origin, shutil.which("blender"))):
+        home = Path(program).resolve().parent
+        yield from (home / folder / _FILE for folder in ("lib", "blender.shared", ""))
+
+
+@cache
+def library() -> ctypes.CDLL:
+    for candidate in _candidates():
+        with suppress(OSError, AttributeError):
+            found = ctypes.CDLL(str(candidate))
+            for name, (result, *arguments) in _SIGNATURES.items():
+                function = getattr(found, name)
+                function.restype, function.argtypes = result, arguments
+            return found
+    raise DenoisingError(
+        "Open Image Denoise was not found. Use a Blender from blender.org, "
+        f"or set OHAO_OIDN to the path of {_FILE}."
+    )
+
+
+class Device:
+    """Owns its images and filters. Use it from one thread at a time."""
+
+    def __init__(self, allow_gpu: bool) -> None:
+        self._api = api = library()
+        self._buffers: list[int] = []
+        self._filters: list[int] = []
+        self._is_cancelled: Callable[[], bool] = lambda: False
+        self._monitor = _Monitor(lambda *_: not self._is_cancelled())
+        self._handle = api.oidnNewDevice(_FASTEST_DEVICE if allow_gpu else _CPU_DEVICE)
+        self._check()
+        self.is_gpu = api.oidnGetDeviceInt(self._handle, b"type") != _CPU_DEVICE
+        if not self.is_gpu:
+            api.oidnSetDeviceBool(self._handle, b"setAffinity", False)  # the threads are Blender's
+        api.oidnCommitDevice(self._handle)
+        try:
+            self._check()
+        except DenoisingError:
+            self.close()
+            raise
+
+    def _check(self) -> None:
+        message = c_char_p()
+        code = self._api.oidnGetDeviceError(self._handle, ctypes.byref(message))
+        if code == _CANCELLED:
+            raise Cancelled
+        if code:
+            cause = (message.value or b"no reason given").decode(errors="replace")
+            raise DenoisingError(f"Open Image Denoise failed: {cause}.")
+
+    def new_buffer(self, size: int) -> int:
+        buffer = self._api.oidnNewBufferWithStorage(self._handle, size, _DEVICE_STORAGE)
+        self._check()
+        self._buffers.append(buffer)
+        return buffer
+
+    def new_filter(self, images: dict[str, tuple[int, tuple[int, ...]]], **options: int) -> int:
+        """Each image is a buffer and the shape of its floats, of which three channels count."""
+        api = self._api
+        handle = api.oidnNewFilter(self._handle, b"RT")
+        self._check()
+        self._filters.append(handle)
+        for role, (buffer, (height, width, depth)) in images.items():
+            layout = _FLOAT3, width, height, 0, 4 * depth, 0
+            api.oidnSetFilterImage(handle, role.encode(), buffer, *layout)
+        for name, value in options.items():
+            api.oidnSetFilterInt(handle, name.encode(), value)
+        if not self.is_gpu:  # a GPU is done before anybody would cancel
+            api.oidnSetFilterProgressMonitorFunction(handle, self._monitor, None)
+        api.oidnCommitFilter(handle)
+        self._check()
+        return handle
+
+    def write(self, buffer: int, pixels: np.ndarray) -> None:
+        pixels = np.ascontiguousarray(pixels, np.float32)
+        self._api.oidnWriteBuffer(buffer, 0, pixels.nbytes, pixels.ctypes.data)
+        self._check()
+
+    def read(self, buffer: int, shape: tuple[int, ...]) -> np.ndarray:
+        pixels = np.empty(shape, np.float32)
+        self._api.oidnReadBuffer(buffer, 0, pixels.nbytes, pixels.ctypes.data)
+        self._check()
+        return pixels
+
+    def execute(self, handle: int, is_cancelled: Callable[[], bool]) -> None:
+        self._is_cancelled = is_cancelled
+        self._api.oidnExecuteFilter(handle)
+        self._check()
+
+    def clear(self) -> None:
+        while self._filters:
+            self._api.oidnReleaseFilter(self._filters.pop())
+        while self._buffers:
+            self._api.oidnReleaseBuffer(self._buffers.pop())
+
+    def close(self) -> None:
+        self.clear()
+        self._api.oidnReleaseDevice(self._handle)

@@ -1,0 +1,95 @@
+"""Open Image Denoise: the binding, its settings, and what happens without it."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rt_backend.denoising import Denoiser, oidn
+from rt_backend.scene import Denoising
+
+ON = Denoising(enabled=True)
+
+
+@pytest.fixture
+def denoiser():
+    opened = Denoiser()
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def no_library(monkeypatch, tmp_path):
+    monkeypatch.setenv("OHAO_OIDN", str(tmp_path / "missing"))
+    oidn.library.cache_clear()
+
+
+def speckled(height=40, width=56):
+    """A finely patterned wall in even light: the truth, a noisy picture of it, and the guides."""
+    random = np.random.default_rng(1)
+    albedo = random.uniform(0.2, 0.9, (height // 2 + 1, width // 2 + 1, 3)).astype("f4")
+    albedo = albedo.repeat(2, 0).repeat(2, 1)[:height, :width]
+    light = 3 * random.gamma(4, 1 / 4, (height, width, 1))
+    noisy = np.dstack([albedo * light, random.random((height, width))]).astype("f4")
+    normal = np.broadcast_to(np.float32([0, 0, 1]), albedo.shape)
+    return 3 * albedo, noisy, {"Denoising Albedo": albedo, "Denoising Normal": normal}
+
+
+def error(picture, truth):
+    return np.sqrt(np.mean((picture[..., :3] - truth) ** 2))
+
+
+def test_guides_keep_detail_and_alpha_is_untouched(denoiser):
+    truth, noisy, guides = speckled()
+    given = noisy.copy()
+    guided = denoiser.denoise(given, guides, ON)
+    blind = denoiser.denoise(given, {}, replace(ON, input_passes="RGB"))
+    assert error(guided, truth) < min(0.4 * error(noisy, truth), 0.7 * error(blind, truth))
+    assert guided[..., :3].mean() == pytest.approx(truth.mean(), rel=0.05)
+    np.testing.assert_array_equal(guided[..., 3], noisy[..., 3])
+    np.testing.assert_array_equal(given, noisy)
+
+
+def test_each_setting_changes_the_result(denoiser):
+    truth, noisy, guides = speckled()
+    changes = [{}, {"prefilter": "FAST"}, {"prefilter": "NONE"}, {"quality": "BALANCED"}]
+    changes += [{"quality": "FAST"}, {"input_passes": "RGB_ALBEDO"}]
+    errors = {error(denoiser.denoise(noisy, guides, replace(ON, **c)), truth) for c in changes}
+    assert len(errors) == len(changes)
+    assert max(errors) < 0.6 * error(noisy, truth)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 17)])
+def test_the_size_may_change(denoiser, size):
+    denoiser.denoise(*speckled()[1:], ON)
+    result = denoiser.denoise(*speckled(*size)[1:], ON)
+    assert result.shape == (*size, 4) and np.isfinite(result).all() and not denoiser.warning
+
+
+def test_cancelling_gives_the_noisy_picture_and_harms_nothing(denoiser, monkeypatch):
+    monkeypatch.setenv("OIDN_DEFAULT_DEVICE", "cpu")
+    truth, noisy, guides = speckled()
+    assert denoiser.denoise(noisy, guides, ON, lambda: True) is noisy
+    assert error(denoiser.denoise(noisy, guides, ON), truth) < 0.4 * error(noisy, truth)
+
+
+def test_a_gpu_that_fails_hands_over_to_the_cpu(denoiser, monkeypatch):
+    monkeypatch.setattr(oidn, "_FASTEST_DEVICE", 5)  # Metal, which only a Mac has
+    truth, noisy, guides = speckled()
+    assert error(denoiser.denoise(noisy, guides, ON), truth) < 0.4 * error(noisy, truth)
+    assert not denoiser.warning
+
+
+def test_without_the_library_the_picture_stays_noisy(denoiser, no_library):
+    _, noisy, guides = speckled()
+    assert denoiser.denoise(noisy, guides, ON) is noisy
+    assert "OHAO_OIDN" in denoiser.warning
+
+
+def test_the_copy_in_bpy_is_found_without_starting_blender():
+    script = "import sys; from rt_backend.denoising import oidn; oidn.library()\n"
+    script += "assert 'bpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"OHAO_OIDN": ""})
