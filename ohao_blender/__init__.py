@@ -5,7 +5,7 @@ from __future__ import annotations
 from . import installation  # first: it decides which rt_backend the others import
 
 # isort: split
-from . import engine, export, preferences, properties
+from . import engine, export, preferences, properties, ui
 from .conversion.converter import convert
 
 __all__ = ["convert", "register", "unregister"]
@@ -17,7 +17,7 @@ bl_info = {
     "category": "Render",
 }
 
-_MODULES = (installation, properties, preferences, engine, export)
+_MODULES = (installation, properties, preferences, engine, export, ui)
 
 
 def register() -> None:

@@ -1,6 +1,65 @@
 """The add-on's preferences: which device, and which route."""
 
+import os
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
 import bpy
+
+from rt_backend.errors import OhaoError
+
+if TYPE_CHECKING:
+    from rt_backend.gpu.selection import DeviceInfo
+
+# Files store these numbers.
+_ROUTES = [
+    ("auto", "Auto", "The fastest that the device offers", 0),
+    ("hardware", "Hardware", "The driver's ray tracing, or an error without it", 1),
+    ("pipeline", "Pipeline", "Ray tracing pipelines", 2),
+    ("query", "Query", "Ray queries", 3),
+    ("compute", "Compute", "OHAO's own traversal, on any Vulkan 1.2 device", 4),
+]
+
+
+class Survey(NamedTuple):
+    devices: "list[DeviceInfo]"
+    problem: str = ""
+
+
+@cache
+def survey() -> Survey:
+    """Starts Vulkan, so it is called only when somebody asks to see the devices."""
+    try:
+        from rt_backend.gpu.selection import list_devices
+
+        return Survey(list_devices())
+    except OhaoError as error:
+        return Survey([], str(error))
+
+
+def _choices() -> "dict[str, DeviceInfo]":
+    """By what chooses each: its name, or its position where the name also fits an earlier one."""
+    devices = survey().devices
+    names = [each.name.lower() for each in devices]
+    return {
+        str(position) if any(names[position] in n for n in names[:position]) else each.name: each
+        for position, each in enumerate(devices)
+    }
+
+
+class ChooseDevice(bpy.types.Operator):
+    """Render on this device"""
+
+    bl_idname = "ohao.choose_device"
+    bl_label = "Choose Device"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    device: bpy.props.StringProperty()  # type: ignore[valid-type]
+
+    def execute(self, context: Any) -> set[str]:  # type: ignore[override]
+        context.preferences.addons[__package__].preferences.device = self.device
+        context.preferences.is_dirty = True
+        return {"FINISHED"}
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -10,20 +69,48 @@ class Preferences(bpy.types.AddonPreferences):
         name="Device", description="A part of the GPU's name. Leave it empty for the best one"
     )
     route: bpy.props.EnumProperty(  # type: ignore[valid-type]
-        name="Route",
-        description="How rays are traced. OHAO_ROUTE overrides this",
-        items=[
-            ("auto", "Auto", "The fastest that the device offers", 0),
-            ("hardware", "Hardware", "The driver's ray tracing, or an error without it", 1),
-            ("pipeline", "Pipeline", "Ray tracing pipelines", 2),
-            ("query", "Query", "Ray queries", 3),
-            ("compute", "Compute", "OHAO's own traversal, on any Vulkan 1.2 device", 4),
-        ],
+        name="Route", description="How rays are traced. OHAO_ROUTE overrides this", items=_ROUTES
     )
 
     def draw(self, _context: bpy.types.Context) -> None:
-        self.layout.prop(self, "device")
-        self.layout.prop(self, "route")
+        if problem := survey().problem:
+            self.layout.label(text=problem, icon="ERROR")
+        else:
+            _draw_devices(self.layout, self.device)
+            _draw_routes(self.layout, self)
+        self.layout.operator("ohao.copy_report", icon="COPYDOWN")
+
+
+def _draw_devices(layout: Any, chosen: str) -> None:
+    labels = {"": f"Automatic ({survey().devices[0].name})"}
+    for key, each in _choices().items():
+        labels[key] = f"{each.name}: {each.kind}, {each.memory / 2**30:.0f} GiB, {each.driver}"
+    labels.setdefault(chosen, chosen)
+    layout.label(text="Device")
+    column = layout.box().column(align=True)
+    for key, label in labels.items():
+        row = column.row()
+        row.alignment = "LEFT"
+        icon = "RADIOBUT_ON" if key == chosen else "RADIOBUT_OFF"
+        row.operator(ChooseDevice.bl_idname, text=label, icon=icon, emboss=False).device = key
+
+
+def _draw_routes(layout: Any, preferences: Any) -> None:
+    from rt_backend.gpu.selection import choose_adapter
+
+    layout.label(text="Route")
+    layout.row().prop(preferences, "route", expand=True)
+    column = layout.column(align=True)
+    if forced := os.environ.get("OHAO_ROUTE"):
+        column.label(text=f"OHAO_ROUTE={forced} overrides this choice.", icon="INFO")
+    try:
+        device = choose_adapter(survey().devices, preferences.device)
+    except OhaoError as error:
+        column.label(text=str(error), icon="ERROR")
+        return
+    for route, reason in device.missing.items():
+        state, icon = (f"missing, as {reason}", "X") if reason else ("available", "CHECKMARK")
+        column.label(text=f"{route.title()}: {state}", icon=icon)
 
 
 def device_and_route() -> tuple[str, str]:
@@ -33,9 +120,4 @@ def device_and_route() -> tuple[str, str]:
     return (chosen.device, chosen.route) if isinstance(chosen, Preferences) else ("", "auto")
 
 
-def register() -> None:
-    bpy.utils.register_class(Preferences)
-
-
-def unregister() -> None:
-    bpy.utils.unregister_class(Preferences)
+register, unregister = bpy.utils.register_classes_factory((ChooseDevice, Preferences))

@@ -4,6 +4,7 @@ It writes what it saw to seen.json.
 """
 
 import json
+import runpy
 import sys
 from pathlib import Path
 
@@ -55,6 +56,10 @@ def main(first, upgrade):
     seen["ohao"] = render(scene, "OHAO")
     seen["policy"] = addon_utils._extensions_warnings_get().get(EXTENSION, [])
     seen["libraries"] = Path("/proc/self/maps").read_text().split()
+    ui = sys.modules[EXTENSION].ui
+    drawing = runpy.run_path(str(Path(__file__).parents[1] / "drawing.py"))
+    seen["unknown settings"] = drawing["tour"](ui)
+    seen["report"] = ui.status.bug_report(scene)
     install(upgrade)
     seen["upgraded"] = render(scene, "OHAO")
     seen["mark"] = getattr(sys.modules["rt_backend"], "MARK", None)

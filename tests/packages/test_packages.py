@@ -75,7 +75,8 @@ def test_the_linux_zip_installs_renders_and_upgrades(dist, upgrade, version, tmp
     np.testing.assert_allclose(seen["ohao"], seen["cycles"], rtol=0.02)
     np.testing.assert_allclose(seen["upgraded"], seen["ohao"], rtol=1e-4)
     assert seen["mark"] == "new"
-    assert seen["policy"] == []
+    assert seen["policy"] == seen["unknown settings"] == []
+    assert f"OHAO {package.VERSION}" in seen["report"]
     [compiler] = {name for name in seen["libraries"] if "libshaderc" in name}
     [loader] = {name for name in seen["libraries"] if "libvulkan.so" in name}
     assert Path(compiler).is_relative_to(tmp_path)

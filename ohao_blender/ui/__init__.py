@@ -1,0 +1,17 @@
+"""What people see of OHAO: its panels, its warnings and the bug report."""
+
+from __future__ import annotations
+
+from . import borrowed, panels, status
+
+_MODULES = (borrowed, status, panels)
+
+
+def register() -> None:
+    for module in _MODULES:
+        module.register()
+
+
+def unregister() -> None:
+    for module in reversed(_MODULES):
+        module.unregister()

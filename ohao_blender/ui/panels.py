@@ -1,0 +1,98 @@
+"""Turns the declared panels into Blender's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from .data_settings import LIGHT, MATERIAL, OBJECT, WORLD
+from .model import ENGINE, Panel, Setting, Tab
+from .render_settings import RENDER, VIEW_LAYER, VIEWPORT
+
+TABS = {
+    "Render": RENDER,
+    "View Layer": VIEW_LAYER,
+    "World": WORLD,
+    "Object": OBJECT,
+    "Light": LIGHT,
+    "Material": MATERIAL,
+    "Viewport Shading": VIEWPORT,
+}
+
+
+def all_settings() -> Iterator[tuple[tuple[str, ...], Setting]]:
+    """Every setting that OHAO honours, with the labels of its tab and panels."""
+    for name, tab in TABS.items():
+        for panel in tab.panels:
+            yield from (((name, *labels), each) for labels, each in panel.settings())
+
+
+def _is_available(setting: Setting, context: Any) -> bool:
+    return setting.exists and (".cycles" not in setting.path or hasattr(context.scene, "cycles"))
+
+
+def _has_content(panel: Panel, context: Any) -> bool:
+    rows = (not isinstance(each, Setting) or _is_available(each, context) for each in panel.rows)
+    return any(rows) or any(_has_content(child, context) for child in panel.children)
+
+
+def _draw_setting(layout: Any, context: Any, setting: Setting) -> None:
+    if not (_is_available(setting, context) and setting.shown(context)):
+        return
+    row = layout.row(align=True)
+    row.active = bool(setting.active(context))
+    row.use_property_split = not setting.expand
+    label = {} if setting.label is None else {"text": setting.label}
+    row.prop(*setting.locate(context), expand=setting.expand, **label)
+
+
+class _Declared:
+    """What all the panel classes share."""
+
+    panel: Panel
+    subject: str
+    layout: Any
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        subject = getattr(context, cls.subject, None)
+        if context.engine != ENGINE or not subject or getattr(subject, "is_grease_pencil", False):
+            return False
+        return _has_content(cls.panel, context) and bool(cls.panel.shown(context))
+
+    def _switch(self, context: Any) -> tuple[Any, str] | None:
+        switch = self.panel.switch
+        return switch.locate(context) if switch and _is_available(switch, context) else None
+
+    def draw_header(self, context: Any) -> None:
+        if switch := self._switch(context):
+            self.layout.prop(*switch, text="")
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split = True
+        self.layout.use_property_decorate = self.subject in ("light", "camera", "material", "world")
+        if switch := self._switch(context):
+            self.layout.active = getattr(*switch)
+        column = self.layout.column()
+        for row in self.panel.rows:
+            if isinstance(row, Setting):
+                _draw_setting(column, context, row)
+            else:
+                row(column, context)
+
+
+def _make_classes(tab: Tab, panel: Panel, parent: str = "") -> Iterator[type]:
+    name = f"{parent or f'OHAO_PT_{tab.subject}'}_{panel.label.lower().replace(' ', '_')}"
+    members = {"panel": panel, "subject": tab.subject, "bl_label": panel.label, **tab.place}
+    members["bl_options"] = {"DEFAULT_CLOSED"} if panel.closed else set()
+    if parent:
+        members["bl_parent_id"] = parent
+    yield type(name, (_Declared, bpy.types.Panel), members)
+    for child in panel.children:
+        yield from _make_classes(tab, child, name)
+
+
+CLASSES = [c for tab in TABS.values() for panel in tab.panels for c in _make_classes(tab, panel)]
+register, unregister = bpy.utils.register_classes_factory(CLASSES)
