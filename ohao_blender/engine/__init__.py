@@ -13,6 +13,7 @@ from .lifetime import close_all
 class Engine(bpy.types.RenderEngine):
     bl_idname = "OHAO"
     bl_label = "OHAO"
+    bl_use_preview = True
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True
 

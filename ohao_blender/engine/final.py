@@ -15,6 +15,7 @@ from ..conversion.converter import Converter
 from ..preferences import device_and_route
 from ..reports import explain, publish
 from .lifetime import close_with
+from .preview import as_preview
 
 _POLL_SECONDS = 0.05
 _STATS_SECONDS = 1.0
@@ -46,7 +47,9 @@ def render_frame(engine: Any, depsgraph: Any, session: Session | None) -> Sessio
 def _render(engine: bpy.types.RenderEngine, depsgraph: Any, session: Session) -> None:
     engine.update_stats("", "Converting the scene")
     scene = session.converter.update(depsgraph)
-    if not engine.is_preview:
+    if engine.is_preview:
+        scene = as_preview(scene)
+    else:
         publish(depsgraph.scene, scene.warnings)
     engine.update_stats("", "Loading the scene and compiling kernels")
     width, height = scene.film.region[2:]
