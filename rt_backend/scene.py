@@ -261,9 +261,9 @@ class Scene:
     images: dict[str, Image | TiledImage] = field(default_factory=dict)
     lamps: dict[str, Lamp] = field(default_factory=dict)
     color_space: ColorSpace = field(default_factory=ColorSpace)
-    denoising: Denoising = field(default_factory=Denoising)
     warnings: tuple[str, ...] = ()
     """What the converter could not carry over."""
+    denoising: Denoising = field(default_factory=Denoising)
 
     def has_contents_of(self, other: Scene) -> bool:
         """Whether at most the camera, the film and the sampling differ."""

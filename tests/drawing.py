@@ -69,7 +69,7 @@ def context_for(source=None):
         camera=source.data if source and source.type == "CAMERA" else None,
         space_data=next(area.spaces[0] for area in areas if area.type == "VIEW_3D"),
         region=SimpleNamespace(width=400),
-        preferences=bpy.context.preferences,
+        preferences=SimpleNamespace(system=SimpleNamespace(ui_scale=1)),
     )
 
 

@@ -49,8 +49,6 @@ def _render(engine: bpy.types.RenderEngine, depsgraph: Any, session: Session) ->
     scene = session.converter.update(depsgraph)
     if engine.is_preview:
         scene = as_preview(scene)
-    else:
-        publish(depsgraph.scene, scene.warnings)
     engine.update_stats("", "Loading the scene and compiling kernels")
     width, height = scene.film.region[2:]
     layer = depsgraph.view_layer.name if depsgraph.view_layer else ""
@@ -62,6 +60,8 @@ def _render(engine: bpy.types.RenderEngine, depsgraph: Any, session: Session) ->
             status = job.wait(_POLL_SECONDS)
             for warning in status.warnings[len(shown.warnings) :]:
                 engine.report({"WARNING"}, f"OHAO: {warning}")
+            if not engine.is_preview:
+                publish(depsgraph.scene, status.warnings or scene.warnings)
             if status.picture is not None and status.picture is not shown.picture:
                 _show(engine, result, status.picture)
             if status.is_done or time.monotonic() - last_stats > _STATS_SECONDS:

@@ -78,13 +78,16 @@ def draw_pause(header: Any, context: Any) -> None:
         header.layout.prop(cycles, "preview_pause", text="", icon=icon)
 
 
+_ADDITIONS = {"RENDER_PT_context": draw_status, "VIEW3D_HT_header": draw_pause}
+
+
 def register() -> None:
     bpy.utils.register_class(CopyReport)
-    bpy.types.RENDER_PT_context.append(draw_status)
-    bpy.types.VIEW3D_HT_header.append(draw_pause)
+    for host, draw in _ADDITIONS.items():
+        getattr(bpy.types, host).append(draw)
 
 
 def unregister() -> None:
-    bpy.types.VIEW3D_HT_header.remove(draw_pause)
-    bpy.types.RENDER_PT_context.remove(draw_status)
+    for host, draw in _ADDITIONS.items():
+        getattr(bpy.types, host).remove(draw)
     bpy.utils.unregister_class(CopyReport)

@@ -59,7 +59,7 @@ def _candidates() -> Iterator[str | Path]:
         return
     yield _FILE  # Blender has it loaded already, and a system may have its own
     module = importlib.util.find_spec("bpy")
-    for program in filter(None, (module and module.origin, shutil.which("blender"))):
+    for program in filter(None, (module.origin if module else None, shutil.which("blender"))):
         home = Path(program).resolve().parent
         yield from (home / folder / _FILE for folder in ("lib", "blender.shared", ""))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import closing
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ..errors import OhaoError
 from .adapter import ROUTE_NEEDS, Adapter
@@ -43,7 +44,10 @@ def wanted_route(preference: str) -> str:
     return route
 
 
-def choose_adapter(adapters: list[Adapter], wanted: str) -> Adapter:
+_Named = TypeVar("_Named", Adapter, DeviceInfo)
+
+
+def choose_adapter(adapters: list[_Named], wanted: str) -> _Named:
     """`wanted` is a position in the list, a part of a name, or empty for the best device."""
     for position, adapter in enumerate(adapters):
         if wanted == str(position) if wanted.isdigit() else wanted.lower() in adapter.name.lower():
