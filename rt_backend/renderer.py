@@ -70,7 +70,7 @@ class Renderer:
     @property
     def warnings(self) -> list[str]:
         converted = self.scene.warnings if self.scene else ()
-        return list(dict.fromkeys([*converted, *self.materials.warnings]))
+        return list(dict.fromkeys([*converted, *self.materials.warnings, *self.textures.warnings]))
 
     def update(self, scene: Scene) -> None:
         """Does the least that brings the device from the last scene to this one."""

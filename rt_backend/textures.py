@@ -12,6 +12,7 @@ from .gpu.images import GpuImage, ImageStore
 from .layout import UINT
 from .numbering import Numbering
 from .scene import Image, TiledImage
+from .shrinking import SizeLimit
 from .structs import NONE, TEXTURE, TextureFlag
 
 
@@ -34,9 +35,19 @@ class Textures:
         self._context = context
         self.store = ImageStore(context.stream)
         self.resident: dict[str, tuple[Image, GpuImage]] = {}
+        self._limit = SizeLimit(longest_side=context.device.limits["maxImageDimension2D"])
         self._keys: set[str] = set()
         self._numbers = Numbering()
         self._table, self._tiles = context.table(), context.table()
+
+    @property
+    def warnings(self) -> list[str]:
+        most = self._limit.longest_side
+        return [
+            f"An image of {width} x {height} was scaled down, as this GPU allows {most} a side."
+            for height, width, _ in (source.pixels.shape for source, _ in self.resident.values())
+            if max(height, width) > most
+        ]
 
     def index(self, key: str) -> int:
         return self._numbers[key] if key in self._keys else NONE
@@ -63,7 +74,7 @@ class Textures:
                 del self.resident[key]
         for key, image in images.items():
             if key not in self.resident:
-                stored = self.store.create(image.pixels)
+                stored = self.store.create(self._limit.applied_to(image).pixels)
                 self.resident[key] = image, stored
                 self._context.bindings.set_texture(self._numbers[key], stored.view)
                 self._context.work["image_uploads"] += 1
@@ -73,7 +84,7 @@ class Textures:
         address = self._tiles.patch(np.array([n for each in lists.values() for n in each], "u4"))
         rows = TEXTURE.zeros(self._numbers.size)
         for key, image in plain.items():
-            rows[self.index(key)] = 0, 0, _flags(image), image.pixels.shape[1::-1]
+            rows[self.index(key)] = 0, 0, _flags(image), self.resident[key][1].size
         for number, tiles in lists.items():
             rows[number] = address, len(tiles), 0, (0, 0)
             address += len(tiles) * UINT.size

@@ -35,3 +35,14 @@ def context():
     opened = Context(Device(route="compute", exact_route=True))
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def empty_scene(monkeypatch, tmp_path):
+    import bpy  # only for the tests that need Blender
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.preferences.addon_enable(module="ohao_blender")
+    yield
+    bpy.ops.preferences.addon_disable(module="ohao_blender")

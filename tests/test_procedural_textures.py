@@ -1,9 +1,7 @@
 """Both engines are given the same exact points, one for each pixel, so no noise hides an error."""
 
 import importlib
-import sys
 from itertools import product
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -12,23 +10,16 @@ import pytest
 import ohao_blender
 from rt_backend.graph.compiler import compile_material
 
-_PARITY = Path(__file__).parent / "parity"
-sys.path += [str(_PARITY), str(_PARITY / "scenes")]
-kit, parity, textures = map(importlib.import_module, ("kit", "parity", "more_textures"))
+from .blender import kit
+
+parity, textures = map(importlib.import_module, ("parity", "more_textures"))
 N = kit.N
 
 POINTS = np.random.default_rng(1).uniform(-1.5, 1.5, (64, 4)).astype("f4")
 POINTS[:3] = (0, 0, 0, 0), (1, 0, -1, 2), (-1, 0, 0, -1)
 VECTOR, W = N.Attribute(attribute_name="p")["Vector"], N.Attribute(attribute_name="w")["Factor"]
 
-
-@pytest.fixture(autouse=True)
-def empty_scene(monkeypatch, tmp_path):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    bpy.ops.preferences.addon_enable(module="ohao_blender")
-    yield
-    bpy.ops.preferences.addon_disable(module="ohao_blender")
+pytestmark = pytest.mark.usefixtures("empty_scene")
 
 
 def lay_out(values):

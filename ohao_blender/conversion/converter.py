@@ -64,7 +64,9 @@ class Converter:
     def _changes(self, depsgraph: Any) -> Changes:
         """Starts afresh where the depsgraph's own list would not tell the whole story."""
         scene, color_space = depsgraph.scene, working_space()
+        subject: tuple[Any, ...]
         subject = (hash(depsgraph), scene.session_uid, depsgraph.view_layer.name, color_space)
+        subject += (settings.image_limit(depsgraph),)
         last_frame, self._frame = self._frame, depsgraph.scene_eval.frame_current_final
         if subject != self._subject:
             self._subject = subject

@@ -12,6 +12,7 @@ import bpy
 import numpy as np
 
 from rt_backend.scene import Image, TiledImage
+from rt_backend.shrinking import SizeLimit
 
 from ..bundled import bundled
 from .bulk import key_of
@@ -47,8 +48,8 @@ def _path_of(image: Any, frame: int | None = None, tile: int | None = None) -> s
 class ImageLibrary:
     """Notes the images that node trees name, and loads those that turn out to be used."""
 
-    def __init__(self, scene_frame: int) -> None:
-        self._scene_frame = scene_frame
+    def __init__(self, scene_frame: int, limit: SizeLimit) -> None:
+        self._scene_frame, self._limit = scene_frame, limit
         self.warnings: dict[str, list[str]] = {}
         """About each image that has been loaded."""
         self._keys: dict[Hashable, str] = {}
@@ -72,7 +73,9 @@ class ImageLibrary:
         """What is missing is left out, and renders pink."""
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             loaders = {
-                key: _Loader(*self._named[key], pool, self.warnings.setdefault(key, []))
+                key: _Loader(
+                    *self._named[key], self._limit, pool, self.warnings.setdefault(key, [])
+                )
                 for key in sorted(keys)
             }
             return {key: image for key, each in loaders.items() if (image := each.finish())}
@@ -82,9 +85,15 @@ class _Loader:
     """Asks Blender for what it must on this thread, and leaves the rest to the pool."""
 
     def __init__(
-        self, image: Any, frame: int | None, pool: ThreadPoolExecutor, warnings: list[str]
+        self,
+        image: Any,
+        frame: int | None,
+        limit: SizeLimit,
+        pool: ThreadPoolExecutor,
+        warnings: list[str],
     ) -> None:
         self._image, self._frame, self._pool, self._warnings = image, frame, pool, warnings
+        self._limit = limit
         self._alpha_mode, self._color_space = image.alpha_mode, image.colorspace_settings.name
         self._parts: dict[int | None, _Loading]
         if image.source == "TILED":
@@ -155,4 +164,6 @@ class _Loader:
         return self._prepare(pixels, decoding)
 
     def _prepare(self, pixels: np.ndarray | None, decoding: Decoding) -> Image | None:
-        return None if pixels is None else prepare(pixels, decoding, self._alpha_mode)
+        if pixels is None:
+            return None
+        return self._limit.applied_to(prepare(pixels, decoding, self._alpha_mode))

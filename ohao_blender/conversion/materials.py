@@ -13,6 +13,7 @@ from rt_backend.scene import ColorSpace, Image, Material, TiledImage, World
 from .bulk import key_of
 from .changes import Changes
 from .images import ImageLibrary
+from .settings import image_limit
 from .object_attributes import property_names
 from .sameness import kept
 from .settings import world_visibility
@@ -49,7 +50,7 @@ class MaterialLibrary:
     @contextmanager
     def reading(self, depsgraph: Any, changes: Changes) -> Iterator[None]:
         """Spans an update. Images load at its end, when it is known which are used."""
-        loader = ImageLibrary(depsgraph.scene_eval.frame_current)
+        loader = ImageLibrary(depsgraph.scene_eval.frame_current, image_limit(depsgraph))
         self._trees = TreeReader(loader, depsgraph)
         self.asking = set()
         repainted = {key for key in self._image_warnings if key.partition("/")[0] in changes.images}

@@ -8,6 +8,7 @@ import numpy as np
 
 from rt_backend.errors import OhaoError
 from rt_backend.scene import Film, Sampling
+from rt_backend.shrinking import SizeLimit
 from rt_backend.structs import Visibility
 
 from .hashes import hash_pair
@@ -78,6 +79,16 @@ def _border(render: Any, width: int, height: int) -> tuple[int, int, int, int]:
     edges = render.border_min_x, render.border_min_y, render.border_max_x, render.border_max_y
     left, bottom, right, top = map(int, np.array(edges, "f4") * np.array([width, height] * 2, "f4"))
     return left, bottom, max(right - left, 1), max(top - bottom, 1)
+
+
+def image_limit(depsgraph: Any) -> SizeLimit:
+    scene = depsgraph.scene_eval
+    if not scene.render.use_simplify:
+        return SizeLimit()
+    cycles, ending = cycles_settings(scene), "_render" if depsgraph.mode == "RENDER" else ""
+    side = getattr(cycles, f"texture_limit{ending}")
+    scale = getattr(cycles, f"texture_resolution{ending}", 1.0)  # since Blender 5.2
+    return SizeLimit(scale) if side == "OFF" else SizeLimit(scale, int(side))
 
 
 def object_visibility(source: Any) -> int:

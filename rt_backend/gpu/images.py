@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import OhaoError
 from .api import Handle, new, vk
 from .commands import Commands, Use
 from .memory import ImagePool, Span
@@ -37,6 +36,7 @@ class GpuImage:
     handle: Handle
     view: Handle
     memory: Span
+    size: tuple[int, int]
 
 
 class ImageStore:
@@ -48,10 +48,6 @@ class ImageStore:
         """From an array of shape (height, width, 1 or 4)."""
         device = self._device
         height, width, channels = pixels.shape
-        if max(width, height) > (most := device.limits["maxImageDimension2D"]):
-            raise OhaoError(
-                f"An image is {width} x {height}, and this GPU allows {most} a side. Scale it down."
-            )
         if not device.adapter.filters_linearly(_FORMATS[pixels.dtype.name, channels]):
             largest = np.finfo(np.float16).max
             pixels = pixels / np.float32(65535) if pixels.dtype == np.uint16 else pixels
@@ -77,7 +73,7 @@ class ImageStore:
             subresourceRange=_WHOLE,
         )
         self._fill(handle, pixels)
-        return GpuImage(handle, view, memory)
+        return GpuImage(handle, view, memory, (width, height))
 
     def release(self, image: GpuImage) -> None:
         self._stream.when_done(lambda: self._device.destroy(image.view))
