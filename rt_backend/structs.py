@@ -36,7 +36,8 @@ class Visibility(IntFlag):
     TRANSMISSION = auto()
     SHADOW = auto()
     VOLUME = auto()
-    ALL = CAMERA | DIFFUSE | GLOSSY | TRANSMISSION | SHADOW | VOLUME
+    RAYCAST = auto()  # of the Raycast node
+    ALL = CAMERA | DIFFUSE | GLOSSY | TRANSMISSION | SHADOW | VOLUME | RAYCAST
 
 
 # Geometry

@@ -11,6 +11,7 @@ from .context import Context
 from .gpu.commands import Commands
 from .gpu.memory import Span
 from .gpu.pipelines import ComputeKernel, Kernel
+from .graph.nodes.traced import traces_rays
 from .materials import Materials
 from .routes.base import Route
 from .structs import BIN, BOUNCE, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId
@@ -41,7 +42,7 @@ class Stages:
     sort_count: ComputeKernel | None
     sort_offsets: ComputeKernel | None
     sort_place: ComputeKernel | None
-    materials: tuple[ComputeKernel, ...]
+    materials: tuple[Kernel, ...]
     shade_shadows: ComputeKernel | None
     shade: ComputeKernel
     advance: ComputeKernel
@@ -55,6 +56,12 @@ def compile_stages(
     def stage(name: str, needed: bool = True) -> ComputeKernel | None:
         return context.kernel(f"integrator/{name}.comp", generated=closures) if needed else None
 
+    def material(graph: str) -> Kernel:
+        name, generated = "integrator/material.comp", {"generated/graph.glsl": graph}
+        if traces_rays(graph):
+            return route.kernel(name, {"NODE_RAYS": 1, "SHADOW_RAYS": 0}, generated)
+        return context.kernel(name, generated=generated)
+
     closures = materials.closure_sources()
     shade = context.kernel("integrator/shade.comp", generated=closures)
     has_graphs = bool(materials.graphs)
@@ -62,10 +69,7 @@ def compile_stages(
         shade=shade,
         trace_paths=route.kernel("trace/paths.glsl", defines | {"SHADOW_RAYS": 0}),
         trace_shadows=route.kernel("trace/shadows.glsl", defines | {"SHADOW_RAYS": 1}),
-        materials=tuple(
-            context.kernel("integrator/material.comp", generated={"generated/graph.glsl": graph})
-            for graph in materials.graphs
-        ),
+        materials=tuple(map(material, materials.graphs)),
         shade_shadows=stage("shade_shadows", editable or materials.shade_shadows),
         sort_count=stage("sort_count", has_graphs),
         sort_offsets=stage("sort_offsets", has_graphs),

@@ -84,8 +84,11 @@ def node_settings(node: Any, depsgraph: Any) -> dict[str, Any]:
     if node.bl_idname == "GeometryNodeInputSceneTime":
         frame = scene.frame_current_final
         return {"frame": frame, "seconds": frame * scene.render.fps_base / scene.render.fps}
-    return {
+    settings = {
         name: read(value)
         for name, read in _readers(node.bl_idname).items()
         if (value := getattr(node, name)) is not None
     }
+    if node.bl_idname == "ShaderNodeAmbientOcclusion" and scene.world:
+        settings["world_distance"] = scene.world.light_settings.distance
+    return settings

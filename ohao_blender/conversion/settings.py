@@ -92,7 +92,8 @@ def image_limit(depsgraph: Any) -> SizeLimit:
 
 
 def object_visibility(source: Any) -> int:
-    return sum(bit for name, bit in _RAYS.items() if getattr(source, f"visible_{name}"))
+    kinds = sum(bit for name, bit in _RAYS.items() if getattr(source, f"visible_{name}"))
+    return kinds | Visibility.RAYCAST.value * getattr(source, "visible_raycast", False)
 
 
 def world_visibility(world: Any) -> int:

@@ -45,7 +45,7 @@ class Bindings:
         ]
         self._types = [size["type"] for size in sizes]
         set_layout = self._set_layout(sizes)
-        push = {"stageFlags": vk.VK_SHADER_STAGE_COMPUTE_BIT, "size": 4 * PUSH_CONSTANT_WORDS}
+        push = {"stageFlags": vk.VK_SHADER_STAGE_ALL, "size": 4 * PUSH_CONSTANT_WORDS}
         self.layout = device.create(
             "PipelineLayout", pSetLayouts=[set_layout], pPushConstantRanges=[push]
         )
@@ -104,5 +104,4 @@ class Bindings:
     def push(self, commands: Commands, words: tuple[int, ...]) -> None:
         data = np.zeros(PUSH_CONSTANT_WORDS, np.uint32)
         data[: len(words)] = words
-        stage = vk.VK_SHADER_STAGE_COMPUTE_BIT
-        commands.add("PushConstants", self.layout, stage, 0, data.nbytes, data)
+        commands.add("PushConstants", self.layout, vk.VK_SHADER_STAGE_ALL, 0, data.nbytes, data)

@@ -120,7 +120,9 @@ class Compiler:
 
 
 class Kernel(Protocol):
-    def launch_indirect(self, commands: Commands, sizes: Span, offset: int) -> None:
+    def launch_indirect(
+        self, commands: Commands, sizes: Span, offset: int, *arguments: int
+    ) -> None:
         """Runs on as many items as the `Launch` struct at `offset` says."""
 
 
@@ -172,10 +174,13 @@ class RayKernel:
             for group in range(groups)
         ]
 
-    def launch_indirect(self, commands: Commands, sizes: Span, offset: int) -> None:
+    def launch_indirect(
+        self, commands: Commands, sizes: Span, offset: int, *arguments: int
+    ) -> None:
         if not self._regions:
             self._store_binding_table()
         bind_point = vk.VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
         self._bindings.bind(commands, bind_point, self._pipeline.result())
+        self._bindings.push(commands, arguments)
         threads = sizes.address + offset + self._THREADS_OFFSET
         commands.add("TraceRaysIndirectKHR", *self._regions, {}, threads)

@@ -26,11 +26,14 @@ class Route(ABC):
         self._built_positions: np.ndarray | None = None
         self._built_diagonal = 0.0
 
-    def kernel(self, stage: str, defines: Mapping[str, int]) -> Kernel:
-        return self.context.kernel(stage, defines, self._route_include())
+    def kernel(
+        self, stage: str, defines: Mapping[str, int], generated: Mapping[str, str] | None = None
+    ) -> Kernel:
+        return self.context.kernel(stage, defines, self._with_route(generated))
 
-    def _route_include(self) -> dict[str, str]:
-        return {"generated/route.glsl": f'#include "trace/routes/{self.context.device.route}.glsl"'}
+    def _with_route(self, generated: Mapping[str, str] | None) -> dict[str, str]:
+        include = f'#include "trace/routes/{self.context.device.route}.glsl"'
+        return {"generated/route.glsl": include, **(generated or {})}
 
     def update_meshes(self, changes: MeshChanges) -> None:
         for mesh in changes.removed:

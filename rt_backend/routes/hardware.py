@@ -78,8 +78,10 @@ class QueryRoute(Route):
 
 
 class PipelineRoute(QueryRoute):
-    def kernel(self, stage: str, defines: Mapping[str, int]) -> Kernel:
+    def kernel(
+        self, stage: str, defines: Mapping[str, int], generated: Mapping[str, str] | None = None
+    ) -> Kernel:
         context = self.context
         names = [stage, *(f"trace/routes/pipeline.{ending}" for ending in RAY_STAGES[1:])]
-        sources = [context.source(name, defines, self._route_include()) for name in names]
+        sources = [context.source(name, defines, self._with_route(generated)) for name in names]
         return context.compiler.ray_tracing(sources, context.stream, context.memory)

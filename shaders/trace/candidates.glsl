@@ -3,6 +3,9 @@
 #include "trace/alpha.glsl"
 
 bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
+#ifdef NODE_RAYS
+    return instance == payload.only_instance;
+#else
 #if COUNT_ALPHA_TESTS
     atomicAdd(frame.alpha_tests.at[instance], 1u);
 #endif
@@ -29,5 +32,6 @@ bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
     vec4 known = payload.farthest_layers;  // in falling order
     payload.farthest_layers = max(known, min(vec4(HUGE, known.xyz), t));
     return false;
+#endif
 #endif
 }

@@ -1,6 +1,10 @@
-// What travels with a ray. Each route declares `payload`. SHADOW_RAYS says which stage this is.
+// What travels with a ray. Each route declares `payload`. SHADOW_RAYS says which stage this is, and
+// NODE_RAYS is defined where a material's own nodes trace.
 
 #include "common/sampler.glsl"
+
+// The values of Vulkan's ray flags.
+const uint RAY_ALL_OPAQUE = 1u, RAY_NONE_OPAQUE = 2u, RAY_FIRST_HIT = 4u;
 
 struct Payload {
     // The nearest hit. For a shadow ray, the nearest whose material has to run.
@@ -8,15 +12,25 @@ struct Payload {
     uint instance;
     uint primitive;
     vec2 barycentrics;
-    uint layers;  // cutouts passed. A shadow ray counts down how many it may pass
-#if SHADOW_RAYS
+#ifdef NODE_RAYS
+    uint ray_flags;
+    uint only_instance;  // with RAY_NONE_OPAQUE
+#elif SHADOW_RAYS
+    uint layers;  // how many more cutouts it may pass
     float transmittance;
     float shaded_until;  // materials nearer than this have already run
 #else
+    uint layers;  // cutouts passed
     Sampler sequence;
     vec4 farthest_layers;  // which may turn out to lie behind the hit
 #endif
 };
+
+#ifdef NODE_RAYS
+#define RAY_FLAGS payload.ray_flags
+#else
+#define RAY_FLAGS (SHADOW_RAYS != 0 ? RAY_FIRST_HIT : 0u)
+#endif
 
 #if SHADOW_RAYS
 #define COMMIT(t, hit_instance, hit_primitive, uv) payload.transmittance = 0.0

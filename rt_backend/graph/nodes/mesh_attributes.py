@@ -69,6 +69,13 @@ def _outputs(value: Expr) -> Outputs:
     }
 
 
+def geometry_attribute(name: str) -> Outputs:
+    if name.endswith(".tangent"):
+        tangent = mesh_attribute(f"tangent:{name.removesuffix('.tangent')}")
+        return {**_outputs(tangent), "Alpha": constant(FLOAT, 1)}
+    return _outputs(mesh_attribute(_BUILT_IN.get(name, f"named:{name}")))
+
+
 @handles("ShaderNodeUVMap")
 def _uv_map(node: NodeView) -> Call:
     return inherited("uv") if node.property("from_instancer") else uv(node.property("uv_map", ""))
@@ -92,10 +99,7 @@ def _attribute(node: NodeView) -> Outputs:
         *channels, alpha = node.property("value", (0, 0, 0, 0))
         color, factor = constant(VEC3, channels), constant(FLOAT, sum(channels) / 3)
         return {"Color": color, "Vector": color, "Fac": factor, "Alpha": constant(FLOAT, alpha)}
-    if name.endswith(".tangent"):
-        tangent = mesh_attribute(f"tangent:{name.removesuffix('.tangent')}")
-        return {**_outputs(tangent), "Alpha": constant(FLOAT, 1)}
-    return _outputs(mesh_attribute(_BUILT_IN.get(name, f"named:{name}")))
+    return geometry_attribute(name)
 
 
 @handles("ShaderNodeTangent")

@@ -49,13 +49,14 @@ void traverse(Ray ray, uint mask) {
             float t = intersect_triangle(triangle_corners(mesh, leaf), origin, direction, barycentrics);
             if (t > ray.near && t < ray.far && (is_opaque || stops_ray(t, instance, leaf, barycentrics))) {
                 COMMIT(t, instance, leaf, barycentrics);
-                if (SHADOW_RAYS != 0) return;
+                if (has(RAY_FLAGS, RAY_FIRST_HIT)) return;
                 ray.far = t;
             }
         } else if (has(frame.instances.at[leaf].visibility, mask)) {
             instance = leaf;
             mesh = frame.instances.at[leaf].mesh;
-            is_opaque = frame.instances.at[leaf].is_opaque != 0u;
+            is_opaque = has(RAY_FLAGS, RAY_ALL_OPAQUE) ||
+                        frame.instances.at[leaf].is_opaque != 0u && !has(RAY_FLAGS, RAY_NONE_OPAQUE);
             nodes = frame.meshes.at[mesh].bvh;
             mat3x4 to_object = frame.instances.at[leaf].to_object;
             origin = transform_point(to_object, ray.origin);

@@ -9,7 +9,6 @@ layout(location = 0) rayPayloadEXT Payload payload;
 #define WORK_INDEX gl_LaunchIDEXT.x
 
 void traverse(Ray ray, uint mask) {
-    uint flags = SHADOW_RAYS != 0 ? gl_RayFlagsTerminateOnFirstHitEXT : gl_RayFlagsNoneEXT;
-    traceRayEXT(accelerationStructureEXT(frame.tlas), flags, mask, 0, 0, 0, ray.origin, ray.near,
+    traceRayEXT(accelerationStructureEXT(frame.tlas), RAY_FLAGS, mask, 0, 0, 0, ray.origin, ray.near,
                 ray.direction, ray.far, 0);
 }

@@ -13,9 +13,8 @@ Payload payload;
 #define WORK_INDEX gl_GlobalInvocationID.x
 
 void traverse(Ray ray, uint mask) {
-    uint flags = SHADOW_RAYS != 0 ? gl_RayFlagsTerminateOnFirstHitEXT : gl_RayFlagsNoneEXT;
     rayQueryEXT query;
-    rayQueryInitializeEXT(query, accelerationStructureEXT(frame.tlas), flags, mask, ray.origin,
+    rayQueryInitializeEXT(query, accelerationStructureEXT(frame.tlas), RAY_FLAGS, mask, ray.origin,
                           ray.near, ray.direction, ray.far);
     while (rayQueryProceedEXT(query)) {
         if (stops_ray(rayQueryGetIntersectionTEXT(query, false),

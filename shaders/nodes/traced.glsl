@@ -1,0 +1,122 @@
+// Nodes that trace rays of their own. To them every surface is opaque.
+
+#include "generated/route.glsl"
+#include "common/warps.glsl"
+#include "nodes/spaces.glsl"
+#include "scene/ray_offset.glsl"
+#include "trace/valid_ray.glsl"
+
+const int MOST_NODE_SAMPLES = 128;
+const uint FOR_OCCLUSION = FOR_NODES, FOR_BEVEL = FOR_NODES + 1u;
+
+// As in Cycles, they do not while a shadow ray asks for transparency or emission.
+bool may_trace(ShadingPoint point) {
+    return point.instance != NONE && !has(point.path_flags, VISIBILITY_SHADOW | PATH_FLAG_AT_LIGHT);
+}
+
+// Leaves the hit in `payload`. With `only_instance`, visibility does not count.
+bool cast_ray(Ray ray, uint mask, uint only_instance, uint ray_flags) {
+    ray_flags |= only_instance == NONE ? RAY_ALL_OPAQUE : RAY_NONE_OPAQUE;
+    payload = Payload(HUGE, NONE, NONE, vec2(0), ray_flags, only_instance);
+    if (is_traceable(ray)) traverse(ray, only_instance == NONE ? mask : VISIBILITY_ALL);
+    return payload.instance != NONE;
+}
+
+ShadingPoint hit_point(ShadingPoint from, Ray ray) {
+    Hit hit = frame.wavefront.hits.at[from.slot];
+    hit.distance = payload.distance;
+    hit.instance = payload.instance;
+    hit.primitive = payload.primitive;
+    hit.barycentrics = payload.barycentrics;
+    return shading_point(from.slot, ray, hit, frame.wavefront.paths.at[from.slot]);
+}
+
+float margin_at(ShadingPoint point) {
+    return clearance(point.instance, point.primitive, point.position, point.geometric_normal);
+}
+
+vec3 step_off(ShadingPoint point, vec3 direction, float margin) {
+    return (dot(direction, point.geometric_normal) < 0.0 ? -margin : margin) * point.geometric_normal;
+}
+
+// A node's rays take neighbouring points of one sequence, so they are spread well among themselves.
+vec2 node_sample(ShadingPoint point, uint purpose, int index, int count) {
+    Sampler sequence = path_sampler(point.slot);
+    sequence.index = sequence.index * uint(count) + uint(index);
+    return sample_4d(sequence, sample_key(point.path_flags, purpose)).xy;
+}
+
+float ambient_occlusion(ShadingPoint point, vec3 normal, float reach, int count, bool only_local) {
+    count = min(count, MOST_NODE_SAMPLES);
+    if (!may_trace(point) || count < 1 || !(reach > 0.0)) return 1.0;
+    normal = safe_normalize(normal);
+    float margin = margin_at(point), open = 0.0;
+    for (int i = 0; i < count; i++) {
+        vec3 direction = sample_cosine_hemisphere(normal, node_sample(point, FOR_OCCLUSION, i, count));
+        Ray ray = Ray(point.position + step_off(point, direction, margin), 0.0, direction, min(reach, HUGE));
+        open += float(!cast_ray(ray, VISIBILITY_SHADOW, only_local ? point.instance : NONE, RAY_FIRST_HIT));
+    }
+    return open / float(count);
+}
+
+// The bevel is a mean of the normals nearby, weighted by this function of distance over radius.
+float bevel_falloff(float x) { return x < 1.0 ? square(1.0 - x) * (1.0 - x) : 0.0; }
+
+// A distance on the unit disc with that density. (1 - x)^4 (1 + 4x) of the weight lies beyond x.
+float sample_bevel_falloff(float u) {
+    float x = 0.5;
+    [[unroll]] for (int bit = 2; bit < 14; bit++) {
+        x += (square(square(1.0 - x)) * (1.0 + 4.0 * x) > u ? 1.0 : -1.0) / float(1 << bit);
+    }
+    return x;
+}
+
+// Probes a ball around the point along three axes, as subsurface scattering does (King et al. 2013).
+vec3 bevel_normal(ShadingPoint point, float radius, int count) {
+    const vec3 CHANCES = vec3(0.25, 0.25, 0.5);
+    const int MOST_LAYERS = 8;
+    const float LEAST_PDF = 8.0;  // after a wider bounce, Cycles leaves the bevel out
+    if (!may_trace(point) || !(radius > 0.0)) return point.normal;
+    bool has_bounced = depth_of(point.depths, DEPTH_TOTAL) > 0u;
+    if (has_bounced && frame.wavefront.bounces.at[point.slot].least_pdf < LEAST_PDF) return point.normal;
+
+    mat3 axes = mat3(footprint_axes(point.geometric_normal));
+    axes[2] = point.geometric_normal;
+    count = min(count, MOST_NODE_SAMPLES);
+    vec3 sum = vec3(0);
+    for (int i = 0; i < count; i++) {
+        vec2 u = node_sample(point, FOR_BEVEL, i, count);
+        int axis = min(int(4.0 * u.x), 2);
+        float angle = TAU * u.x / CHANCES[axis], x = sample_bevel_falloff(u.y);
+        vec3 start = vec3(x * cos(angle), x * sin(angle), safe_sqrt(1.0 - x * x));
+        start = axis == 0 ? start.zxy : axis == 1 ? start.yzx : start;
+        Ray ray = Ray(point.position + radius * (axes * start), 0.0, -axes[axis], 2.0 * radius * start[axis]);
+        for (int layer = 0; layer < MOST_LAYERS && cast_ray(ray, 0u, point.instance, 0u); layer++) {
+            ShadingPoint found = hit_point(point, ray);
+            vec3 densities = CHANCES * abs(found.geometric_normal * axes);
+            float weight = densities[axis] / length_squared(densities) / bevel_falloff(x);
+            weight *= bevel_falloff(distance(found.position, point.position) / radius);
+            sum += weight * to_viewer_side(found, found.normal);
+            ray.near = just_beyond(found.ray_length);
+        }
+    }
+    return normalize_or(to_viewer_side(point, sum), point.normal);
+}
+
+// The surface that the ray meets, or one with no instance. Lengths count in steps of `direction`.
+ShadingPoint raycast(ShadingPoint point, vec3 origin, vec3 direction, float reach, bool only_local) {
+    Ray ray = Ray(origin, 0.0, direction, min(reach, HUGE));
+    if (may_trace(point)) {
+        float margin = margin_at(point), height = dot(origin - point.position, point.geometric_normal);
+        if (abs(height) < margin) {
+            ray.origin += step_off(point, direction, margin) - height * point.geometric_normal;
+        }
+        if (cast_ray(ray, VISIBILITY_RAYCAST, only_local ? point.instance : NONE, 0u)) {
+            return hit_point(point, ray);
+        }
+    }
+    point.instance = NONE;
+    point.position = point.normal = vec3(0);
+    point.ray_length = reach;
+    return point;
+}
