@@ -13,10 +13,9 @@ from rt_backend.scene import ColorSpace, Image, Material, TiledImage, World
 from .bulk import key_of
 from .changes import Changes
 from .images import ImageLibrary
-from .settings import image_limit
 from .object_attributes import property_names
 from .sameness import kept
-from .settings import world_visibility
+from .settings import image_limit, world_visibility
 from .shaders import follows_scene, read_shader, uses_nodes
 from .trees import TreeReader
 
