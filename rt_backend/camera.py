@@ -70,10 +70,12 @@ def _inverse(to_world: np.ndarray) -> np.ndarray:
     return np.column_stack([linear, -linear @ to_world[:3, 3]])
 
 
-def world_map_row() -> np.ndarray:
+def world_map_row(axes: np.ndarray, angles: tuple[float, float]) -> np.ndarray:
+    """A panorama that spans `angles` around the first of the three `axes`."""
     row = np.zeros((), CAMERA.dtype)
-    row["to_world"] = row["to_camera"] = np.eye(3, 4)
-    row["window"], row["clip"] = (0, 0, 1, 1), (0, _ENDLESS)
+    row["to_world"][:, :3], row["to_camera"][:, :3] = axes.T, axes
+    reach = np.divide(angles, (4 * np.pi, 2 * np.pi))
+    row["window"], row["clip"] = (*(0.5 - reach), *(0.5 + reach)), (0, _ENDLESS)
     row["projection"] = Projection.WORLD_MAP
     row["panorama"] = _panorama(Panorama("EQUIRECTANGULAR"))
     return row

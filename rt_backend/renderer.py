@@ -18,6 +18,7 @@ from .geometry.object_attributes import ObjectAttributes
 from .geometry.placement import Placement
 from .gpu.device import Device
 from .lights.sampling import Lights
+from .lights.world import Patch
 from .materials import Materials
 from .routes import open_route
 from .scene import Film, Sampling, Scene
@@ -90,9 +91,10 @@ class Renderer:
         context.frame["luminance"] = scene.color_space.luminance
         context.frame["from_rec709"] = scene.color_space.from_rec709
         materials.compile(scene)
+        lighting = self.lights.defines(scene)
         # Kernels compile on other threads while this one uploads and builds.
         self.stages = compile_stages(
-            context, self.route, materials, self.editable, self.trace_defines
+            context, self.route, materials, self.editable, self.trace_defines, lighting
         )
         self.textures.update(
             {key: scene.images[key] for key in materials.needs("image") & scene.images.keys()}
@@ -108,7 +110,7 @@ class Renderer:
 
         self.lights.update_emitters(scene)
         self.wavefront.use(self.stages)
-        self.lights.update_world(scene, self._render_world)
+        self.lights.world.update(scene, self._render_world)
 
     def _set_sampling(self, sampling: Sampling) -> None:
         for name in SETTINGS.dtype.names or ():
@@ -116,11 +118,11 @@ class Renderer:
             value = min(value, _MOST_BOUNCES) if name.endswith("bounces") else value
             self.context.frame["settings"][name] = value % 2**32 if name == "seed" else value
 
-    def _render_world(self, width: int, height: int) -> np.ndarray:
+    def _render_world(self, width: int, height: int, patch: Patch) -> np.ndarray:
         frame, film = self.context.frame, Film(width, height, filter="BOX", filter_width=0)
         self.wavefront.reserve(film.pixel_count, self.materials.register_count)
         self._set_sampling(Sampling())
-        frame["camera"] = world_map_row()
+        frame["camera"] = world_map_row(*patch)
         self._film.restart(film)
         pacer = Pacer(is_gpu=True)
         for batch, _ in pacer.batches(film.pixel_count, 1, self.wavefront.capacity, 0):

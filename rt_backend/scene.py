@@ -41,6 +41,17 @@ class Mesh:
     attributes: dict[str, Attribute] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Links:
+    """A part in light linking, or in shadow linking. Lists go by any key."""
+
+    own_list: str | None = None
+    """Of the objects that its light skips, or passes through."""
+    is_inverted: bool = False
+    """Whether it does that to all other objects instead."""
+    listed_in: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Object:
     """A mesh with materials, placed once or many times."""
@@ -62,6 +73,8 @@ class Object:
     shading_offset: float = 0.0
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
     """Float32 RGBA: one row for all instances, or one for each."""
+    light_links: Links = Links()
+    shadow_links: Links = Links()
 
     def take(self, instances: np.ndarray) -> Object:
         """The same object with only some of its instances."""
@@ -123,6 +136,14 @@ class Lamp:
     casts_shadows: bool = True
     multiple_importance: bool = True
     max_bounces: int = 1024
+    is_portal: bool = False
+    """An area lamp that gives no light, but shows where the world's comes in."""
+    light_links: Links = Links()
+    shadow_links: Links = Links()
+    color: tuple[float, float, float, float] = (1, 1, 1, 1)
+    """Like the next two, for the Object Info node."""
+    pass_index: int = 0
+    random: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +153,8 @@ class World:
     sampled: bool = True
     map_resolution: int | None = None
     """The width of the importance map. Without it, the world's images decide."""
+    casts_shadows: bool = True
+    max_bounces: int = 1024
 
 
 @dataclass(frozen=True)

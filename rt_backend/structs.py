@@ -197,7 +197,26 @@ LAMP = struct(
     multiple_importance=UINT,
     max_bounces=UINT,
     material=UINT,
+    receivers=UINT,  # as in `Links`
+    blockers=UINT,
 )
+
+# What a lamp's node tree may read.
+LAMP_OBJECT = struct(
+    "LampObject",
+    to_world=TRANSFORM,
+    to_object=TRANSFORM,
+    color=VEC4,
+    pass_index=FLOAT,
+    random=FLOAT,
+)
+
+# The Sky Texture's sun. The world shades it, but it is too small for the world's map.
+SUN_DISC = struct("SunDisc", direction=VEC3, cone=FLOAT, irradiance=FLOAT)
+
+# An emitter's two rules, and an object's two sets. `link_table` has a rule's verdict on a set at
+# their sum. Rule 0 takes in every set, and set 0 is the objects that no list names.
+LINKS = struct("Links", receivers=UINT, blockers=UINT, receiver_set=UINT, blocker_set=UINT)
 
 # A lamp, or with `instance` a triangle.
 EMITTER = struct("Emitter", instance=UINT, index=UINT, node=UINT)
@@ -224,10 +243,21 @@ LIGHTS = struct(
     nodes=array(LIGHT_NODE),
     instances=array(UVEC2),  # the first emitter of each, and where its ranks start
     ranks=array(UINT),  # of each triangle among its instance's emitters
+    lamp_objects=array(LAMP_OBJECT),  # by lamp, if any has a material
+    links=array(LINKS),  # by object
+    link_table=array(UINT),
+    linked_powers=array(VEC3),  # of each node, for each set of receivers
+    portals=array(LAMP),
+    sun_discs=array(SUN_DISC),
     world_cdf=array(FLOAT),  # of each row, then of the rows
-    world_size=UVEC2,
+    world_size=UVEC2,  # zero without a map
     world_irradiance=FLOAT,
     world_visibility=UINT,
+    world_casts_shadows=UINT,
+    world_max_bounces=UINT,
+    portal_count=UINT,
+    sun_disc_count=UINT,
+    node_count=UINT,
     sun_count=UINT,
     emitter_count=UINT,
 )
@@ -251,6 +281,7 @@ class PathFlag(IntFlag):
     SHADOW_PENDING = auto()
     TRACED = auto()
     SPECTRAL = auto()  # dispersion has narrowed the path to one wavelength
+    MET_LAMPS = HAS_TARGET  # a path that has collected the lamps along its ray, and waits
 
 
 RAY = struct("Ray", origin=VEC3, near=FLOAT, direction=VEC3, far=FLOAT)
@@ -303,6 +334,7 @@ WAVEFRONT = struct(
     # By path.
     bounces=array(BOUNCE),
     targets=array(HIT),
+    links=array(UVEC2),  # the last bounce's receiver set, and the shadow ray's rule of blockers
     radiance=array(VEC4),
     queues=array(QUEUE),
     queued=array(UINT),

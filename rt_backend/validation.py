@@ -134,3 +134,5 @@ def check_scene(scene: Scene) -> None:
         _require(
             has_material and lamp.transform.shape == (3, 4), f"lamp {lamp.name!r} is malformed"
         )
+    for light in filter(None, (scene.world, *scene.lamps.values())):
+        _require(0 <= light.max_bounces < 2**32, "a light's Max Bounces is out of range")

@@ -49,7 +49,12 @@ class Stages:
 
 
 def compile_stages(
-    context: Context, route: Route, materials: Materials, editable: bool, defines: dict[str, int]
+    context: Context,
+    route: Route,
+    materials: Materials,
+    editable: bool,
+    tracing: dict[str, int],
+    lighting: dict[str, int],
 ) -> Stages:
     """Starts the compiles, the slowest first, and leaves out what the scene cannot need."""
 
@@ -63,12 +68,13 @@ def compile_stages(
         return context.kernel(name, generated=generated)
 
     closures = materials.closure_sources()
-    shade = context.kernel("integrator/shade.comp", generated=closures)
+    shade = context.kernel("integrator/shade.comp", lighting, closures)
+    shadowing = tracing | {"SHADOW_RAYS": 1, "SHADOW_LINKS": lighting["SHADOW_LINKS"]}
     has_graphs = bool(materials.graphs)
     return Stages(
         shade=shade,
-        trace_paths=route.kernel("trace/paths.glsl", defines | {"SHADOW_RAYS": 0}),
-        trace_shadows=route.kernel("trace/shadows.glsl", defines | {"SHADOW_RAYS": 1}),
+        trace_paths=route.kernel("trace/paths.glsl", tracing | {"SHADOW_RAYS": 0}),
+        trace_shadows=route.kernel("trace/shadows.glsl", shadowing),
         materials=tuple(map(material, materials.graphs)),
         shade_shadows=stage("shade_shadows", editable or materials.shade_shadows),
         sort_count=stage("sort_count", has_graphs),
@@ -101,6 +107,7 @@ class Wavefront:
             "registers": 2 * 4 * max(registers, 1),
             "bounces": BOUNCE.size,
             "targets": HIT.size,
+            "links": 8,
             "radiance": 16,
             "queued": 4 * 4,
             "sorted": 2 * 4,

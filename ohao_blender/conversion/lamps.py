@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from rt_backend.scene import Lamp
+
+from .hashes import name_hash
+from .objects import UNPLACED, instancer_visibility
+from .settings import object_visibility
+from .walk import Placed
 
 
 def _shape(light: Any) -> dict[str, Any]:
@@ -25,7 +29,8 @@ def _shape(light: Any) -> dict[str, Any]:
     return shape
 
 
-def convert_lamp(source: Any, transform: np.ndarray, material: str | None, visibility: int) -> Lamp:
+def convert_lamp(source: Any, parent: Any, material: str | None) -> Lamp:
+    """`parent` is the instancer, if there is one."""
     light = source.data
     # Exposure, temperature and Normalize came with Blender 4.5.
     scale = light.energy * 2 ** getattr(light, "exposure", 0)
@@ -34,13 +39,24 @@ def convert_lamp(source: Any, transform: np.ndarray, material: str | None, visib
     return Lamp(
         source.name,
         light.type,
-        transform,
+        UNPLACED,
         (red, green, blue),
         material,
         normalize=getattr(light, "normalize", True),
-        visibility=visibility,
+        visibility=object_visibility(source) & instancer_visibility(parent),
         casts_shadows=light.use_shadow,
         multiple_importance=light.cycles.use_multiple_importance_sampling,
         max_bounces=light.cycles.max_bounces,
+        is_portal=light.type == "AREA" and light.cycles.is_portal,
+        color=source.color[:],
+        pass_index=source.pass_index,
+        random=name_hash(source.name) / 2**32,
         **_shape(light),
     )
+
+
+def place_lamp(lamp: Lamp, placed: Placed, is_instanced: bool) -> list[Lamp]:
+    return [
+        replace(lamp, transform=transform, random=number / 2**32 if is_instanced else lamp.random)
+        for transform, number in zip(placed.transforms, placed.random_ids.tolist(), strict=True)
+    ]

@@ -119,7 +119,14 @@ class MaterialLibrary:
         method = source.cycles.sampling_method
         resolution = source.cycles.sample_map_resolution if method == "MANUAL" else None
         material = self.materials[self._key_for(source)]
-        world = World(material, world_visibility(source), method != "NONE", resolution)
+        world = World(
+            material,
+            world_visibility(source),
+            method != "NONE",
+            resolution,
+            getattr(source.cycles, "use_shadows", True),
+            source.cycles.max_bounces,
+        )
         if not self._world or vars(world) != vars(self._world):
             self._world = world
         return self._world

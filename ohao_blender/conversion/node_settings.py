@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -75,12 +76,27 @@ def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
     return readers
 
 
+def _ies_profile(node: Any) -> dict[str, str]:
+    """The text itself, so that a snapshot needs no file."""
+    if node.mode == "INTERNAL" and node.ies:
+        return {"source": node.ies.name, "text": node.ies.as_string()}
+    if node.mode == "INTERNAL" or not node.filepath:
+        return {"problem": "none is chosen"}
+    path = Path(bpy.path.abspath(node.filepath, library=node.id_data.original.library))
+    try:
+        return {"source": node.filepath, "text": path.read_text("utf-8-sig", "replace")}
+    except OSError as error:
+        return {"source": node.filepath, "problem": f"it cannot be read ({error.strerror})"}
+
+
 def node_settings(node: Any, depsgraph: Any) -> dict[str, Any]:
     scene = depsgraph.scene_eval
     if node.bl_idname == "ShaderNodeAttribute" and node.attribute_type == "VIEW_LAYER":
         owners = depsgraph.view_layer_eval, scene, scene.world
         value = first_property(owners, node.attribute_name)[0]
         return {"attribute_type": node.attribute_type, "value": tuple(value.tolist())}
+    if node.bl_idname == "ShaderNodeTexIES":
+        return _ies_profile(node)
     if node.bl_idname == "GeometryNodeInputSceneTime":
         frame = scene.frame_current_final
         return {"frame": frame, "seconds": frame * scene.render.fps_base / scene.render.fps}

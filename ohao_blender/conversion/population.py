@@ -16,14 +16,14 @@ import numpy as np
 
 from rt_backend.scene import Lamp, Object
 
-from . import settings
 from .bulk import key_of, read
 from .changes import Changes
-from .lamps import convert_lamp
+from .lamps import convert_lamp, place_lamp
+from .linking import Linking
 from .materials import MaterialLibrary
 from .mesh_library import MeshLibrary
 from .object_attributes import ObjectAttributes
-from .objects import UNPLACED, convert_object, fingerprint, instancer_visibility, warning_about
+from .objects import convert_object, fingerprint, warning_about
 from .sameness import kept
 from .walk import Placed, Walk
 
@@ -65,6 +65,7 @@ class Population:
         self._fingerprints: dict[str, tuple[Any, ...]] = {}
         self._instancing: set[str] = set()
         """The objects that make instances or are instanced."""
+        self._linking = Linking()
         self._walk: Walk | None = None
         self._roster: list[int] = []
 
@@ -77,7 +78,9 @@ class Population:
         if changes.regrouped:
             self._drop_deleted(depsgraph)
         attributes = ObjectAttributes(depsgraph)
-        walks = bool(self._materials.asking or self._instancing & stale)
+        relinked = self._linking.update(depsgraph) if changes.regrouped or not self._walk else set()
+        stale |= relinked
+        walks = bool(self._materials.asking or relinked or self._instancing & stale)
         if walks := walks or self._differs(depsgraph, changes):
             self._walk_again(depsgraph, attributes, stale, changes, shows)
         else:
@@ -189,12 +192,11 @@ class Population:
                 attributes.ask(key, instance, wanted)
                 kind.part = convert_object(source, parent, kind.mesh, materials)
         elif source.type == "LIGHT":
-            visibility = settings.object_visibility(source) & instancer_visibility(parent)
-            kind.part = convert_lamp(
-                source, UNPLACED, self._materials.lamp(source.data), visibility
-            )
+            kind.part = convert_lamp(source, parent, self._materials.lamp(source.data))
         elif warning := warning_about(source):
             self.warnings[key] = warning
+        if kind.part and (links := self._linking.fields(kind.source, kind.owner)):
+            kind.part = replace(kind.part, **links)
 
     def _place_all(self, depsgraph: Any, walk: Walk, attributes: ObjectAttributes) -> None:
         for placed in walk.placed(depsgraph):
@@ -217,23 +219,20 @@ class Population:
             self.objects[key] = kept(self.objects.get(key), made)
         else:
             self.objects.pop(key, None)
-        is_lamp = isinstance(part, Lamp)
-        self._set_lamps(key, kind, placed.transforms if is_lamp else UNPLACED)
+        is_instanced = key != kind.owner
+        lamps = place_lamp(part, placed, is_instanced) if isinstance(part, Lamp) else []
+        self._set_lamps(key, kind, lamps)
 
-    def _set_lamps(self, key: str, kind: _Kind, transforms: np.ndarray) -> None:
-        for index in range(len(transforms), kind.lamp_count):
+    def _set_lamps(self, key: str, kind: _Kind, lamps: list[Lamp]) -> None:
+        for index in range(len(lamps), kind.lamp_count):
             del self.lamps[f"{key}/{index}"]
-        kind.lamp_count = len(transforms)
-        if isinstance(kind.part, Lamp):
-            for index, transform in enumerate(transforms):
-                name = f"{key}/{index}"
-                self.lamps[name] = kept(
-                    self.lamps.get(name), replace(kind.part, transform=transform)
-                )
+        kind.lamp_count = len(lamps)
+        for index, lamp in enumerate(lamps):
+            self.lamps[f"{key}/{index}"] = kept(self.lamps.get(f"{key}/{index}"), lamp)
 
     def _hide(self, key: str, kind: _Kind, is_gone: bool) -> None:
         """A hidden object keeps its rows on the GPU, so that showing it again builds nothing."""
-        self._set_lamps(key, kind, UNPLACED)
+        self._set_lamps(key, kind, [])
         self.warnings.pop(key, None)
         if is_gone or key not in self.objects:
             self.objects.pop(key, None)

@@ -13,8 +13,9 @@ from .cutout import Cutout, split_cutout
 from .emit import Code, emit
 from .expr import FLOAT, Call, Constant, Expr, Resource, constant, equals, walk
 from .flatten import UnusableGraph, flatten
-from .lower import Lowering, lower
+from .lower import Lowering, SunDisc, lower
 from .nodes.bump import displaced
+from .nodes.spaces import on_lamp
 from .operators import infix
 from .passes import fold_constants, merge_duplicates, take_shortcuts
 from .shaders import (
@@ -40,6 +41,7 @@ class Program:
     emission: np.ndarray
     """Exact with `emission_is_constant`, and otherwise a guess."""
     emission_is_constant: bool
+    sun_discs: tuple[SunDisc, ...]
     warnings: tuple[str, ...]
 
     def needs(self, kind: str) -> set[str]:
@@ -82,6 +84,7 @@ def compile_material(
             np.zeros(3),
         ),
         emission_is_constant=all(map(_emits_evenly, emitters)),
+        sun_discs=tuple(lowering.sun_discs),
         warnings=tuple(f"{owner}: {warning}." for warning in lowering.warnings),
     )
 
@@ -101,6 +104,8 @@ def _surface(material: Material, lowering: Lowering) -> Expr:
     displacement = output.linked.get("Displacement")
     if displacement and material.displacement_method != "BUMP":
         lowering.warnings.append("its true displacement is not supported and is shown as a bump")
+    if lowering.target == "LIGHT":
+        return on_lamp(surface)
     return displaced(surface, displacement) if displacement else surface
 
 

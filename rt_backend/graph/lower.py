@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..scene import ColorSpace
 from .expr import FLOAT, VEC3, Constant, Expr, constant
@@ -29,6 +31,12 @@ _SETTLED_KINDS = {
 _DAMAGE = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, AssertionError)
 
 
+class SunDisc(NamedTuple):
+    direction: np.ndarray
+    radius: float
+    """In radians."""
+
+
 @dataclass
 class Lowering:
     """What the nodes of one tree share."""
@@ -36,6 +44,7 @@ class Lowering:
     target: str
     color_space: ColorSpace
     warnings: list[str] = field(default_factory=list)
+    sun_discs: list[SunDisc] = field(default_factory=list)
     visits: int = 0
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..scene import Lamp
-from ..structs import LAMP, LIGHT_NODE, LightKind, Visibility
+from ..structs import LAMP, LAMP_OBJECT, LIGHT_NODE, LightKind, Visibility
 
 _NARROWEST_SPREAD = 1e-3
 _STEEPEST = 1e12
@@ -77,10 +78,13 @@ def _fill_suns(rows: np.ndarray, lamps: Sequence[Lamp]) -> np.ndarray:
 _FILLERS = {"SUN": _fill_suns, "POINT": _fill_points, "SPOT": _fill_spots, "AREA": _fill_areas}
 
 
-def lamp_rows(lamps: Sequence[Lamp], colors: np.ndarray, materials: np.ndarray) -> np.ndarray:
-    """Suns first, and without those that cannot shine. `colors` multiply the lamps' powers."""
+def lamp_rows(lamps: Sequence[Lamp], colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of those that can shine, suns first, and the index of each among `lamps`.
+
+    `colors` multiply the lamps' powers.
+    """
     kinds = np.array([lamp.kind for lamp in lamps])
-    groups = [LAMP.zeros(0)]
+    groups, sources = [LAMP.zeros(0)], [np.zeros(0, int)]
     for kind, fill in _FILLERS.items():
         indices = [index for index, each in enumerate(kinds) if each == kind]
         if not (group := [lamps[index] for index in indices]):
@@ -89,14 +93,31 @@ def lamp_rows(lamps: Sequence[Lamp], colors: np.ndarray, materials: np.ndarray) 
         for name in ("visibility", "casts_shadows", "multiple_importance", "max_bounces"):
             rows[name] = _column(group, name)
         rows["position"] = _column(group, "transform")[:, :, 3]
-        rows["material"] = materials[indices]
         with np.errstate(all="ignore"):
             area, divisor = fill(rows, group)
             scale = np.where(_column(group, "normalize"), 1, area) / divisor
             rows["radiance"] = _column(group, "power") * colors[indices] * scale[:, None]
         vectors = [rows[name] for name in ("position", "axis", "side_u", "side_v", "radiance")]
-        groups.append(rows[np.isfinite(vectors).all((0, 2)) & rows["radiance"].any(1)])
-    return np.concatenate(groups)
+        shines = np.isfinite(vectors).all((0, 2)) & rows["radiance"].any(1)
+        groups.append(rows[shines])
+        sources.append(np.array(indices)[shines])
+    return np.concatenate(groups), np.concatenate(sources)
+
+
+def portal_rows(portals: Sequence[Lamp]) -> np.ndarray:
+    openings = [replace(each, kind="AREA", power=(1, 1, 1), angle=np.pi) for each in portals]
+    return lamp_rows(openings, np.ones((len(openings), 3)))[0]
+
+
+def lamp_objects(lamps: Sequence[Lamp]) -> np.ndarray:
+    rows = LAMP_OBJECT.zeros(len(lamps))
+    if lamps:
+        for name in ("color", "pass_index", "random"):
+            rows[name] = _column(lamps, name)
+        rows["to_world"] = transforms = _column(lamps, "transform")
+        back = np.linalg.pinv(np.nan_to_num(transforms[:, :, :3], posinf=0, neginf=0))
+        rows["to_object"] = np.concatenate([back, -back @ transforms[:, :, 3:]], 2)
+    return rows
 
 
 def lamp_leaves(rows: np.ndarray) -> np.ndarray:

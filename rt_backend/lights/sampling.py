@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..context import Context
 from ..geometry.instances import Instances
 from ..geometry.meshes import Meshes
 from ..materials import WORLD, Materials, Use
-from ..scene import Lamp, Scene
-from ..structs import EMITTER, NONE, LightKind, Visibility
-from .lamps import lamp_leaves, lamp_rows
+from ..scene import Lamp, Object, Scene
+from ..structs import EMITTER, NONE, LightKind
+from .lamps import lamp_leaves, lamp_objects, lamp_rows
+from .linking import LinkTable
 from .tree import build_tree
 from .triangles import glowing_instances, triangle_lights
-from .world import importance_map, map_size
+from .world import WorldLight
 
 
 class Lights:
@@ -25,79 +24,95 @@ class Lights:
         self._context, self._meshes, self._instances = context, meshes, instances
         self._materials = materials
         self._frame = context.frame["lights"]
-        names = ("lamps", "emitters", "nodes", "instances", "ranks", "world_cdf")
+        names = ["lamps", "lamp_objects", "emitters", "nodes", "instances", "ranks"]
+        names += ["links", "link_table", "linked_powers"]
         self._tables = {name: context.table() for name in names}
-        self._emitters_state: object = None
-        self._world_state: object = None
+        self._state: object = None
+        self._has_links = False
+        self.world = WorldLight(context, materials)
 
     def _write(self, name: str, array: np.ndarray) -> None:
         self._frame[name] = self._tables[name].write(array)
 
+    def defines(self, scene: Scene) -> dict[str, int]:
+        """What the kernels must be able to do, once the materials have been compiled."""
+        parts: list[Object | Lamp] = [*scene.objects.values(), *scene.lamps.values()]
+        programs = self._materials.programs
+        defines: dict[str, int] = {
+            "LIGHT_LINKS": any(each.light_links.own_list is not None for each in parts),
+            "SHADOW_LINKS": any(each.shadow_links.own_list is not None for each in parts),
+            "LIGHT_PORTALS": any(each.is_portal for each in scene.lamps.values()),
+            "SUN_DISCS": bool(programs[WORLD].sun_discs),
+            "SHADED_LAMPS": any(
+                use.target == "LIGHT" and each.code.kernel for use, each in programs.items()
+            ),
+        }
+        self._has_links = bool(defines["LIGHT_LINKS"] or defines["SHADOW_LINKS"])
+        return defines
+
     def update_emitters(self, scene: Scene) -> None:
-        lamps, instances, materials = (
-            list(scene.lamps.values()),
-            self._instances,
-            self._materials.table,
-        )
+        instances, materials = self._instances, self._materials.table
+        lamps = [each for each in scene.lamps.values() if not each.is_portal]
+        objects = list(instances.objects.values()) if self._has_links else []
         glowing = glowing_instances(instances, materials)
         glowing_meshes = set(instances.table["mesh"][glowing].tolist())
         state = (
             lamps,
+            self._has_links and [(each.light_links, each.shadow_links) for each in objects],
             [each.source for each in self._meshes.resident.values() if each.row in glowing_meshes],
             [each.tobytes() for each in (glowing, instances.table[glowing], instances.slots)],
             [materials[name].tobytes() for name in ("emission", "flags")],
         )
-        if state != self._emitters_state:
-            self._build(lamps)
-            self._emitters_state = state
+        if state != self._state:
+            self._build(lamps, objects)
+            self._state = state
 
-    def _lamp_rows(self, lamps: list[Lamp]) -> np.ndarray:
-        colors, rows = np.ones((len(lamps), 3)), np.full(len(lamps), NONE)
+    def _lamp_rows(self, lamps: list[Lamp]) -> tuple[np.ndarray, list[Lamp], np.ndarray]:
+        """With their lamps, and a guess at what each one's material will multiply it by."""
+        colors, materials = np.ones((len(lamps), 3)), np.full(len(lamps), NONE)
         for index, lamp in enumerate(lamps):
             if lamp.material:
                 use = Use(lamp.material, "LIGHT")
-                if (program := self._materials.programs[use]).emission_is_constant:
-                    colors[index] = program.emission
-                else:
-                    rows[index] = self._materials.rows[use]
-        made = lamp_rows(lamps, colors, rows)
-        # Only shadow rays run a lamp's material, so nothing else may meet such a lamp.
-        made["multiple_importance"][made["material"] != NONE] = 0
-        made["visibility"][made["material"] != NONE] &= (~Visibility.CAMERA).value
-        return made
+                colors[index] = (program := self._materials.programs[use]).emission
+                if not program.emission_is_constant:
+                    materials[index] = self._materials.rows[use]
+        is_shaded = materials[:, None] != NONE
+        rows, sources = lamp_rows(lamps, np.where(is_shaded, 1, colors))
+        rows["material"] = materials[sources]
+        guesses = np.where(is_shaded, np.abs(colors), 1)[sources]
+        return rows, [lamps[index] for index in sources], guesses
 
-    def _build(self, lamps: list[Lamp]) -> None:
-        rows = self._lamp_rows(lamps)
+    def _build(self, lamps: list[Lamp], objects: list[Object]) -> None:
+        """`objects` are given only where there is linking."""
+        rows, lamps, guesses = self._lamp_rows(lamps)
         suns = int(np.count_nonzero(rows["kind"] == LightKind.SUN))
         local = EMITTER.zeros(len(rows) - suns)
         local["instance"], local["index"] = NONE, np.arange(suns, len(rows))
         triangles = triangle_lights(self._instances, self._meshes, self._materials.table)
         triangles.starts[:, 0] += len(local)
         emitters = np.concatenate([local, triangles.emitters])
-        nodes, emitters["node"] = build_tree(
-            np.concatenate([lamp_leaves(rows[suns:]), triangles.leaves])
-        )
+        leaves = np.concatenate([lamp_leaves(rows[suns:]), triangles.leaves])
+        leaves["power"][: len(local)] *= guesses[suns:]
+
+        subsets = []
+        if self._has_links:
+            links = LinkTable([*objects, *lamps])
+            for name in ("receivers", "blockers"):
+                rows[name] = links.rows[name][len(objects) :]
+            owners = self._instances.table["object"][triangles.emitters["instance"]]
+            rules = np.concatenate([rows["receivers"][suns:], links.rows["receivers"][owners]])
+            subsets = list(links.lights_of_each_set(rules))
+            self._write("links", links.rows)
+            self._write("link_table", links.verdicts)
+
+        nodes, emitters["node"], linked_powers = build_tree(leaves, subsets)
         self._write("lamps", rows)
+        self._write("lamp_objects", lamp_objects(lamps if (rows["material"] != NONE).any() else []))
         self._write("emitters", emitters)
         self._write("nodes", nodes)
+        self._write("linked_powers", linked_powers)
         self._write("instances", triangles.starts)
         self._write("ranks", triangles.ranks)
         self._frame["sun_count"], self._frame["emitter_count"] = suns, len(emitters)
+        self._frame["node_count"] = len(nodes)
         self._context.work["light_builds"] += 1
-
-    def update_world(self, scene: Scene, render_panorama: Callable[[int, int], np.ndarray]) -> None:
-        """A world of one colour needs no map: the BSDF's own samples are the best for it."""
-        world, program = scene.world, self._materials.programs[WORLD]
-        self._frame["world_visibility"] = world.visibility if world else Visibility.ALL
-        images = [scene.images[key] for key in sorted(program.needs("image") & scene.images.keys())]
-        is_sampled = world and world.sampled and not program.emission_is_constant
-        state = is_sampled and world and (world.material, images, world.map_resolution)
-        if state == self._world_state:
-            return
-        self._frame["world_irradiance"] = 0
-        if world and is_sampled:
-            size = self._frame["world_size"] = map_size(world, images)
-            tables, self._frame["world_irradiance"] = importance_map(render_panorama(*size))
-            self._write("world_cdf", tables)
-            self._context.work["world_maps"] += 1
-        self._world_state = state

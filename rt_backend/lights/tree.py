@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..geometry import bvh
@@ -32,11 +34,16 @@ def _merge_cones(nodes: np.ndarray, hierarchy: bvh.Hierarchy) -> None:
     nodes["cos_spread"] = np.cos(spread)
 
 
-def build_tree(leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From a LIGHT_NODE for each emitter. Returns the GPU's nodes, and where each emitter is."""
+def build_tree(
+    leaves: np.ndarray, subsets: Iterable[np.ndarray] = ()
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From a LIGHT_NODE for each emitter. Returns the GPU's nodes, and where each emitter is.
+
+    The third result has the nodes' powers again for each of `subsets`, which are masks of emitters.
+    """
     count = len(leaves)
     if not count:
-        return leaves, np.zeros(0, int)
+        return leaves, np.zeros(0, int), leaves["power"]
     hierarchy = bvh.build(leaves["low"], leaves["high"])
     by_id = np.concatenate([leaves, LIGHT_NODE.zeros(count - 1)])
     for name, combine in {
@@ -60,4 +67,6 @@ def build_tree(leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         nodes["parent"][nodes["child"][inner] + side] = inner
     places = np.empty(count, int)
     places[ids[is_leaf]] = np.flatnonzero(is_leaf)
-    return nodes, places
+    powers = [hierarchy.reduce(np.add, leaves["power"] * each[:, None])[ids] for each in subsets]
+    stacked = np.array(powers, np.float32).reshape(-1, len(nodes), 3)
+    return nodes, places, (stacked * (references != NONE)[:, None]).reshape(-1, 3)

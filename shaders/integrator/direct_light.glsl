@@ -28,7 +28,7 @@ Ray shadow_ray(LightSample light, float margin) {
 }
 
 void sample_direct_light(Path path, vec3 u, float margin) {
-    Receiver receiver = Receiver(surface.position, surface.normal, bsdf_transmits());
+    Receiver receiver = Receiver(surface.position, surface.normal, bsdf_transmits(), receiver_set(surface.instance));
     LightSample light = sample_light(receiver, u, depth_of(path.depths, DEPTH_TOTAL));
     if (!(light.pdf > 0.0)) return;
     if (light.target.instance == surface.instance && light.target.primitive == surface.primitive) return;
@@ -43,6 +43,7 @@ void sample_direct_light(Path path, vec3 u, float margin) {
         WAVE.targets.at[surface.slot] = light.target;
         flags |= PATH_FLAG_HAS_TARGET;
     }
+    if (SHADOW_LINKS != 0) WAVE.links.at[surface.slot].y = light.blockers;
     WAVE.rays.at[slot] = shadow_ray(light, margin);
     WAVE.paths.at[slot] = Path(throughput, flags, path.depths, surface.footprint, 0.0);
     PUSH(QUEUE_ID_SHADOWS, slot)

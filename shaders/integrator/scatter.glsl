@@ -73,6 +73,7 @@ void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
         path.width = surface.footprint;
         path.spread = max(path.spread, next.alpha);
         count_bounce(path, next.event);
+        if (LIGHT_LINKS != 0) WAVE.links.at[surface.slot].x = receiver_set(surface.instance);
         WAVE.bounces.at[surface.slot] = Bounce(surface.normal, next.pdf, min(bounce.least_pdf, next.pdf));
     }
     if (u.w >= survival_chance(path)) path.flags |= PATH_FLAG_LOST_ROULETTE;

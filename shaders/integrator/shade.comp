@@ -1,8 +1,15 @@
 // One step of every path: collect emission, sample a light, and scatter.
 
+#include "integrator/lamp_light.glsl"
 #include "integrator/scatter.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
+
+// A path has room for one shadow ray. While that is busy, the path keeps its hit and waits a round.
+void wait(uint slot, uint flags) {
+    WAVE.paths.at[slot].flags = flags | PATH_FLAG_TRACED;
+    PUSH(QUEUE_ID_PATHS, slot)
+}
 
 // Returns what the path gains here.
 vec4 shade(uint slot, Path path) {
@@ -11,16 +18,26 @@ vec4 shade(uint slot, Path path) {
     Bounce bounce = Bounce(vec3(0), 0.0, HUGE);
     if (depth_of(path.depths, DEPTH_TOTAL) > 0u) bounce = WAVE.bounces.at[slot];
     float survival = survival_chance(path);
+    uint flags_before = path.flags;
     if (!pass_layers(path, hit.layers)) return vec4(0);
 
     surface = shading_point(slot, ray, hit, path);
-    Arrival arrival = arrival_of(path, ray, bounce);
-    Ray travelled = Ray(ray.origin, ray.near, ray.direction, min(ray.far, hit.distance));
-    vec4 gain = vec4(light_from_lamps(arrival, travelled), 0);
+    Arrival arrival = arrival_of(slot, path, ray, bounce);
+    Sampler sequence = path_sampler(slot);
+    vec4 gain = vec4(0);
+    if (!has(path.flags, PATH_FLAG_MET_LAMPS)) {
+        LampsMet met = meet_lamps(arrival, ray, hit, sample_1d(sequence, sample_key(path.flags, FOR_LAMPS_MET)));
+        gain.rgb = met.light;
+        if (met.waiting > 0u) {
+            send_ray_to_lamp(slot, path, ray, met);
+            wait(slot, flags_before | PATH_FLAG_MET_LAMPS);
+            return gain;
+        }
+    }
+    path.flags &= ~PATH_FLAG_MET_LAMPS;
     bool sees_film = has(path.flags, PATH_FLAG_SEES_FILM);
     bool has_escaped = hit.instance == NONE;
     if (has_escaped) {
-        gain.rgb += light_from_suns(arrival, ray.direction);
         if (sees_film && frame.film.transparent != 0u) return vec4(gain.rgb, average(path.throughput));
         if (!sees_light(path.flags, frame.lights.world_visibility)) return gain;
     }
@@ -29,7 +46,6 @@ vec4 shade(uint slot, Path path) {
 
     path.throughput /= survival;
     float margin = clearance(hit.instance, hit.primitive, surface.position, surface.geometric_normal);
-    Sampler sequence = path_sampler(slot);
     if (HAS_DISPERSION) spectrum_sample = sample_1d(sequence, FOR_WAVELENGTH);
     build_bsdf(blur_after(bounce));
     if (sees_film) gain.a = surface_holdout * average(path.throughput);
@@ -51,9 +67,7 @@ void main() {
     uint slot = queued(QUEUE_ID_PATHS, gl_GlobalInvocationID.x);
     Path path = WAVE.paths.at[slot];
     if (has(path.flags, PATH_FLAG_SHADOW_PENDING)) {
-        // A path has room for one shadow ray, so it keeps its hit and waits a round.
-        WAVE.paths.at[slot].flags = path.flags & ~PATH_FLAG_SHADOW_PENDING | PATH_FLAG_TRACED;
-        PUSH(QUEUE_ID_PATHS, slot)
+        wait(slot, path.flags & ~PATH_FLAG_SHADOW_PENDING);
         return;
     }
     path.flags &= ~PATH_FLAG_TRACED;

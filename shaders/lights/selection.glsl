@@ -16,10 +16,19 @@ struct LightSample {
     uint visibility;
     bool casts_shadows;
     bool can_be_met;
+    uint blockers;
 };
+
+// A path cannot find a mesh behind the objects that only its shadow rays pass through. Where those
+// are the exception, the mesh's light is left to the shadow rays.
+bool is_left_to_shadow_rays(uint instance) {
+    uint rule = SHADOW_LINKS != 0 ? links_of(instance).blockers : 0u;
+    return rule != 0u && takes_in(rule, 0u);
+}
 
 float sun_importance(Receiver receiver, uint index) {
     Lamp sun = frame.lights.lamps.at[index];
+    if (!receives(receiver, sun.receivers)) return 0.0;
     return average(abs(sun.radiance)) / sun_pdf(sun) * incidence(receiver, -sun.axis, 1.0 - sun.cone);
 }
 
@@ -28,7 +37,7 @@ vec2 root_importance(Receiver receiver) {
 }
 
 float all_lights_importance(Receiver receiver, vec2 root) {
-    float total = frame.lights.world_irradiance + root.x + root.y;
+    float total = world_importance(receiver) + root.x + root.y;
     for (uint i = 0u; i < frame.lights.sun_count; i++) total += sun_importance(receiver, i);
     return total;
 }
@@ -38,8 +47,10 @@ float chance_of_sun(Receiver receiver, uint index) {
     return safe_divide(sun_importance(receiver, index), total);
 }
 
-float chance_of_world(Receiver receiver) {
-    return frame.lights.world_irradiance / all_lights_importance(receiver, root_importance(receiver));
+float pdf_of_world(Receiver receiver, vec3 direction) {
+    WorldShares shares = world_shares(receiver);
+    if (shares.total == 0.0) return 0.0;
+    return world_density(receiver, shares, direction) / all_lights_importance(receiver, root_importance(receiver));
 }
 
 float chance_of_emitter(Receiver receiver, uint node) {
@@ -53,6 +64,7 @@ void take_settings(inout LightSample light, uint index, Lamp lamp, uint depth) {
     light.visibility = lamp.visibility;
     light.casts_shadows = lamp.casts_shadows != 0u;
     light.can_be_met = lamp.multiple_importance != 0u;
+    light.blockers = lamp.blockers;
     if (depth > lamp.max_bounces) light.pdf = 0.0;
 }
 
@@ -64,10 +76,16 @@ void aim_at_sun(inout LightSample light, uint index, vec2 u, uint depth) {
     take_settings(light, index, sun, depth);
 }
 
-void aim_at_world(inout LightSample light, vec2 u) {
-    light.direction = sample_world(u, light.pdf);
-    light.target.material = WORLD_MATERIAL;
+void aim_at_world(inout LightSample light, Receiver receiver, vec2 u, float pick, uint depth) {
+    if (depth > frame.lights.world_max_bounces) return;
+    light.direction = sample_world(receiver, u, pick, light.pdf);
+    if (LIGHT_PORTALS != 0 && frame.lights.world_size.x == 0u) {
+        light.radiance = frame.materials.at[WORLD_MATERIAL].emission;
+    } else {
+        light.target.material = WORLD_MATERIAL;
+    }
     light.visibility = frame.lights.world_visibility;
+    light.casts_shadows = frame.lights.world_casts_shadows != 0u;
 }
 
 void aim_at_lamp(inout LightSample light, uint index, vec3 origin, vec2 u, uint depth) {
@@ -100,12 +118,14 @@ void aim_at_triangle(inout LightSample light, uint instance, uint primitive, vec
     light.pdf = triangle_pdf(corners, origin, light.direction, light.target.distance);
     light.lift = (is_back ? -2.0 : 2.0) * clearance(instance, primitive, origin + span, outward) * outward;
     light.visibility = frame.instances.at[instance].visibility;
+    light.can_be_met = !is_left_to_shadow_rays(instance);
+    if (SHADOW_LINKS != 0) light.blockers = links_of(instance).blockers;
 }
 
 // `u.z` picks the light. `depth` is the number of bounces so far.
 LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
     Hit distant = Hit(HUGE, NONE, NONE, NONE, vec2(0), 0u, 0u);
-    LightSample light = LightSample(vec3(0), vec3(1), 0.0, distant, vec3(0), VISIBILITY_ALL, true, true);
+    LightSample light = LightSample(vec3(0), vec3(1), 0.0, distant, vec3(0), VISIBILITY_ALL, true, true, 0u);
     vec2 root = root_importance(receiver);
     float total = all_lights_importance(receiver, root), pick = u.z * total;
     float weight = root.x + root.y;
@@ -126,9 +146,8 @@ LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
         }
         if (sun < frame.lights.sun_count) {
             aim_at_sun(light, sun, u.xy, depth);
-        } else if (frame.lights.world_irradiance > 0.0) {
-            weight = frame.lights.world_irradiance;
-            aim_at_world(light, u.xy);
+        } else if ((weight = world_importance(receiver)) > 0.0) {
+            aim_at_world(light, receiver, u.xy, pick, depth);
         }
     }
     light.pdf *= safe_divide(weight, total);

@@ -1,31 +1,14 @@
 // The light tree (after Conty and Kulla 2018). Nodes 0 and 1 are the root's children.
 
-#include "common/frame.glsl"
+#include "lights/receiver.glsl"
 #include "trace/intersect.glsl"
 
 #define NODE(index) frame.lights.nodes.at[index]
 
-struct Receiver {
-    vec3 position;
-    vec3 normal;
-    bool transmits;
-};
-
-// The cosine of max(a - b, 0), from the cosines of a and b.
-float cos_of_excess(float cos_a, float cos_b) {
-    if (cos_a >= cos_b) return 1.0;
-    return cos_a * cos_b + safe_sqrt((1.0 - cos_a * cos_a) * (1.0 - cos_b * cos_b));
-}
-
-// The best cosine at the receiver, for light within a cone around `direction`.
-float incidence(Receiver receiver, vec3 direction, float cos_cone) {
-    float cosine = dot(receiver.normal, direction);
-    return max(cos_of_excess(receiver.transmits ? abs(cosine) : cosine, cos_cone), 0.0);
-}
-
 // An estimate of the irradiance from a node, which is zero only where there can be none.
 vec3 importance(Receiver receiver, uint index) {
     LightNode node = NODE(index);
+    if (LIGHT_LINKS != 0) node.power = frame.lights.linked_powers.at[receiver.set * frame.lights.node_count + index];
     vec3 to_centre = 0.5 * (node.low + node.high) - receiver.position;
     float radius_squared = 0.25 * length_squared(node.high - node.low);
     float reach_squared = max(length_squared(to_centre), 1.0e-20);

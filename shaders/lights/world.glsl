@@ -1,44 +1,84 @@
-// Sampling the world by a map of its brightness.
+// Sampling the world: by its map, by the cones of the Sky Texture's suns, and through portals.
 
-#include "common/frame.glsl"
-#include "common/math.glsl"
+#include "lights/lamps.glsl"
+#include "lights/receiver.glsl"
+#include "lights/world_map.glsl"
 
-// Where a cell's share of a cumulative table begins and ends.
-vec2 cell_bounds(uint table, uint cell) {
-    FloatArray cdf = frame.lights.world_cdf;
-    return vec2(cell == 0u ? 0.0 : cdf.at[table + cell - 1u], cdf.at[table + cell]);
+uint sun_disc_count() { return SUN_DISCS != 0 ? frame.lights.sun_disc_count : 0u; }
+uint portal_count() { return LIGHT_PORTALS != 0 ? frame.lights.portal_count : 0u; }
+
+float sun_disc_importance(Receiver receiver, uint index) {
+    SunDisc disc = frame.lights.sun_discs.at[index];
+    return disc.irradiance * incidence(receiver, disc.direction, 1.0 - disc.cone);
 }
 
-// Returns the cell and how far into it, and multiplies `pdf` by the density.
-vec2 invert_cdf(uint table, uint size, float u, inout float pdf) {
-    uint cell = 0u;
-    for (uint left = size; left > 1u;) {
-        uint skipped = left / 2u;
-        if (frame.lights.world_cdf.at[table + cell + skipped - 1u] <= u) cell += skipped;
-        left -= skipped;
+// About the projected solid angle, and zero from outside.
+float portal_size(Receiver receiver, uint index) {
+    Lamp portal = frame.lights.portals.at[index];
+    vec3 to_centre = portal.position - receiver.position;
+    float height = -dot(to_centre, portal.axis), reach = length(to_centre);
+    if (height <= 1.0e-4) return 0.0;
+    vec2 size = half_size(portal);
+    float sine_squared = dot(size, size) / square(reach);
+    float cosine = incidence(receiver, to_centre / reach, sine_squared < 1.0 ? sqrt(1.0 - sine_squared) : -1.0);
+    return size.x * size.y * cosine * height / (reach * (square(reach) + dot(size, size)));
+}
+
+// Each way of sampling gets a part of the world's irradiance.
+struct WorldShares {
+    float total;
+    float map;
+    float per_portal_size;
+};
+
+// The sky's part goes half to the map and half to the portals, where there are both.
+WorldShares world_shares(Receiver receiver) {
+    float sizes = 0.0;
+    for (uint i = 0u; i < portal_count(); i++) sizes += portal_size(receiver, i);
+    vec2 ways = vec2(LIGHT_PORTALS == 0 || frame.lights.world_size.x > 0u, sizes > 0.0);
+    ways *= frame.lights.world_irradiance / max(ways.x + ways.y, 1.0);
+    WorldShares shares = WorldShares(ways.x + ways.y, ways.x, safe_divide(ways.y, sizes));
+    for (uint i = 0u; i < sun_disc_count(); i++) shares.total += sun_disc_importance(receiver, i);
+    return shares;
+}
+
+float world_importance(Receiver receiver) { return world_shares(receiver).total; }
+
+// Of all the ways together, and multiplied by `shares.total`.
+float world_density(Receiver receiver, WorldShares shares, vec3 direction) {
+    float density = shares.map > 0.0 ? shares.map * world_map_pdf(direction) : 0.0;
+    for (uint i = 0u; i < sun_disc_count(); i++) {
+        SunDisc disc = frame.lights.sun_discs.at[i];
+        if (length_squared(direction - disc.direction) >= 2.0 * disc.cone) continue;
+        density += sun_disc_importance(receiver, i) / (TAU * disc.cone);
     }
-    vec2 bounds = cell_bounds(table, cell);
-    pdf *= (bounds.y - bounds.x) * float(size);
-    return vec2(cell, safe_divide(u - bounds.x, bounds.y - bounds.x));
+    for (uint i = 0u; i < portal_count(); i++) {
+        Lamp portal = frame.lights.portals.at[i];
+        float reach = intersect_lamp(portal, receiver.position, direction), size = portal_size(receiver, i);
+        if (!(reach > 0.0 && size > 0.0)) continue;
+        density += shares.per_portal_size * size * evaluate_area(portal, receiver.position, direction, reach).pdf;
+    }
+    return density;
 }
 
-float per_solid_angle(float pdf, vec3 direction) {
-    return safe_divide(pdf, TAU * PI * length(direction.xy));
+// `pick` is below `shares.total`. Returns zero if there is no sample.
+vec3 world_direction(Receiver receiver, WorldShares shares, vec2 u, float pick) {
+    for (uint i = 0u; i < sun_disc_count(); i++) {
+        SunDisc disc = frame.lights.sun_discs.at[i];
+        if ((pick -= sun_disc_importance(receiver, i)) < 0.0) return sample_cone(disc.direction, disc.cone, u);
+    }
+    for (uint i = 0u; i < portal_count(); i++) {
+        if ((pick -= shares.per_portal_size * portal_size(receiver, i)) >= 0.0) continue;
+        return safe_normalize(sample_area(frame.lights.portals.at[i], receiver.position, u));
+    }
+    float pdf;
+    return shares.map > 0.0 ? sample_world_map(u, pdf) : vec3(0);
 }
 
-vec3 sample_world(vec2 u, out float pdf) {
-    uvec2 size = frame.lights.world_size;
-    pdf = 1.0;
-    vec2 row = invert_cdf(size.x * size.y, size.y, u.y, pdf);
-    vec2 column = invert_cdf(uint(row.x) * size.x, size.x, u.x, pdf);
-    vec3 direction = panorama_to_direction(vec2(column.x + column.y, row.x + row.y) / vec2(size));
-    pdf = per_solid_angle(pdf, direction);
+vec3 sample_world(Receiver receiver, vec2 u, float pick, out float pdf) {
+    if (SUN_DISCS == 0 && LIGHT_PORTALS == 0) return sample_world_map(u, pdf);
+    WorldShares shares = world_shares(receiver);
+    vec3 direction = world_direction(receiver, shares, u, pick);
+    pdf = direction == vec3(0) ? 0.0 : world_density(receiver, shares, direction) / shares.total;
     return direction;
-}
-
-float world_pdf(vec3 direction) {
-    uvec2 size = frame.lights.world_size;
-    uvec2 cell = min(uvec2(max(direction_to_panorama(direction), 0.0) * vec2(size)), size - 1u);
-    vec2 row = cell_bounds(size.x * size.y, cell.y), column = cell_bounds(cell.y * size.x, cell.x);
-    return per_solid_angle((row.y - row.x) * (column.y - column.x) * float(size.x * size.y), direction);
 }

@@ -28,6 +28,10 @@ struct ObjectInfo {
 ObjectInfo object_info(ShadingPoint point) {
     ObjectInfo info = ObjectInfo(origin_of(object_to_world(point)), vec3(0), 0.0, 0.0,
                                  frame.materials.at[point.material].pass_index, 0.0);
+    if (is_on_lamp(point)) {
+        LampObject lamp = lamp_object(point);
+        return ObjectInfo(info.location, lamp.color.rgb, lamp.color.a, lamp.pass_index, 0.0, lamp.random);
+    }
     if (point.instance == NONE) return info;
     uint object = frame.instances.at[point.instance].object;
     info.color = frame.objects.at[object].color.rgb;

@@ -44,7 +44,9 @@ vec3 parametric_coordinates(ShadingPoint point) {
     return vec3(corner_weights(point.barycentrics).xy, 0.0);
 }
 
-vec3 uv_map(ShadingPoint point, uint id) { return mesh_attribute(point, id).color; }
+vec3 uv_map(ShadingPoint point, uint id) {
+    return is_on_lamp(point) ? parametric_coordinates(point) : mesh_attribute(point, id).color;
+}
 
 vec3 generated_coordinates(ShadingPoint point, uint id) {
     if (point.instance == NONE) return transform_point(world_to_object(point), point.position);

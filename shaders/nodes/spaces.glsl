@@ -2,13 +2,18 @@
 
 #include "scene/shading_point.glsl"
 
+bool is_on_lamp(ShadingPoint point) { return point.instance == NONE && point.primitive != NONE; }
+LampObject lamp_object(ShadingPoint point) { return frame.lights.lamp_objects.at[point.primitive]; }
+
 // The world is its own object space.
 mat3x4 object_to_world(ShadingPoint point) {
+    if (is_on_lamp(point)) return lamp_object(point).to_world;
     if (point.instance == NONE) return mat3x4(1);
     return frame.instances.at[point.instance].to_world;
 }
 
 mat3x4 world_to_object(ShadingPoint point) {
+    if (is_on_lamp(point)) return lamp_object(point).to_object;
     if (point.instance == NONE) return mat3x4(1);
     return frame.instances.at[point.instance].to_object;
 }

@@ -1,5 +1,6 @@
 // Decides whether a triangle of an instance that is not opaque stops the ray. Needs `payload`.
 
+#include "lights/linking.glsl"
 #include "trace/alpha.glsl"
 
 bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
@@ -8,6 +9,9 @@ bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
 #else
 #if COUNT_ALPHA_TESTS
     atomicAdd(frame.alpha_tests.at[instance], 1u);
+#endif
+#if SHADOW_LINKS
+    if (!blocks(instance, payload.blockers)) return false;
 #endif
     uint material = triangle_material(instance, primitive);
 #if SHADOW_RAYS

@@ -19,6 +19,9 @@ struct Payload {
     uint layers;  // how many more cutouts it may pass
     float transmittance;
     float shaded_until;  // materials nearer than this have already run
+#if SHADOW_LINKS
+    uint blockers;
+#endif
 #else
     uint layers;  // cutouts passed
     Sampler sequence;
@@ -28,6 +31,9 @@ struct Payload {
 
 #ifdef NODE_RAYS
 #define RAY_FLAGS payload.ray_flags
+#elif SHADOW_LINKS
+// Under a rule of blockers, even an opaque instance has to be asked.
+#define RAY_FLAGS (RAY_FIRST_HIT | (payload.blockers != 0u ? RAY_NONE_OPAQUE : 0u))
 #else
 #define RAY_FLAGS (SHADOW_RAYS != 0 ? RAY_FIRST_HIT : 0u)
 #endif

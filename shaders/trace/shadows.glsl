@@ -16,7 +16,11 @@ void main() {
     uint layers = limit - min(depth_of(shadow.depths, DEPTH_TRANSPARENT), limit);
     bool is_resumed = has(shadow.flags, PATH_FLAG_PASSED_THROUGH);
     float shaded_until = is_resumed ? just_beyond(WAVE.hits.at[slot].distance) : -1.0;
+#if SHADOW_LINKS
+    payload = Payload(HUGE, NONE, NONE, vec2(0), layers, 1.0, shaded_until, WAVE.links.at[path_of(slot)].y);
+#else
     payload = Payload(HUGE, NONE, NONE, vec2(0), layers, 1.0, shaded_until);
+#endif
     if (is_traceable(ray)) traverse(ray, shadow.flags & VISIBILITY_ALL);
 
     // Cutouts are met again on every pass, so only the last pass applies them.

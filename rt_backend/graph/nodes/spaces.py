@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..expr import VEC3, Expr, Function, Library
+from ..expr import VEC3, Expr, Function, Library, rewrite
 from ..lower import NodeView, handles
 from ..operators import POINT, member
 
@@ -26,6 +26,13 @@ FROM_WORLD = {
     "OBJECT": _glsl.function("world_to_object", _MATRIX)(CENTER),
     "CAMERA": _glsl.function("world_to_camera", _MATRIX)(),
 }
+
+_LAMP_POINT = Library("nodes/lamps.glsl").function("lamp_point", POINT.type)(POINT)
+
+
+def on_lamp(root: Expr) -> Expr:
+    """Only a lamp's graph pays for working out a lamp's normal and UV."""
+    return rewrite(root, lambda expr: _LAMP_POINT if expr is POINT else expr)
 
 
 @handles("ShaderNodeVectorTransform")

@@ -31,6 +31,12 @@ def texture_vector(node: NodeView, implied: Expr | None = None) -> Expr:
     return normalized(mapped) if mapping["vector_type"] == "NORMAL" else mapped
 
 
+def unmapped_direction(node: NodeView, mapped: np.ndarray) -> np.ndarray:
+    """The direction that the panel turns into `mapped`."""
+    mapping = node.property("texture_mapping")
+    return mapped if mapping is None else np.linalg.pinv(_transform(mapping)[0]) @ mapped
+
+
 def _transform(mapping: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
     kind, scale = mapping["vector_type"], np.array(mapping["scale"])
     if kind in ("TEXTURE", "NORMAL"):

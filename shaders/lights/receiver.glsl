@@ -1,0 +1,26 @@
+// The point that a light is chosen for.
+
+#include "common/math.glsl"
+#include "lights/linking.glsl"
+
+struct Receiver {
+    vec3 position;
+    vec3 normal;
+    bool transmits;
+    uint set;  // in light linking
+};
+
+uint receiver_set(uint instance) { return LIGHT_LINKS != 0 ? links_of(instance).receiver_set : 0u; }
+bool receives(Receiver receiver, uint rule) { return LIGHT_LINKS == 0 || takes_in(rule, receiver.set); }
+
+// The cosine of max(a - b, 0), from the cosines of a and b.
+float cos_of_excess(float cos_a, float cos_b) {
+    if (cos_a >= cos_b) return 1.0;
+    return cos_a * cos_b + safe_sqrt((1.0 - cos_a * cos_a) * (1.0 - cos_b * cos_b));
+}
+
+// The best cosine at the receiver, for light within a cone around `direction`.
+float incidence(Receiver receiver, vec3 direction, float cos_cone) {
+    float cosine = dot(receiver.normal, direction);
+    return max(cos_of_excess(receiver.transmits ? abs(cosine) : cosine, cos_cone), 0.0);
+}
