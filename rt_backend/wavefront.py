@@ -11,6 +11,7 @@ from .context import Context
 from .gpu.commands import Commands
 from .gpu.memory import Span
 from .gpu.pipelines import ComputeKernel, Kernel
+from .gpu.stopwatch import Stopwatch
 from .graph.nodes.traced import traces_rays
 from .materials import Materials
 from .routes.base import Route
@@ -95,6 +96,7 @@ class Wavefront:
         self._registers = 0
         self._stages: Stages | None = None
         self._round = Commands(context.device)
+        self._stopwatch: Stopwatch | None = None
         self._expected_rounds = 4
         self.rays_traced = 0
 
@@ -149,28 +151,54 @@ class Wavefront:
     def launch(self, commands: Commands, kernel: Kernel, queue: QueueId) -> None:
         kernel.launch_indirect(commands, self.queues, queue * QUEUE.size)
 
+    def time_stages(self) -> Stopwatch:
+        """From now on rounds run one by one, and each stage's time adds up in the result."""
+        assert self._stages
+        stages, self._stages = self._stages, None
+        self._stopwatch = Stopwatch(self._context.device)
+        self.use(stages)
+        return self._stopwatch
+
     def _record_round(self, commands: Commands, stages: Stages) -> None:
         """Every path takes one step. Its shadow ray follows in the next round."""
+
+        def finish(name: str) -> None:
+            commands.next_stage()
+            if self._stopwatch:
+                self._stopwatch.lap(commands, name)
+
+        if self._stopwatch:
+            self._stopwatch.start(commands)
         self.launch(commands, stages.trace_paths, QueueId.PATHS)
+        if self._stopwatch:  # otherwise the two overlap
+            finish("trace_paths")
         self.launch(commands, stages.trace_shadows, QueueId.SHADOWS)
-        commands.next_stage()
+        finish("trace_shadows")
         if stages.sort_count and stages.sort_offsets and stages.sort_place:
             self.launch(commands, stages.sort_count, QueueId.BOTH)
             commands.next_stage()
             stages.sort_offsets.launch(commands, 1)
             commands.next_stage()
             self.launch(commands, stages.sort_place, QueueId.BOTH)
-            commands.next_stage()
+            finish("sort")
             for index, material in enumerate(stages.materials):
                 material.launch_indirect(commands, self._bins.span, index * BIN.size, index)
-            commands.next_stage()
+            finish("materials")
         if stages.shade_shadows:
             self.launch(commands, stages.shade_shadows, QueueId.SHADOWS)
-            commands.next_stage()
+            finish("shade_shadows")
         self.launch(commands, stages.shade, QueueId.PATHS)
-        commands.next_stage()
+        finish("shade")
         stages.advance.launch(commands, 1)
         commands.next_stage()
+
+    def _run_rounds(self, count: int) -> None:
+        if not self._stopwatch:
+            self._stream.submit(*[self._round] * count)
+            return
+        for _ in range(count):
+            self._stream.submit(self._round)
+            self._stopwatch.collect()
 
     def start(self, batch: Batch) -> None:
         """Queues the camera rays of a batch."""
@@ -190,7 +218,7 @@ class Wavefront:
         # Spare rounds cost little, so the host asks only when the last batch would have ended.
         rounds = self._expected_rounds
         while True:
-            self._stream.submit(*[self._round] * rounds)
+            self._run_rounds(rounds)
             queues = self._stream.download(self.queues, QUEUE.dtype, len(QueueId))
             if not queues["count"][QueueId.BOTH]:
                 break

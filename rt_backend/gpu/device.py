@@ -32,6 +32,8 @@ class Device:
         self.queue = fetch("VkQueue", self.api.GetDeviceQueue, self.handle, self.queue_family, 0)
         self.objects: dict[Handle, str] = {}
         """Every live object, with the function that destroys it."""
+        self.allocated = 0
+        """Bytes of memory, in all pools."""
 
     def _open(self) -> Handle:
         needs = ROUTE_NEEDS[self.route]

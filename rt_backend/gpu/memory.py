@@ -107,6 +107,7 @@ class Pool:
             )
         shared = min(max(self.reserved, _FIRST_BLOCK), _LARGEST_SHARED_BLOCK)
         self._blocks.append(self._new_block(max(size + alignment, shared)))
+        self.device.allocated += self._blocks[-1].ranges.size
         return self.allocate(size, alignment)
 
     def free(self, span: Span) -> None:
@@ -115,6 +116,7 @@ class Pool:
         is_empty = block.ranges.free_size == block.ranges.size
         if is_empty and (len(self._blocks) > 1 or block.ranges.size > _FIRST_BLOCK):
             self._blocks.remove(block)
+            self.device.allocated -= block.ranges.size
             for handle in filter(None, (block.buffer, block.memory)):
                 self.device.destroy(handle)
 

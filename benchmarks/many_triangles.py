@@ -1,0 +1,34 @@
+"""Past 2^24 distinct triangles, the last mesh must still have its own material."""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+import rt_backend
+from rt_backend import shapes
+from tests import scenes
+
+CELLS = 1700  # three such meshes are past the mark
+
+
+def main():
+    scene = scenes.tiles()
+    meshes = {name: shapes.grid(CELLS + k) for k, name in enumerate(scenes.COLORS)}
+    objects = {name: replace(each, mesh=name) for name, each in scene.objects.items()}
+    start = time.perf_counter()
+    picture = rt_backend.render(replace(scene, meshes=meshes, objects=objects))
+    is_right = np.allclose(scenes.tile_colors(picture), list(scenes.COLORS.values()))
+    print(
+        f"{sum(len(mesh.triangles) for mesh in meshes.values()):,} triangles in "
+        f"{time.perf_counter() - start:.1f} s: the materials are {'right' if is_right else 'WRONG'}"
+    )
+    return int(not is_right)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,93 @@
+"""Time to equal noise against Cycles on an H100, and where that time goes.
+
+The snapshots are those of tests/parity/benchmarks.py, under their own names.
+"""
+
+import argparse
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT), str(ROOT / "tests" / "parity")]
+
+import metrics
+import score
+
+import rt_backend
+from rt_backend.gpu.device import Device
+from rt_backend.image_files import write_picture
+from rt_backend.renderer import Renderer
+
+PROFILED_SAMPLES = 32
+
+
+def sampled(scene, samples, seed=0):
+    return replace(scene, sampling=replace(scene.sampling, samples=samples, seed=seed))
+
+
+def timed_render(scene):
+    """From a loaded snapshot to the picture, on a device of its own."""
+    start = time.perf_counter()
+    with Renderer(Device()) as renderer:
+        renderer.update(scene)
+        list(renderer.run())
+        picture = renderer.picture()[::-1]
+        return time.perf_counter() - start, picture
+
+
+def profile(scene):
+    with Renderer(Device()) as renderer:
+        renderer.update(sampled(scene, PROFILED_SAMPLES))
+        stopwatch = renderer.wavefront.time_stages()
+        renderer.wavefront.rays_traced = 0
+        list(renderer.run())
+        paths = scene.film.pixel_count * PROFILED_SAMPLES
+        stages = (f"{name} {1e9 * spent / paths:.2f}" for name, spent in stopwatch.seconds.items())
+        return (
+            f"  {renderer.wavefront.rays_traced / paths:.2f} rays a path, "
+            f"{renderer.context.device.allocated / 2**30:.2f} GiB; ns a path: {', '.join(stages)}"
+        )
+
+
+def measure(path, samples, pictures):
+    scene = rt_backend.load(path)
+    first, _ = timed_render(sampled(scene, 1))
+    warm = min(timed_render(sampled(scene, 1))[0] for _ in range(2))
+    times, pair = zip(*(timed_render(sampled(scene, samples, s)) for s in (1, 2)), strict=True)
+    seconds, pair = np.mean(times) - warm, np.stack(pair)
+    if pictures:
+        write_picture(pictures / f"{path.stem}.png", pair[0], scene.color_space)
+    variance = metrics.variance(pair)
+    try:
+        ratio, bias = score.score(path.stem, seconds, pair[..., :3])
+        verdict = "same picture" if bias <= score.TOLERANCE else "DIFFERENT PICTURE"
+        text = f"{ratio:.2f}x Cycles, bias {bias:.4f} ({verdict})"
+    except SystemExit as refusal:
+        ratio, text = np.nan, str(refusal)
+    print(
+        f"{path.stem}: {text}\n  {seconds:.2f} s, "
+        f"{scene.film.pixel_count * samples / seconds / 1e6:.0f} million paths a second, variance "
+        f"{variance * samples:.4f} a sample; one sample in {first:.2f} s, then {warm:.2f} s",
+        profile(scene),
+        sep="\n",
+        flush=True,
+    )
+    return ratio
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("snapshots", type=Path, nargs="+")
+    parser.add_argument("--samples", type=int, default=192)
+    parser.add_argument("--pictures", type=Path, help="a folder to write them to")
+    arguments = parser.parse_args()
+    ratios = [measure(path, arguments.samples, arguments.pictures) for path in arguments.snapshots]
+    print(f"geometric mean: {np.exp(np.log(ratios).mean()):.2f}x Cycles")
+
+
+if __name__ == "__main__":
+    main()
