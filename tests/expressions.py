@@ -3,7 +3,7 @@
 import numpy as np
 
 from rt_backend.graph.emit import emit
-from rt_backend.graph.expr import FLOAT, INT, VEC3, Function, constant
+from rt_backend.graph.expr import FLOAT, VEC3, Function, constant
 from rt_backend.graph.shaders import EMISSION, Weighted
 
 from .glsl import run_glsl
@@ -24,9 +24,13 @@ void set_register(uint slot, uint index, vec3 value) {
 """
 
 
-def evaluate_in_glsl(context, rows):
+def evaluate_in_glsl(context, rows, batch=24):
     """Every row holds expressions of the same structure. Returns (rows, expressions, 3)."""
-    assert all(expr.type in (FLOAT, INT, VEC3) for expr in rows[0])
+    starts = range(0, len(rows[0]), batch)  # compile time grows with the square of a kernel's size
+    return np.hstack([_run(context, [row[k : k + batch] for row in rows]) for k in starts])
+
+
+def _run(context, rows):
     one = constant(FLOAT, 1)
     codes = [
         emit([Weighted(EMISSION, {"emission": _as_vector(expr)}, one) for expr in row])

@@ -7,6 +7,7 @@ import pytest
 
 from rt_backend.graph import flatten
 from rt_backend.graph.compiler import compile_material
+from rt_backend.graph.passes import MOST_LOADS
 from rt_backend.graph.tree import ZONE, Node, Socket, Tree
 from rt_backend.scene import ColorSpace, Material
 
@@ -231,3 +232,14 @@ def test_a_graph_beyond_the_limit_is_refused(monkeypatch):
         second = replace(doubling, inputs={"x": socket("VALUE", "a.x")})
         doubling = group("VALUE", "in.x", "b.x", a=doubling, b=second)
     assert_shows(compiled("g.x", g=doubling), 0, "more than")
+
+
+def test_only_a_huge_graph_in_a_final_render_has_its_values_in_its_code():
+    def kernel(count, editable):
+        chain = {f"n{k}": math("ADD", f"n{k - 1}.Value", k + 0.125) for k in range(1, count + 1)}
+        return compiled(
+            f"n{count}.Value", editable, uv=UV, n0=math("SINE", "uv.UV"), **chain
+        ).code.kernel
+
+    assert "7.125" in kernel(2 * MOST_LOADS, editable=False)
+    assert "7.125" not in kernel(2 * MOST_LOADS, editable=True) + kernel(MOST_LOADS // 2, False)

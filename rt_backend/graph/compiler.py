@@ -17,7 +17,7 @@ from .lower import Lowering, SunDisc, lower
 from .nodes.bump import displaced
 from .nodes.spaces import on_lamp
 from .operators import infix
-from .passes import fold_constants, merge_duplicates, take_shortcuts
+from .passes import fold_constants, merge_duplicates, take_shortcuts, write_out_values
 from .shaders import (
     NOTHING,
     Part,
@@ -62,6 +62,7 @@ def compile_material(
     lowering = Lowering(target, color_space)
     root = (fold_constants if editable else take_shortcuts)(_surface(material, lowering))
     root = merge_duplicates(root, by_value=not editable)
+    root = root if editable else write_out_values(root)
     if solid or target != "MATERIAL":
         root = without_transparency(root) if solid else root
         cutout = Cutout()

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
-from .expr import Call, Constant, Expr, Resource, Table, constant, rewrite
+from .expr import SHADER, Call, Constant, Expr, Resource, Table, constant, rewrite, walk
+
+MOST_LOADS = 256
 
 
 def _fold(expr: Expr) -> Expr:
@@ -53,3 +56,22 @@ def merge_duplicates(root: Expr, by_value: bool) -> Expr:
         return (expr.type, expr.fixed, expr.value.tobytes()) if by_value or expr.fixed else expr
 
     return rewrite(root, lambda expr: first.setdefault(identity(expr), expr))
+
+
+def write_out_values(root: Expr) -> Expr:
+    """Gives a huge graph literals, as a driver's compile time grows with the square of its loads.
+
+    Materials that differ only in those values then no longer share a kernel.
+    """
+
+    def is_load(expr: Expr) -> bool:
+        return (
+            isinstance(expr, Constant) and not expr.fixed and np.isfinite(expr.value).all().item()
+        )
+
+    computed = (each for each in walk([root]) if isinstance(each, Call) and each.type != SHADER)
+    if sum(is_load(argument) for call in computed for argument in call.arguments) <= MOST_LOADS:
+        return root
+    return rewrite(
+        root, lambda e: replace(e, fixed=True) if isinstance(e, Constant) and is_load(e) else e
+    )
