@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from . import structs
@@ -31,26 +31,34 @@ def _read(name: str) -> str:
     return (SHADERS / name).read_text(encoding="utf-8")
 
 
+@lru_cache(maxsize=1024)
+def _sections(name: str, text: str) -> list[tuple[str, str]]:
+    """Each stretch of a file with its line number, and the file to include after it, if any."""
+    parts, line, sections = [*_INCLUDE.split(text), ""], 1, []
+    for stretch, include in zip(parts[::2], parts[1::2], strict=True):
+        sections.append((f'#line {line} "{name}"\n{stretch}\n', include))
+        line += stretch.count("\n")
+    return sections
+
+
 def assemble(
     name: str,
     defines: Mapping[str, int] | None = None,
     generated: Mapping[str, str] | None = None,
 ) -> str:
     """Each file is included once, whatever `#if` stands around it. `generated` overrides files."""
-    included = set()
+    included = {""}
     overrides = generated or {}
+    pieces = [_PREAMBLE, *(f"#define {k} {int(v)}\n" for k, v in (defines or {}).items())]
 
-    def expand(name: str) -> str:
-        if name in included:
-            return ""
-        included.add(name)
-        text = overrides[name] if name in overrides else _read(name)
+    def expand(name: str) -> None:
+        if name not in included:
+            included.add(name)
+            for text, include in _sections(
+                name, overrides[name] if name in overrides else _read(name)
+            ):
+                pieces.append(text)
+                expand(include)
 
-        def include(match: re.Match[str]) -> str:
-            next_line = text.count("\n", 0, match.end()) + 2
-            return f'{expand(match[1])}\n#line {next_line} "{name}"'
-
-        return f'#line 1 "{name}"\n{_INCLUDE.sub(include, text)}'
-
-    macros = "".join(f"#define {key} {int(value)}\n" for key, value in (defines or {}).items())
-    return _PREAMBLE + macros + expand(name)
+    expand(name)
+    return "".join(pieces)

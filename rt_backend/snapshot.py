@@ -21,6 +21,7 @@ from .validation import check_scene
 VERSION = 1
 _DESCRIPTION = "scene.json"
 _INLINE_SIZE = 64  # an entry of its own would cost more than such an array
+_NESTED = (list, dict)
 _CLASSES = {
     name: kind
     for module in (scene_module, tree_module)
@@ -58,21 +59,20 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
 
 
 def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+    """Plain values skip the call, since a scene's node trees hold very many."""
+    if type(value) is list:
+        return tuple([_decode(v, archive) if type(v) in _NESTED else v for v in value])
+    if "class" in value or "items" in value:
+        members = value["fields" if "class" in value else "items"].items()
+        made = {k: _decode(v, archive) if type(v) in _NESTED else v for k, v in members}
+        return _CLASSES[value["class"]](**made) if "class" in value else made
     match value:
-        case list():
-            return tuple(_decode(item, archive) for item in value)
-        case {"items": dict(items)}:
-            return {key: _decode(item, archive) for key, item in items.items()}
-        case {"class": name, "fields": dict(fields)}:
-            return _CLASSES[name](**{key: _decode(item, archive) for key, item in fields.items()})
         case {"dtype": str(dtype), "shape": shape, "flat": flat}:
             return np.array(flat, dtype).reshape(shape)
         case {"array": int(index)}:
             with archive.open(f"{index}.npy") as entry:
                 return np.lib.format.read_array(entry, allow_pickle=False)
-        case dict():
-            raise ValueError("it holds an unknown kind of value")
-    return value
+    raise ValueError("it holds an unknown kind of value")
 
 
 def save(scene: Scene, path: Path | str) -> None:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
-from functools import cache
+from collections.abc import Callable
+from functools import cache, reduce
+from operator import call
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from .scene import Attribute, Camera, Film, Image, Mesh, Object, Scene, TiledImage
+
+_Test = Callable[[Any], bool]
 
 
 def _require(holds: object, problem: str) -> None:
@@ -18,31 +22,38 @@ def _require(holds: object, problem: str) -> None:
 
 
 @cache
-def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
+def _field_tests(kind: type) -> list[tuple[str, _Test]]:
+    hints = get_type_hints(kind).items()
+    return [(name, _test_for(hint)) for name, hint in hints if hint is not Any]
 
 
-def _matches(value: Any, hint: Any) -> bool:
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType):
-        return any(_matches(value, part) for part in parts)
-    if origin is Literal:
-        return value in parts
-    if origin is dict:
-        return isinstance(value, dict) and all(_matches(each, parts[1]) for each in value.values())
-    if origin is tuple:
-        if not isinstance(value, tuple):
-            return False
-        parts = parts[:1] * len(value) if parts[-1] is ... else parts
-        return len(parts) == len(value) and all(map(_matches, value, parts))
-    if hint is not Any and not isinstance(value, int | float if hint is float else origin or hint):
-        return False
-    if dataclasses.is_dataclass(value):
-        for name, part in _hints(type(value)).items():  # type: ignore[arg-type]
-            _require(
-                _matches(getattr(value, name), part), f"{type(value).__name__}.{name} is wrong"
-            )
+def _has_valid_fields(value: Any) -> bool:
+    for name, test in _field_tests(type(value)):  # type: ignore[arg-type]
+        if not test(getattr(value, name)):
+            raise ValueError(f"{type(value).__name__}.{name} is wrong")
     return True
+
+
+def _test_for(hint: Any) -> _Test:
+    """Takes a type hint apart once, for all the values that have it."""
+    origin, parts = get_origin(hint), get_args(hint)
+    if hint is Any:
+        return lambda _: True
+    if origin is Literal:
+        return parts.__contains__
+    if dataclasses.is_dataclass(hint):
+        return lambda v: type(v) is hint and _has_valid_fields(v)
+    if origin not in (Union, UnionType, dict, tuple):
+        kind = (int, float) if hint is float else origin or hint
+        return lambda v: isinstance(v, kind)
+    tests = [_test_for(part) for part in parts if part is not ...]
+    if origin is dict:
+        return lambda v: isinstance(v, dict) and all(map(tests[1], v.values()))
+    if origin is not tuple:
+        return reduce(lambda first, second: lambda v: second(v) or first(v), tests)
+    if parts[-1] is ...:
+        return lambda v: isinstance(v, tuple) and all(map(tests[0], v))
+    return lambda v: isinstance(v, tuple) and len(v) == len(tests) and all(map(call, tests, v))
 
 
 def _has_layout(array: np.ndarray, dtype: str, *shape: int | None) -> bool:
@@ -118,7 +129,7 @@ def _check_film(film: Film) -> None:
 
 def check_scene(scene: Scene) -> None:
     """Raises ValueError with the first problem."""
-    _require(_matches(scene, Scene), "it holds no scene")
+    _require(_test_for(Scene)(scene), "it holds no scene")
     _check_film(scene.film)
     counts = [value for name, value in vars(scene.sampling).items() if name != "seed"]
     _require(scene.sampling.samples > 0 and min(counts) >= 0, "a sampling setting is out of range")

@@ -111,6 +111,10 @@ def grow(tree, seed, source, kinds):
                 feeder = _pick(random, made) if is_linked else None
             if feeder and (gain := _GAINS.get(socket.name, 5 * (socket.type == "INT"))):
                 feeder = add_node(tree, "ShaderNodeMath", feeder, gain, operation="MULTIPLY")
+            if feeder and socket.name == "Sides":  # at 2 or fewer, Cycles takes tan(pi / 2)
+                feeder = add_node(
+                    tree, "ShaderNodeMath", feeder, feeder, 2.5, operation="MULTIPLY_ADD"
+                )
             if feeder:
                 tree.links.new(feeder, socket)
         made.append(_pick(random, _live(node.outputs)))

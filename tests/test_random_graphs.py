@@ -82,9 +82,14 @@ def test_they_agree_with_cycles(seeds, tmp_path):
 
     scene = convert(bpy.context.evaluated_depsgraph_get())
     assert not scene.warnings
-    ours, theirs = by_tile(fresh_picture(scene)), by_tile(render_with_cycles(tmp_path / "cycles.exr"))
+    ours, theirs = (
+        by_tile(fresh_picture(scene)),
+        by_tile(render_with_cycles(tmp_path / "cycles.exr")),
+    )
     assert (np.ptp(theirs, axis=1).max(-1) > 20 * TOLERANCE).mean() > 0.75, "too many are flat"
-    outliers = (~np.isclose(ours, theirs, 0, TOLERANCE)).any(-1).sum(-1)
+    is_defined = theirs != 0  # its film zeroes a NaN, such as the Normal node's of a zero vector
+    assert is_defined.mean() > 0.9 and np.isfinite(ours).all()
+    outliers = (~np.isclose(ours, theirs, 0, TOLERANCE) & is_defined).any(-1).sum(-1)
     assert not [seed for seed, n in zip(seeds, outliers, strict=True) if n > MOST_OUTLIERS]
 
 

@@ -15,6 +15,7 @@ from zlib import crc32
 import bpy
 
 from ohao_blender.conversion.images import ImageLibrary
+from ohao_blender.conversion.settings import image_limit
 from ohao_blender.conversion.trees import TreeReader
 from rt_backend.graph.expr import Call, Constant, Expr, Table, walk
 from rt_backend.graph.lower import HANDLERS, Lowering, lower
@@ -48,7 +49,8 @@ class _Trial:
 
 
 def read_tree(source: Any) -> Tree:
-    return TreeReader(ImageLibrary([], 1), bpy.context.evaluated_depsgraph_get()).read(source)
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    return TreeReader(ImageLibrary(1, image_limit(depsgraph)), depsgraph).read(source)
 
 
 def _fingerprint(value: Any) -> Hashable:

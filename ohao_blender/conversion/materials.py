@@ -38,6 +38,8 @@ class MaterialLibrary:
         self.warnings: list[str] = []
         self.asking: set[str] = set()
         """Those that this update has found to read attributes that they did not read before."""
+        self.distant_attributes: set[str] = set()
+        """What Raycast nodes have asked for, which every mesh needs."""
         self.properties: list[str] = []
         """The names that materials have looked up on objects."""
         self._needs: dict[str, _Needs] = {}
@@ -91,6 +93,9 @@ class MaterialLibrary:
         needs = _Needs(program.needs("attribute"), program.needs("image"), program.warnings)
         if key in self._needs and needs.attributes - self._needs[key].attributes:
             self.asking.add(key)
+        if program.distant_attributes - self.distant_attributes:
+            self.distant_attributes = self.distant_attributes | program.distant_attributes
+            self.asking.update(self.materials)
         if follows_scene(material.tree):
             self._following_scene.add(key)
         self.properties += sorted(property_names(needs.attributes) - set(self.properties))
@@ -108,7 +113,7 @@ class MaterialLibrary:
         return tuple(map(self._key_for, slots or [None]))
 
     def attributes_read_by(self, keys: Iterable[str]) -> set[str]:
-        return {name for key in keys for name in self._needs[key].attributes}
+        return self.distant_attributes.union(*(self._needs[key].attributes for key in keys))
 
     def lamp(self, light: Any) -> str | None:
         return self._key_for(light) if uses_nodes(light) else None

@@ -81,10 +81,13 @@ class Population:
         relinked = self._linking.update(depsgraph) if changes.regrouped or not self._walk else set()
         stale |= relinked
         walks = bool(self._materials.asking or relinked or self._instancing & stale)
+        distant = self._materials.distant_attributes
         if walks := walks or self._differs(depsgraph, changes):
             self._walk_again(depsgraph, attributes, stale, changes, shows)
         else:
             self._revisit(depsgraph, attributes, listed, stale, changes)
+        if self._materials.distant_attributes != distant:  # which earlier meshes lack
+            self._walk_again(depsgraph, attributes, set(), changes, shows)
         if walks or stale or changes.regrouped:
             self._drop_unused()
 

@@ -69,9 +69,10 @@ def _surface(source: Any, tree: Tree) -> Material:
 
 
 def follows_scene(tree: Tree) -> bool:
-    """Whether it holds the time or a view layer's attribute, whose edits do not list its owner."""
+    """Whether it holds a scene value, such as the time, whose edits do not list its owner."""
     return any(
         "seconds" in node.properties
+        or ("world_distance" in node.properties and node.inputs["Distance"].value == 0)
         or node.properties.get("attribute_type") == "VIEW_LAYER"
         or (node.group is not None and follows_scene(node.group))
         for node in tree.nodes.values()

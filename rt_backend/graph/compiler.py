@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from .flatten import UnusableGraph, flatten
 from .lower import Lowering, SunDisc, lower
 from .nodes.bump import displaced
 from .nodes.spaces import on_lamp
+from .nodes.traced import attributes_at_hits, traces_rays
 from .operators import infix
 from .passes import fold_constants, merge_duplicates, take_shortcuts, write_out_values
 from .shaders import (
@@ -43,11 +46,17 @@ class Program:
     emission_is_constant: bool
     sun_discs: tuple[SunDisc, ...]
     warnings: tuple[str, ...]
+    distant_attributes: set[str]
+    """The keys of those that it reads on whatever mesh its rays meet."""
 
     def needs(self, kind: str) -> set[str]:
         """The keys of the images or attributes that it reads."""
         used = [*self.code.resources.values(), self.cutout.image, self.cutout.uv]
         return {each.key for each in used if isinstance(each, Resource) and each.kind == kind}
+
+
+# The converter asks what a material reads, and then the renderer asks for its code.
+_programs: WeakKeyDictionary[Material, dict[Hashable, Program]] = WeakKeyDictionary()
 
 
 def compile_material(
@@ -59,6 +68,15 @@ def compile_material(
     solid: bool = False,
 ) -> Program:
     """An `editable` program has the same code whatever its values. `solid` drops transparency."""
+    programs, options = _programs.setdefault(material, {}), (color_space, target, editable, solid)
+    if options not in programs:
+        programs[options] = _compile(material, *options)
+    return programs[options]
+
+
+def _compile(
+    material: Material, color_space: ColorSpace, target: Target, editable: bool, solid: bool
+) -> Program:
     lowering = Lowering(target, color_space)
     root = (fold_constants if editable else take_shortcuts)(_surface(material, lowering))
     root = merge_duplicates(root, by_value=not editable)
@@ -72,10 +90,11 @@ def compile_material(
         Weighted(each.closure, each.arguments, fold_constants(each.weight))
         for each in weigh(root, constant(FLOAT, 1))
     ]
+    code = emit(closures)
     emitters = [each for each in closures if _emits(each)]
     owner = f"{target.capitalize()} {material.name!r}"
     return Program(
-        code=emit(closures),
+        code=code,
         closures=tuple(each.closure.name for each in closures),
         parts=tuple(part for each in closures for part in _parts(each, editable)),
         cutout=cutout,
@@ -87,6 +106,7 @@ def compile_material(
         emission_is_constant=all(map(_emits_evenly, emitters)),
         sun_discs=tuple(lowering.sun_discs),
         warnings=tuple(f"{owner}: {warning}." for warning in lowering.warnings),
+        distant_attributes=attributes_at_hits(root) if traces_rays(code.kernel or "") else set(),
     )
 
 

@@ -17,6 +17,7 @@ from .expr import BOOL, FLOAT, INT, UINT, VEC3, Call, Constant, Expr, Resource, 
 from .shaders import CLOSURES, Closure, Weighted
 
 _REGISTER = 0xFFC00000  # a NaN that no constant is
+_NAN = 0x7FC00000
 _WIDTHS = {FLOAT: 1, VEC3: 3}
 _MOST_LOBES = 64  # as in Cycles, a material loses the rest
 
@@ -33,11 +34,9 @@ class Code:
 
 
 def _bits(value: np.ndarray) -> list[int]:
-    if value.dtype == np.float32:
-        value = np.where(np.isnan(value), np.float32("nan"), value)
-    else:
-        value = value.astype(np.int32)
-    return value.reshape(-1).view(np.uint32).tolist()
+    if value.dtype != np.float32:
+        return value.astype(np.int32).ravel().view(np.uint32).tolist()
+    return [_NAN if word >= _REGISTER else word for word in memoryview(value.tobytes()).cast("I")]
 
 
 def _literal(expr: Constant) -> str:

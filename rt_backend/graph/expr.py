@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -95,16 +96,16 @@ def constant(kind: str, value: Any, fixed: bool = False) -> Constant:
 
 def as_expr(value: Operand) -> Expr:
     """A Python number or tuple becomes a literal in the source."""
+    if isinstance(value, Expr):
+        return value
     if isinstance(value, tuple):
         return constant(f"vec{len(value)}", value, fixed=True)
-    if isinstance(value, int | float):
-        kind = BOOL if isinstance(value, bool) else INT if isinstance(value, int) else FLOAT
-        return constant(kind, value, fixed=True)
-    return value
+    kind = BOOL if isinstance(value, bool) else INT if isinstance(value, int) else FLOAT
+    return constant(kind, value, fixed=True)
 
 
 def equals(expr: Expr, value: float | np.ndarray) -> bool:
-    return isinstance(expr, Constant) and bool((expr.value == value).all())
+    return isinstance(expr, Constant) and not np.count_nonzero(expr.value != value)
 
 
 def calls(expr: Expr, function: Function) -> tuple[Expr, ...] | None:
@@ -112,19 +113,27 @@ def calls(expr: Expr, function: Function) -> tuple[Expr, ...] | None:
     return expr.arguments if isinstance(expr, Call) and expr.function is function else None
 
 
-def walk(roots: Iterable[Expr]) -> Iterator[Expr]:
-    """Each expression that the roots depend on, once, and after its arguments."""
-    seen: set[Expr] = set()
-    stack = [(root, False) for root in reversed(list(roots))]
+def walk(
+    roots: Iterable[Expr], inputs: Callable[[Call], Iterable[Expr]] = attrgetter("arguments")
+) -> list[Expr]:
+    """Each expression that the roots depend on, once, and after its `inputs`."""
+    done: dict[Expr, None] = {}
+    open_calls: list[Call] = []
+    stack = [iter(roots)]
     while stack:
-        expr, is_ready = stack.pop()
-        if is_ready:
-            yield expr
-        elif expr not in seen:
-            seen.add(expr)
-            stack.append((expr, True))
+        for expr in stack[-1]:
+            if expr in done:
+                continue
             if isinstance(expr, Call):
-                stack += [(argument, False) for argument in reversed(expr.arguments)]
+                open_calls.append(expr)
+                stack.append(iter(inputs(expr)))
+                break
+            done[expr] = None
+        else:
+            stack.pop()
+            if open_calls:
+                done[open_calls.pop()] = None
+    return list(done)
 
 
 def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:
@@ -133,7 +142,7 @@ def rewrite(root: Expr, rule: Callable[[Expr], Expr]) -> Expr:
     for expr in walk([root]):
         current = expr
         if isinstance(expr, Call):
-            arguments = tuple(done[argument] for argument in expr.arguments)
+            arguments = tuple(map(done.__getitem__, expr.arguments))
             if arguments != expr.arguments:
                 current = Call(expr.function, arguments)
         done[expr] = rule(current)

@@ -64,14 +64,12 @@ def write_out_values(root: Expr) -> Expr:
     Materials that differ only in those values then no longer share a kernel.
     """
 
-    def is_load(expr: Expr) -> bool:
-        return (
-            isinstance(expr, Constant) and not expr.fixed and np.isfinite(expr.value).all().item()
-        )
+    def write_out(expr: Expr) -> Expr:
+        if isinstance(expr, Constant) and np.isfinite(expr.value).all():
+            return replace(expr, fixed=True)
+        return expr
 
     computed = (each for each in walk([root]) if isinstance(each, Call) and each.type != SHADER)
-    if sum(is_load(argument) for call in computed for argument in call.arguments) <= MOST_LOADS:
-        return root
-    return rewrite(
-        root, lambda e: replace(e, fixed=True) if isinstance(e, Constant) and is_load(e) else e
-    )
+    operands = (argument for call in computed for argument in call.arguments)
+    loads = sum(isinstance(each, Constant) and not each.fixed for each in operands)
+    return rewrite(root, write_out) if loads > MOST_LOADS else root

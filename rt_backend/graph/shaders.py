@@ -82,11 +82,16 @@ class Weighted:
     weight: Expr
 
 
+def _shader_inputs(shader: Call) -> tuple[Expr, ...]:
+    """Only mixes and sums have any."""
+    return shader.arguments[-2:] if shader.function in (mix, both) else ()
+
+
 def weigh(root: Expr, weight: Expr) -> list[Weighted]:
     """Every closure once, with the total weight of all the ways to reach it."""
     weights = {root: weight}
     found = []
-    for shader in reversed([each for each in walk([root]) if each.type == SHADER]):
+    for shader in reversed(walk([root], _shader_inputs)):
         assert isinstance(shader, Call)
         own = weights[shader]
         shares: list[tuple[Expr, Expr]] = []
@@ -110,11 +115,11 @@ def weigh(root: Expr, weight: Expr) -> list[Weighted]:
 def present(root: Expr) -> list[Call]:
     """The closures that the present values do not mix out."""
 
-    def prune(expr: Expr) -> Expr:
-        arguments = calls(expr, mix)
-        return (arguments and _one_side(*arguments)) or expr
+    def live_inputs(shader: Call) -> tuple[Expr, ...]:
+        side = _one_side(*shader.arguments) if shader.function is mix else None
+        return (side,) if side else _shader_inputs(shader)
 
-    reached = walk([rewrite(root, prune)])
+    reached = walk([root], live_inputs)
     return [e for e in reached if isinstance(e, Call) and isinstance(e.function, Closure)]
 
 

@@ -4,7 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..expr import FLOAT, INT, VEC3, Expr, Function, Library, constant, equals, rewrite
+from ..expr import (
+    FLOAT,
+    INT,
+    VEC3,
+    Call,
+    Expr,
+    Function,
+    Library,
+    Resource,
+    calls,
+    constant,
+    equals,
+    rewrite,
+    walk,
+)
 from ..lower import NodeView, Outputs, handles
 from ..operators import POINT, add, member, multiply, subtract
 from ..passes import fold_constants
@@ -14,7 +28,7 @@ from .spaces import CENTER, NORMAL, POSITION
 _glsl = Library("nodes/traced.glsl")
 _occlusion = _glsl.function("ambient_occlusion", FLOAT)
 _bevel_normal = _glsl.function("bevel_normal", VEC3)
-raycast = _glsl.function("raycast", POINT.type)
+_raycast = _glsl.function("raycast", POINT.type)
 _normalize = Function("safe_normalize({0})", VEC3)
 _is_hit = Function("float({0}.instance != NONE)", FLOAT)
 _is_same_instance = Function("float({0}.instance == {1}.instance)", FLOAT)
@@ -26,6 +40,16 @@ _ATTRIBUTE_OUTPUTS = {"VALUE": "Fac", "VECTOR": "Vector", "RGBA": "Color"}
 def traces_rays(kernel: str) -> bool:
     """Whether a graph's GLSL has to be compiled with a route."""
     return _glsl.file in kernel
+
+
+def attributes_at_hits(root: Expr) -> set[str]:
+    reads = (each.arguments for each in walk([root]) if isinstance(each, Call))
+    return {
+        each.key
+        for arguments in reads
+        for each in arguments[1:]
+        if isinstance(each, Resource) and calls(arguments[0], _raycast)
+    }
 
 
 def _has_surface(node: NodeView) -> bool:
@@ -67,12 +91,12 @@ def _attributes_at(hit: Expr, node: NodeView) -> Iterator[tuple[str, Expr]]:
 
 
 @handles("ShaderNodeRaycast")
-def _raycast(node: NodeView) -> Outputs:
+def _raycast_node(node: NodeView) -> Outputs:
     if not _has_surface(node):
         zeros = {key: flow.value for key, flow in node.zeros().items()}
         return zeros | {"Hit Distance": node["Length"]}
     ray = node.link_or("Position", POSITION), node.link_or("Direction", NORMAL), node["Length"]
-    hit = raycast(CENTER, *ray, bool(node.property("only_local")))
+    hit = _raycast(CENTER, *ray, bool(node.property("only_local")))
     return {
         "Is Hit": _is_hit(hit),
         "Self Hit": _is_same_instance(hit, CENTER),

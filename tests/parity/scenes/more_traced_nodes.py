@@ -85,7 +85,7 @@ def raycast_outputs():
 
 @case(samples=16)
 def raycast_attributes():
-    """The floor's own material reads none of them."""
+    """The floor is converted first, and its own material reads none of them."""
 
     def sampled(name, kind, output=5):
         def edit(node):
@@ -96,10 +96,11 @@ def raycast_attributes():
 
     values = [sampled("paint", kind) for kind in ("RGBA", "FLOAT", "VECTOR")]
     values += [sampled("paint", "RGBA", 6), sampled("UVMap", "VECTOR"), sampled("", "RGBA")]
-    values += [sampled("gone", "RGBA", 6), sampled("generated", "VECTOR"), sampled("gone", "FLOAT")]
-    tiles = chart(values)
-    for each in tiles:
-        each.data.uv_layers.remove(each.data.uv_layers[0])
-    floor = shape("grid", (0, 0, 0), (0, 0, -1), scale=2.5)
+    values += [sampled("gone", "RGBA", 6), sampled("position", "VECTOR"), sampled("gone", "FLOAT")]
+    floor = shape("grid", (0, 0, 0), (0, 0, -1), scale=2.5, name="Floor")
     paint = floor.data.attributes.new("paint", "FLOAT_COLOR", "POINT")
     paint.data.foreach_set("color", pattern(11, 11).astype("f4")[..., ::-1].ravel())
+    tiles = chart(values)
+    scene().camera.location.x += 0.013  # on a diagonal, Cycles meets the next triangle
+    for each in tiles:
+        each.data.uv_layers.remove(each.data.uv_layers[0])
