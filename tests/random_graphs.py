@@ -28,6 +28,7 @@ TEXTURES = [
 ]
 # What takes a value near 1 to where the input does something.
 _GAINS = {"Temperature": 4000, "Wavelength": 600}
+_INT_GAIN = 4.7  # no whole number, or a luminance of 1 would round either way
 _INHERITED = bpy.types.ShaderNode.bl_rna.properties.keys()
 
 
@@ -109,7 +110,7 @@ def grow(tree, seed, source, kinds):
             else:
                 is_linked = socket.hide_value or random.random() < 0.25
                 feeder = _pick(random, made) if is_linked else None
-            if feeder and (gain := _GAINS.get(socket.name, 5 * (socket.type == "INT"))):
+            if feeder and (gain := _GAINS.get(socket.name, _INT_GAIN * (socket.type == "INT"))):
                 feeder = add_node(tree, "ShaderNodeMath", feeder, gain, operation="MULTIPLY")
             if feeder and socket.name == "Sides":  # at 2 or fewer, Cycles takes tan(pi / 2)
                 feeder = add_node(

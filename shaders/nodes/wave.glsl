@@ -8,6 +8,7 @@ const int WAVE_TRI = 2;
 
 float bend_wave(float phase, float distortion, vec3 p, float detail, float roughness) {
     if (distortion == 0.0) return phase;
+    if (detail < 0.0) detail = fract(detail);  // Cycles does not clamp it here
     NoiseFractal fractal = NoiseFractal(3, NOISE_FBM, true, detail, roughness, 2.0, 0.0, 0.0);
     return phase + distortion * (2.0 * fractal_noise(vec4(p, 0.0), fractal) - 1.0);
 }
