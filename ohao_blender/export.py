@@ -10,7 +10,7 @@ from rt_backend.scene import Scene
 from rt_backend.snapshot import save
 
 from .conversion.camera import NO_CAMERA
-from .conversion.converter import convert
+from .conversion.converter import Converter
 
 
 def convert_for_render(scene: bpy.types.Scene, layer: str = "") -> Scene:
@@ -24,7 +24,7 @@ def convert_for_render(scene: bpy.types.Scene, layer: str = "") -> Scene:
 
         def render(self, depsgraph: bpy.types.Depsgraph) -> None:  # type: ignore[override]
             try:
-                outcomes.append(convert(depsgraph))
+                outcomes.append(Converter(editable=False).shot(depsgraph, self))
             except Exception as error:
                 outcomes.append(error)
 

@@ -34,6 +34,8 @@ class Context:
             raise
         self.frame = np.zeros((), FRAME.dtype)
         """What shaders see as `frame`, after `upload_frame`."""
+        self.has_motion = False
+        """Whether geometry is blurred. Kernels made while it is not have no code for that."""
         self.work: Counter[str] = Counter()
         """How often each kind of work has been done, such as "tlas_refits"."""
 
@@ -47,7 +49,9 @@ class Context:
         generated: Mapping[str, str] | None = None,
     ) -> str:
         abilities = {"HAS_SUBGROUP_BALLOT": self.device.adapter.has_subgroup_ballot}
-        return assemble(name, {**abilities, **(defines or {})}, generated)
+        return assemble(
+            name, {**abilities, "HAS_MOTION": self.has_motion, **(defines or {})}, generated
+        )
 
     def kernel(
         self,

@@ -14,7 +14,15 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries the shaders inside the package; a checkout has them beside it.
 SHADERS = _PACKAGE / "shaders" if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent / "shaders"
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
-_CONSTANTS = ("NONE", "LEAF", "GROUP_SIZE", "BVH_HEIGHT", "WORLD_MATERIAL")
+_CONSTANTS = (
+    "NONE",
+    "LEAF",
+    "GROUP_SIZE",
+    "BVH_HEIGHT",
+    "WORLD_MATERIAL",
+    "TOP_KEYS",
+    "SHUTTER_STEPS",
+)
 _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
 
 

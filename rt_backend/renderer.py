@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .camera import camera_row, world_map_row
+from .camera import CameraBuffers
 from .closure_tables import load_tables
 from .context import Context
 from .film import FilmBuffers
@@ -51,6 +51,7 @@ class Renderer:
             self.route = open_route(context, self.meshes, self.instances, editable)
             self.lights = Lights(context, self.meshes, self.instances, self.materials)
             self.wavefront = Wavefront(context)
+            self._camera = CameraBuffers(context)
             self._film = FilmBuffers(context)
             context.frame["tables"] = context.stream.store(context.memory, load_tables()).address
         except BaseException:
@@ -82,7 +83,7 @@ class Renderer:
             scene.film.pixel_count * scene.sampling.samples, self.materials.register_count
         )
         self._set_sampling(scene.sampling)
-        self.context.frame["camera"] = camera_row(scene.camera)
+        self._camera.update(scene.camera, scene.shutter, scene.film)
         self._film.restart(scene.film)
         self.scene = scene
 
@@ -90,6 +91,7 @@ class Renderer:
         context, materials = self.context, self.materials
         context.frame["luminance"] = scene.color_space.luminance
         context.frame["from_rec709"] = scene.color_space.from_rec709
+        context.has_motion = scene.blurs_geometry
         materials.compile(scene)
         lighting = self.lights.defines(scene)
         # Kernels compile on other threads while this one uploads and builds.
@@ -119,10 +121,10 @@ class Renderer:
             self.context.frame["settings"][name] = value % 2**32 if name == "seed" else value
 
     def _render_world(self, width: int, height: int, patch: Patch) -> np.ndarray:
-        frame, film = self.context.frame, Film(width, height, filter="BOX", filter_width=0)
+        film = Film(width, height, filter="BOX", filter_width=0)
         self.wavefront.reserve(film.pixel_count, self.materials.register_count)
         self._set_sampling(Sampling())
-        frame["camera"] = world_map_row(*patch)
+        self._camera.look_at_world(*patch)
         self._film.restart(film)
         pacer = Pacer(is_gpu=True)
         for batch, _ in pacer.batches(film.pixel_count, 1, self.wavefront.capacity, 0):

@@ -27,6 +27,16 @@ class Attribute:
 
 
 @dataclass(frozen=True, eq=False)
+class Deformation:
+    """A mesh's shape at each key. Keys are as `Shutter` says."""
+
+    positions: np.ndarray
+    """Float32, (keys, vertices, 3)."""
+    normals: np.ndarray | None = None
+    """Float32, the values of the mesh's normals at each key. Without them, those stay."""
+
+
+@dataclass(frozen=True, eq=False)
 class Mesh:
     positions: np.ndarray
     """Float32, (vertices, 3)."""
@@ -39,6 +49,7 @@ class Mesh:
     normals: Attribute | None = None
     """Without them, the mesh is flat shaded."""
     attributes: dict[str, Attribute] = field(default_factory=dict)
+    motion: Deformation | None = None
 
 
 @dataclass(frozen=True)
@@ -75,13 +86,18 @@ class Object:
     """Float32 RGBA: one row for all instances, or one for each."""
     light_links: Links = Links()
     shadow_links: Links = Links()
+    motion: np.ndarray | None = None
+    """Float32 transforms at each key, (instances, keys, 3, 4)."""
 
     def take(self, instances: np.ndarray) -> Object:
         """The same object with only some of its instances."""
         random = None if self.random is None else self.random[instances]
         attributes = {k: v[instances] if len(v) > 1 else v for k, v in self.attributes.items()}
         transforms = self.transforms[instances]
-        return replace(self, transforms=transforms, random=random, attributes=attributes)
+        motion = None if self.motion is None else self.motion[instances]
+        return replace(
+            self, transforms=transforms, random=random, attributes=attributes, motion=motion
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,6 +225,23 @@ class Camera:
     clip: tuple[float, float] = (0.1, 1000.0)
     aperture: Aperture | None = None
     eye: Eye | None = None
+    motion: np.ndarray | None = None
+    """Float32 transforms at each key, (keys, 3, 4)."""
+    zoom: tuple[float, float] = (1.0, 1.0)
+    """What the window is multiplied by at the first key and at the last."""
+
+
+@dataclass(frozen=True)
+class Shutter:
+    """Blurs what moves. Motion has an odd number of keys, evenly spaced from opening to closing.
+
+    In a scene without a shutter, the first and last key are the frames before and after.
+    """
+
+    curve: tuple[float, ...] = (1.0, 1.0)
+    """How far it is open, at evenly spaced times."""
+    row_exposure: float = 1.0
+    """The share of the time that a row of pixels sees. Below 1, the shutter rolls from the top."""
 
 
 @dataclass(frozen=True)
@@ -287,9 +320,19 @@ class Scene:
     warnings: tuple[str, ...] = ()
     """What the converter could not carry over."""
     denoising: Denoising = field(default_factory=Denoising)
+    shutter: Shutter | None = None
+
+    @property
+    def blurs_geometry(self) -> bool:
+        return self.shutter is not None and any(
+            each.motion is not None
+            for parts in (self.objects, self.meshes)
+            for each in parts.values()
+        )
 
     def has_contents_of(self, other: Scene) -> bool:
         """Whether at most the camera, the film and the sampling differ."""
         names = ("world", "meshes", "objects", "materials", "images", "lamps", "color_space")
         pairs = ((getattr(self, name), getattr(other, name)) for name in names)
-        return all(ours is theirs or ours == theirs for ours, theirs in pairs)
+        is_same = all(ours is theirs or ours == theirs for ours, theirs in pairs)
+        return is_same and (self.shutter is None) == (other.shutter is None)

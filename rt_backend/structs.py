@@ -25,6 +25,8 @@ LEAF = 0x80000000
 GROUP_SIZE = 128
 BVH_HEIGHT = 40
 WORLD_MATERIAL = 0
+TOP_KEYS = 3  # of a moving hierarchy over instances
+SHUTTER_STEPS = 256
 
 
 class Visibility(IntFlag):
@@ -67,6 +69,9 @@ MESH = struct(
     attribute_count=UINT,
     triangle_count=UINT,
     bvh=array(BVH_NODE),
+    keyed_positions=array(VEC3),  # all keys of a vertex are adjacent
+    keyed_normals=array(VEC3),
+    key_count=UINT,
 )
 
 OBJECT = struct(
@@ -99,6 +104,22 @@ INSTANCE = struct(
     object=UINT,
     random=FLOAT,
     handedness=FLOAT,  # -1 when mirrored
+)
+
+POSE = struct("Pose", rotation=VEC4, translation=VEC3, stretch=MATRIX)
+
+MOTION = struct(
+    "Motion",
+    tracks=array(UVEC2),  # each instance's first pose and their number. Null if none has any
+    poses=array(POSE),
+    hierarchy=array(BVH_NODE),  # of what moves, on the routes that leave the rest to the driver
+    camera_poses=array(POSE),
+    times=array(FLOAT),  # the inverse of the shutter's cumulative distribution
+    has_shutter=UINT,
+    camera_zoom=VEC2,
+    camera_keys=UINT,
+    row_exposure=FLOAT,
+    row_height=FLOAT,
 )
 
 # Materials
@@ -429,6 +450,7 @@ FRAME = struct(
     textures=array(TEXTURE),
     tables=array(FLOAT),
     alpha_tests=array(UINT),  # by instance, for tests
+    motion=MOTION,
     lights=LIGHTS,
     wavefront=WAVEFRONT,
     film=FILM,

@@ -11,7 +11,18 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from .scene import Attribute, Camera, Film, Image, Mesh, Object, Scene, TiledImage
+from .scene import (
+    Attribute,
+    Camera,
+    Deformation,
+    Film,
+    Image,
+    Mesh,
+    Object,
+    Scene,
+    Shutter,
+    TiledImage,
+)
 
 _Test = Callable[[Any], bool]
 
@@ -69,6 +80,19 @@ def _check_attribute(attribute: Attribute, sizes: dict[str, int]) -> None:
     _require(is_shaped and 0 < sizes[attribute.domain] <= len(values), "an attribute does not fit")
 
 
+def _check_keys(count: int) -> None:
+    _require(count >= 3 and count % 2, "motion needs an odd number of keys, and at least 3")
+
+
+def _check_deformation(motion: Deformation, mesh: Mesh) -> None:
+    fits = _has_layout(motion.positions, "float32", None, *mesh.positions.shape)
+    if fits and motion.normals is not None:
+        shape = mesh.normals.values.shape if mesh.normals else ()
+        fits = bool(shape) and _has_layout(motion.normals, "float32", len(motion.positions), *shape)
+    _require(fits, "a deformation does not fit its mesh")
+    _check_keys(len(motion.positions))
+
+
 def _check_mesh(mesh: Mesh) -> None:
     count = len(mesh.triangles)
     _require(_has_layout(mesh.positions, "float32", None, 3), "positions are not 3 floats each")
@@ -90,6 +114,8 @@ def _check_mesh(mesh: Mesh) -> None:
     for attribute in filter(None, (mesh.normals, *mesh.attributes.values())):
         _check_attribute(attribute, sizes)
     _require(not mesh.normals or mesh.normals.values.shape[1] == 3, "normals are not 3 floats each")
+    if mesh.motion:
+        _check_deformation(mesh.motion, mesh)
 
 
 def _check_object(each: Object, scene: Scene) -> None:
@@ -102,6 +128,10 @@ def _check_object(each: Object, scene: Scene) -> None:
     for rows in each.attributes.values():
         fits = _has_layout(rows, "float32", None, 4) and len(rows) in (1, len(each.transforms))
         _require(fits, "an object's attribute does not fit")
+    if each.motion is not None:
+        fits = _has_layout(each.motion, "float32", len(each.transforms), None, 3, 4)
+        _require(fits, "an object's motion does not fit")
+        _check_keys(each.motion.shape[1])
     _require(0 <= each.visibility < 256, "a visibility is out of range")
 
 
@@ -119,6 +149,16 @@ def _check_image(image: Image | TiledImage) -> None:
 def _check_camera(camera: Camera) -> None:
     _require(_has_layout(camera.transform, "float32", 3, 4), "the camera is not 3 by 4")
     _require(not camera.aperture or camera.aperture.ratio > 0, "the aperture has no height")
+    if camera.motion is not None:
+        _require(
+            _has_layout(camera.motion, "float32", None, 3, 4), "the camera's motion is not 3 by 4"
+        )
+        _check_keys(len(camera.motion))
+
+
+def _check_shutter(shutter: Shutter) -> None:
+    is_sound = shutter.curve and np.isfinite(shutter.curve).all() and 0 <= shutter.row_exposure <= 1
+    _require(is_sound, "the shutter is malformed")
 
 
 def _check_film(film: Film) -> None:
@@ -134,6 +174,8 @@ def check_scene(scene: Scene) -> None:
     counts = [value for name, value in vars(scene.sampling).items() if name != "seed"]
     _require(scene.sampling.samples > 0 and min(counts) >= 0, "a sampling setting is out of range")
     _check_camera(scene.camera)
+    if scene.shutter:
+        _check_shutter(scene.shutter)
     for mesh in scene.meshes.values():
         _check_mesh(mesh)
     for each in scene.objects.values():

@@ -135,10 +135,15 @@ def _stand_in(source: Any, aspect: float) -> Camera:
     return Camera(rigid(source.matrix_world), (-x, -y, x, y), clip=(1e-5, 1e5))
 
 
-def scene_camera(scene: Any, aspect: float, warnings: list[str], engine: Any = None) -> Camera:
-    source, render = (engine and engine.camera_override) or scene.camera, scene.render
-    if source is None:
+def active_camera(scene: Any, engine: Any) -> Any:
+    """Each view of a multi-view render may have its own."""
+    if (source := (engine and engine.camera_override) or scene.camera) is None:
         raise OhaoError(NO_CAMERA)
+    return source
+
+
+def scene_camera(scene: Any, aspect: float, warnings: list[str], engine: Any = None) -> Camera:
+    source, render = active_camera(scene, engine), scene.render
     if source.type == "CAMERA" and source.data.type == "CUSTOM":
         warnings.append(
             f"Camera {source.name!r} renders in perspective: OSL cameras are not supported."

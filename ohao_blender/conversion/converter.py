@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -14,12 +15,19 @@ from .camera import scene_camera
 from .changes import Changes, read_changes
 from .color_spaces import working_space
 from .materials import MaterialLibrary
+from .motion import with_camera_motion, with_motion
 from .population import Population
 
 
 def convert(depsgraph: bpy.types.Depsgraph) -> Scene:
     """The whole scene as the back end takes it. This needs no GPU."""
-    return Converter(editable=False).update(depsgraph)
+    return Converter(editable=False).shot(depsgraph, None)
+
+
+def for_active_view(scene: Scene, depsgraph: Any, engine: Any) -> Scene:
+    """The same shot from the view that the engine has moved on to."""
+    camera = scene_camera(depsgraph.scene_eval, scene.film.width / scene.film.height, [], engine)
+    return with_camera_motion(replace(scene, camera=camera), depsgraph, engine)
 
 
 class Converter:
@@ -36,11 +44,16 @@ class Converter:
         self.work: Counter[str] = Counter()
         """How many "walks", "visits" to an object, "mesh_reads" and "shader_reads" it has made."""
 
-    def update(self, depsgraph: Any) -> Scene:
+    def shot(self, depsgraph: Any, engine: Any) -> Scene:
+        """An update for a final render, with motion. That may visit other frames, and come back."""
+        scene = self.update(depsgraph, engine=engine)
+        return with_motion(scene, depsgraph, engine, self._population.rows)
+
+    def update(self, depsgraph: Any, *, engine: Any = None) -> Scene:
         """The scene shares every part that has not changed with the last one."""
         source, warnings = depsgraph.scene_eval, list[str]()
         film = settings.film(source)
-        camera = scene_camera(source, film.width / film.height, warnings)
+        camera = scene_camera(source, film.width / film.height, warnings, engine)
         changes = self._changes(depsgraph)
         materials, population = self._materials, self._population
         with materials.reading(depsgraph, changes):

@@ -14,7 +14,7 @@ from .attributes import read_attribute
 from .bulk import read
 
 
-def _normals(data: Any) -> Attribute | None:
+def read_normals(data: Any) -> Attribute | None:
     if data.normals_domain == "FACE":
         return None
     if data.normals_domain == "POINT":
@@ -43,7 +43,7 @@ def convert_mesh(data: Any) -> Mesh | None:
     corners = read(data.loop_triangles, "loops", np.uint32, 3)
     vertices = read(data.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
     positions = read(data.attributes["position"].data, "vector", np.float32, 3)
-    mesh = Mesh(positions, vertices.take(corners), slots=_slots(data), normals=_normals(data))
+    mesh = Mesh(positions, vertices.take(corners), slots=_slots(data), normals=read_normals(data))
     return _with_corners(mesh, data)
 
 

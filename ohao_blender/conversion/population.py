@@ -266,6 +266,10 @@ class Population:
         for key in self._fingerprints.keys() - self._shown.keys() - self._instancing:
             del self._fingerprints[key]
 
+    def rows(self) -> dict[str, np.ndarray]:
+        """Where the instances of each kind that is shown are among the depsgraph's."""
+        return self._walk.rows() if self._walk else {}
+
     def used_materials(self) -> set[str]:
         worn = {each.materials for each in self.objects.values()}
         return {key for keys in worn for key in keys} | {

@@ -53,6 +53,10 @@ class Walk:
             if key is not None:
                 yield Placed(key, transforms[start:end], random_ids[start:end], order[start:end])
 
+    def rows(self) -> dict[str, np.ndarray]:
+        parts = zip(self._keys, np.split(self._order, self._ends), strict=False)
+        return {key: rows for key, rows in parts if key is not None}
+
     def has_same_instances(self, depsgraph: Any) -> bool:
         """Whether there are as many as before, with the same instancers."""
         if not self._random_ids.any():

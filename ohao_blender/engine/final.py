@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -10,8 +11,9 @@ import numpy as np
 
 from rt_backend.job import Job, Status
 from rt_backend.keeper import Keeper
+from rt_backend.scene import Scene
 
-from ..conversion.converter import Converter
+from ..conversion.converter import Converter, for_active_view
 from ..preferences import device_and_route
 from ..reports import explain, publish
 from .lifetime import close_with
@@ -19,6 +21,7 @@ from .preview import as_preview
 
 _POLL_SECONDS = 0.05
 _STATS_SECONDS = 1.0
+_SEEDS_PER_VIEW = 1 << 24  # equal noise in both eyes would look like a pane of glass
 
 
 class Session:
@@ -44,16 +47,28 @@ def render_frame(engine: Any, depsgraph: Any, session: Session | None) -> Sessio
     return session if is_persistent else None
 
 
-def _render(engine: bpy.types.RenderEngine, depsgraph: Any, session: Session) -> None:
+def _render(engine: Any, depsgraph: Any, session: Session) -> None:
     engine.update_stats("", "Converting the scene")
-    scene = session.converter.update(depsgraph)
-    if engine.is_preview:
-        scene = as_preview(scene)
+    for index, view in enumerate(engine.get_result().views.keys()):
+        engine.active_view_set(view)
+        if index == 0:
+            scene = session.converter.shot(depsgraph, engine)
+        elif engine.test_break():
+            return
+        else:
+            sampling = replace(scene.sampling, seed=scene.sampling.seed + _SEEDS_PER_VIEW)
+            scene = replace(for_active_view(scene, depsgraph, engine), sampling=sampling)
+        _render_view(engine, depsgraph, session, as_preview(scene) if engine.is_preview else scene)
+
+
+def _render_view(
+    engine: bpy.types.RenderEngine, depsgraph: Any, session: Session, scene: Scene
+) -> None:
     engine.update_stats("", "Loading the scene and compiling kernels")
     width, height = scene.film.region[2:]
     layer = depsgraph.view_layer.name if depsgraph.view_layer else ""
     job = Job(scene, session.keeper, previews=not bpy.app.background)
-    result = engine.begin_result(0, 0, width, height, layer=layer)
+    result = engine.begin_result(0, 0, width, height, layer=layer, view=engine.active_view_get())
     shown, last_stats = Status(), 0.0
     try:
         while not shown.is_done and not engine.test_break():

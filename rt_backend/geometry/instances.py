@@ -13,6 +13,8 @@ from ..materials import Materials, Use
 from ..scene import Object
 from ..structs import INSTANCE, OBJECT
 from .meshes import Meshes
+from .motion import InstanceMotion
+from .poses import compose, swept_boxes
 from .transforms import invert, transform_boxes
 
 
@@ -39,6 +41,10 @@ class Instances:
         self._dressings: _Dressings = {}
         self._mesh_rows: dict[str, int] = {}
         self._table, self._objects, self._slots = (context.table() for _ in range(3))
+        self._motion = InstanceMotion(context)
+        self.is_moving = np.zeros(0, bool)
+        """For each row, whether motion blur moves or deforms it."""
+        self._had_motion = False
 
     def update(self, objects: Mapping[str, Object]) -> np.ndarray | None:
         """Returns the rows that changed, or None if all rows were laid out afresh."""
@@ -47,6 +53,9 @@ class Instances:
             each is old[key] or len(each.transforms) == len(old[key].transforms)
             for key, each in objects.items()
         )
+        # The routes keep what moves apart from the rest, and start afresh if that may change.
+        same_layout &= not (self._context.has_motion or self._had_motion)
+        self._had_motion = self._context.has_motion
         self.objects = {key: objects[key] for key in old} if same_layout else dict(objects)
         references_moved = self._update_references()
         if not same_layout:
@@ -61,6 +70,7 @@ class Instances:
             if references_moved or not same_layout or each is not old[key]
         }
         changed = self._fill(stale) if stale else np.zeros(0, int)
+        self._update_motion()
 
         frame = self._context.frame
         frame["objects"] = self._objects.patch(self._object_table)
@@ -72,11 +82,37 @@ class Instances:
         self._context.work["instance_patches"] += len(changed)
         return changed
 
-    def world_boxes(self) -> tuple[np.ndarray, np.ndarray]:
+    def _update_motion(self) -> None:
+        self._motion.update(self.objects.values(), self._starts)
+        self.is_moving = np.zeros(len(self.table), bool)
+        if self._context.has_motion:
+            self.is_moving |= self._meshes.table["key_count"][self.table["mesh"]] > 0
+            for rows, _ in self._motion.groups:
+                self.is_moving[rows] = True
+
+    def _bounds(self) -> np.ndarray:
         bounds = np.zeros((len(self._meshes.table), 2, 3), np.float32)
         for mesh in self._meshes.resident.values():
             bounds[mesh.row] = mesh.bounds
-        return transform_boxes(self.table["to_world"], bounds[self.table["mesh"]])
+        return bounds[self.table["mesh"]]
+
+    def world_boxes(self) -> tuple[np.ndarray, np.ndarray]:
+        return transform_boxes(self.table["to_world"], self._bounds())
+
+    def keyed_boxes(self, keys: int) -> tuple[np.ndarray, np.ndarray]:
+        """Corners of shape (rows, keys, 3), whose blend holds each instance at every time."""
+        low, high = (np.repeat(corner[:, None], keys, 1) for corner in self.world_boxes())
+        for rows, poses in self._motion.groups if self._context.has_motion else ():
+            low[rows], high[rows] = swept_boxes(poses, self._bounds()[rows], keys)
+        return low, high
+
+    def outline_of_motion(self, rows: np.ndarray) -> np.ndarray:
+        """The transforms of some rows as the shutter opens, halfway and as it closes: (3, rows)."""
+        transforms = np.stack([self.table["to_world"][rows]] * 3)
+        for moving, poses in self._motion.groups if self._context.has_motion else ():
+            _, ours, theirs = np.intersect1d(rows, moving, assume_unique=True, return_indices=True)
+            transforms[:, ours] = compose(poses[theirs, :: poses.shape[1] // 2].T)
+        return transforms
 
     def _update_references(self) -> bool:
         """Returns whether objects that have not changed may need other rows all the same."""

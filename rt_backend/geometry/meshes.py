@@ -27,6 +27,7 @@ class ResidentMesh:
     position_span: Span
     triangle_span: Span
     shading_spans: list[Span] = field(default_factory=list)
+    keyed_positions: np.ndarray | None = None
 
 
 @dataclass
@@ -50,6 +51,14 @@ def _finite(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     return np.where(is_good[:, None], positions, stand_in), triangles * is_whole
 
 
+def _keyed_positions(mesh: ResidentMesh) -> np.ndarray | None:
+    """Where a key is not finite, the vertex stays."""
+    if mesh.source.motion is None:
+        return None
+    keys = mesh.source.motion.positions
+    return np.where((np.abs(keys) < FARTHEST).all(2, keepdims=True), keys, mesh.positions)
+
+
 def _bounds(positions: np.ndarray) -> np.ndarray:
     return np.array([[axis.min(), axis.max()] for axis in positions.T]).T
 
@@ -65,12 +74,16 @@ class Meshes:
         self.table = MESH.zeros(0)
         self._rows = Numbering()
         self._table = context.table()
+        self._had_motion = False
 
     def update(self, meshes: Mapping[str, Mesh]) -> MeshChanges:
         changes = MeshChanges()
+        toggled = self._context.has_motion != self._had_motion
+        self._had_motion = self._context.has_motion
         for key, resident in list(self.resident.items()):
             mesh = meshes.get(key)
-            if mesh is not resident.source and not (mesh and self._reuse(resident, mesh, changes)):
+            is_stale = mesh is not resident.source or (toggled and resident.source.motion)
+            if is_stale and not (mesh and self._reuse(resident, mesh, changes)):
                 changes.removed.append(self._remove(key))
         if changes.removed:
             self._stream.submit()  # frees their ranges for what comes next
@@ -111,7 +124,11 @@ class Meshes:
             triangles, resident.triangles
         ):
             return False
-        if not np.array_equal(positions, resident.positions):
+        if (
+            mesh.motion
+            or resident.source.motion
+            or not np.array_equal(positions, resident.positions)
+        ):
             resident.positions, resident.bounds = positions, _bounds(positions)
             self._stream.upload(resident.position_span, positions)
             changes.deformed.append(resident)
@@ -145,3 +162,11 @@ class Meshes:
         row["normals"] = describe(mesh.normals, 0) if mesh.normals else (0, 0, 0, 0)
         row["attributes"] = store(np.array(listed, ATTRIBUTE.dtype))
         row["attribute_count"] = len(listed)
+
+        keys = resident.keyed_positions = _keyed_positions(resident)
+        row["key_count"], row["keyed_normals"] = 0 if keys is None else len(keys), 0
+        if mesh.motion and keys is not None:
+            resident.bounds = _bounds(np.concatenate([resident.positions, *keys]))
+            row["keyed_positions"] = store(keys.swapaxes(0, 1))
+            if mesh.motion.normals is not None:
+                row["keyed_normals"] = store(mesh.motion.normals.swapaxes(0, 1))

@@ -1,7 +1,8 @@
 """Makes every instance's transform invertible, as acceleration structures demand.
 
 An instance that is flattened along one axis still has area. It gets a flattened copy of its mesh
-and its missing axis back. One that is collapsed any further is dropped.
+and its missing axis back. One that is collapsed any further is dropped. One that moves may have
+area at other times, so it only gets a little thickness.
 """
 
 from __future__ import annotations
@@ -10,7 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..scene import Mesh, Object, Scene
+from ..scene import Deformation, Mesh, Object, Scene
+from .poses import compose, decompose
 from .transforms import rank
 
 
@@ -19,13 +21,20 @@ def _subset(source: Object, chosen: np.ndarray, transforms: np.ndarray, mesh: st
 
 
 def _flattened(mesh: Mesh, axis: np.ndarray) -> Mesh:
-    positions = mesh.positions - np.outer(mesh.positions @ axis, axis)
-    return replace(mesh, positions=positions.astype(np.float32), normals=None)
+    def flatten(positions: np.ndarray) -> np.ndarray:
+        return (positions - (positions @ axis)[..., None] * axis).astype(np.float32)
+
+    motion = mesh.motion and Deformation(flatten(mesh.motion.positions))
+    return replace(mesh, positions=flatten(mesh.positions), normals=None, motion=motion)
 
 
 def _split(
     key: str, source: Object, ranks: np.ndarray, meshes: dict[str, Mesh]
 ) -> dict[str, Object]:
+    if source.motion is not None:
+        return {
+            key: replace(source, transforms=compose(decompose(source.transforms[:, None]))[:, 0])
+        }
     whole, flat = np.flatnonzero(ranks == 3), np.flatnonzero(ranks == 2)
     parts = {key: source.take(whole)} if len(whole) else {}
     restored = source.transforms[flat].astype(np.float64)

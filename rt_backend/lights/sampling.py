@@ -61,6 +61,7 @@ class Lights:
             self._has_links and [(each.light_links, each.shadow_links) for each in objects],
             [each.source for each in self._meshes.resident.values() if each.row in glowing_meshes],
             [each.tobytes() for each in (glowing, instances.table[glowing], instances.slots)],
+            instances.is_moving[glowing].any() and instances.outline_of_motion(glowing).tobytes(),
             [materials[name].tobytes() for name in ("emission", "flags")],
         )
         if state != self._state:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.instances import Instances
-from ..geometry.meshes import Meshes
+from ..geometry.meshes import Meshes, ResidentMesh
 from ..structs import EMITTER, LIGHT_NODE, MaterialFlag
 
 _FRONT, _BACK = MaterialFlag.SAMPLED_FRONT.value, MaterialFlag.SAMPLED_BACK.value
@@ -50,6 +50,26 @@ def _leaves(rows: np.ndarray, corners: np.ndarray, materials: np.ndarray) -> np.
     return leaves.ravel()
 
 
+def _swept_leaves(
+    instances: Instances, rows: np.ndarray, mesh: ResidentMesh, chosen: np.ndarray, worn: np.ndarray
+) -> np.ndarray:
+    """Leaves that stand for their triangles throughout the motion blur."""
+    table, triangles = instances.table[rows], mesh.triangles[chosen]
+    if not instances.is_moving[rows].any():
+        return _leaves(table, mesh.positions[triangles], worn)
+    keyed = mesh.keyed_positions
+    shapes = [mesh.positions] * 3 if keyed is None else list(keyed[:: len(keyed) // 2])
+    moments = []
+    for transforms, positions in zip(instances.outline_of_motion(rows), shapes, strict=True):
+        table["to_world"] = transforms
+        moments.append(_leaves(table, positions[triangles], worn))
+    every, leaves = np.stack(moments), moments[1]
+    leaves["low"], leaves["high"] = every["low"].min(0), every["high"].max(0)
+    leaves["power"] = every["power"].mean(0)
+    leaves["cos_spread"] = (every["axis"] * leaves["axis"]).sum(2).min(0).clip(-1, 1)
+    return leaves
+
+
 def triangle_lights(instances: Instances, meshes: Meshes, materials: np.ndarray) -> TriangleLights:
     table, glowing = instances.table, glowing_instances(instances, materials)
     by_row = {mesh.row: mesh for mesh in meshes.resident.values()}
@@ -77,9 +97,7 @@ def triangle_lights(instances: Instances, meshes: Meshes, materials: np.ndarray)
         emitters.append(EMITTER.zeros(len(group) * len(chosen)))
         emitters[-1]["instance"] = np.repeat(group, len(chosen))
         emitters[-1]["index"] = np.tile(chosen, len(group))
-        leaves.append(
-            _leaves(table[group], mesh.positions[mesh.triangles[chosen]], worn[slots[chosen]])
-        )
+        leaves.append(_swept_leaves(instances, group, mesh, chosen, worn[slots[chosen]]))
         emitter_count += len(emitters[-1])
         rank_count += len(glows)
     return TriangleLights(

@@ -1,4 +1,7 @@
-"""The routes that use the driver's acceleration structures."""
+"""The routes that use the driver's acceleration structures.
+
+Those know nothing of time, so what motion blur moves is in hierarchies of our own.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from ..gpu import acceleration
 from ..gpu.acceleration import Builder, Contents, Structure
 from ..gpu.pipelines import RAY_STAGES, Kernel
 from .base import Route
+from .hierarchies import Hierarchies
 
 
 class QueryRoute(Route):
@@ -24,6 +28,7 @@ class QueryRoute(Route):
         self._bottom: dict[ResidentMesh, Structure] = {}
         self._top: Structure | None = None
         self._records = context.table()
+        self._moving = Hierarchies(context, meshes, instances)
 
     def _triangles(self, mesh: ResidentMesh) -> Contents:
         return acceleration.triangles(
@@ -39,26 +44,39 @@ class QueryRoute(Route):
         self._bottom.update(zip(meshes, built, strict=True))
 
     def _refit_meshes(self, meshes: list[ResidentMesh]) -> None:
+        for mesh in self._moving.bottom.keys() & meshes:
+            self._moving.refit_mesh(mesh)
         if self.editable:
             self.builder.refit(
                 [self._bottom[m] for m in meshes], [self._triangles(m) for m in meshes]
             )
         else:  # they were built tighter, without room to refit
             for mesh in meshes:
-                self._free_mesh(mesh)
+                self.builder.release(self._bottom.pop(mesh))
             self._build_meshes(meshes)
 
     def _free_mesh(self, mesh: ResidentMesh) -> None:
         self.builder.release(self._bottom.pop(mesh))
+        if mesh in self._moving.bottom:
+            self._moving.free_mesh(mesh)
+
+    def _build_moving(self) -> None:
+        rows = np.flatnonzero(self.instances.is_moving)
+        used = set(np.unique(self.instances.table["mesh"][rows]).tolist())
+        new = [m for m in self._bottom if m.row in used and m not in self._moving.bottom]
+        self._moving.build_meshes(new)
+        self.meshes.publish()
+        self.context.frame["motion"]["hierarchy"] = self._moving.build_top(rows)
 
     def _upload_records(self) -> Contents:
-        table = self.instances.table
+        rows = np.flatnonzero(~self.instances.is_moving)
+        table = self.instances.table[rows] if self.context.has_motion else self.instances.table
         addresses = np.zeros(len(self.meshes.table), np.uint64)
         for mesh, structure in self._bottom.items():
             addresses[mesh.row] = structure.address
         records = acceleration.instance_records(
             table["to_world"],
-            np.arange(len(table)),
+            rows,
             table["visibility"],
             table["is_opaque"],
             addresses[table["mesh"]],
@@ -71,6 +89,8 @@ class QueryRoute(Route):
             self.builder.release(self._top)
         self._top = self.builder.build(self._upload_records())
         self.context.frame["tlas"] = self._top.address
+        if self.context.has_motion:
+            self._build_moving()
 
     def _refit_top(self) -> None:
         assert self._top

@@ -1,7 +1,7 @@
 // The rays that leave the camera.
 
 #include "camera/aperture.glsl"
-#include "camera/panoramas.glsl"
+#include "camera/view.glsl"
 
 // In camera space.
 struct Sight {
@@ -50,9 +50,14 @@ void measure_footprint(Sight center, vec2 uv, vec2 pixel_size, vec4 window, inou
     }
 }
 
-Ray camera_ray(vec2 uv, vec2 pixel_size, vec2 on_lens, inout Path path) {
+Ray camera_ray(uint slot, vec2 uv, vec2 pixel_size, vec2 on_lens, inout Path path) {
     mat3x4 to_world = frame.camera.to_world;
     vec4 window = frame.camera.window;
+    if (frame.motion.has_shutter != 0u) {
+        float time = time_of_path(slot);
+        if (frame.motion.camera_keys != 0u) to_world = pose_to_world(camera_pose(time));
+        window = window_at(time);
+    }
     Sight pinhole = pinhole_sight(uv, window);
     Sight sight = frame.camera.aperture.is_open != 0u ? through_lens(pinhole, on_lens) : pinhole;
     vec2 clip = frame.camera.clip * stretch_of(pinhole);

@@ -1,6 +1,17 @@
 // How points look from the camera.
 
 #include "camera/panoramas.glsl"
+#include "scene/poses.glsl"
+
+// The camera must have keys.
+Pose camera_pose(float time) {
+    return pose_on(frame.motion.camera_poses, uvec2(0, frame.motion.camera_keys), time);
+}
+
+vec4 window_at(float time) {
+    float zoom = time < 0.5 ? frame.motion.camera_zoom.x : frame.motion.camera_zoom.y;
+    return frame.camera.window * mix(1.0, zoom, abs(2.0 * time - 1.0));
+}
 
 // From camera space to the frame's 0..1. As in Cycles, a panorama's shift does not count.
 vec2 project(vec3 seen, vec4 window) {

@@ -26,7 +26,7 @@ void main() {
     vec2 uv = (vec2(pixel & 0xFFFFu, pixel >> 16) + 0.5 + offset) * pixel_size;
 
     Path path = Path(vec3(1), VISIBILITY_CAMERA | PATH_FLAG_SEES_FILM, uvec2(0), 0.0, 0.0);
-    Ray ray = camera_ray(uv, pixel_size, u.zw, path);
+    Ray ray = camera_ray(slot, uv, pixel_size, u.zw, path);
 
     WAVE.rays.at[slot] = ray;
     WAVE.paths.at[slot] = path;

@@ -9,13 +9,13 @@ LampObject lamp_object(ShadingPoint point) { return frame.lights.lamp_objects.at
 mat3x4 object_to_world(ShadingPoint point) {
     if (is_on_lamp(point)) return lamp_object(point).to_world;
     if (point.instance == NONE) return mat3x4(1);
-    return frame.instances.at[point.instance].to_world;
+    return instance_to_world(point.instance);
 }
 
 mat3x4 world_to_object(ShadingPoint point) {
     if (is_on_lamp(point)) return lamp_object(point).to_object;
     if (point.instance == NONE) return mat3x4(1);
-    return frame.instances.at[point.instance].to_object;
+    return world_to_instance(point.instance);
 }
 
 vec3 origin_of(mat3x4 transform) { return vec3(transform[0].w, transform[1].w, transform[2].w); }

@@ -2,6 +2,7 @@
 
 #include "common/frame.glsl"
 #include "common/math.glsl"
+#include "scene/poses.glsl"
 
 #define MESH_OF(instance) frame.meshes.at[frame.instances.at[instance].mesh]
 
@@ -9,15 +10,28 @@ vec3 corner_weights(vec2 barycentrics) {
     return vec3(1.0 - barycentrics.x - barycentrics.y, barycentrics);
 }
 
+// Three elements of an array that has all keys of each.
+mat3 blend_keys(Vec3Array keyed, uint key_count, uvec3 elements, float time) {
+    Moment moment = moment_among(key_count, time);
+    uvec3 at = elements * key_count + moment.key;
+    return mat3(blend(keyed.at[at.x], keyed.at[at.x + 1u], moment.share),
+                blend(keyed.at[at.y], keyed.at[at.y + 1u], moment.share),
+                blend(keyed.at[at.z], keyed.at[at.z + 1u], moment.share));
+}
+
 // In object space, one corner to a column.
 mat3 triangle_corners(uint mesh, uint primitive) {
     Vec3Array positions = frame.meshes.at[mesh].positions;
     uvec3 vertices = frame.meshes.at[mesh].triangles.at[primitive];
+#if HAS_MOTION
+    uint keys = frame.meshes.at[mesh].key_count;
+    if (keys != 0u) return blend_keys(frame.meshes.at[mesh].keyed_positions, keys, vertices, shutter_time);
+#endif
     return mat3(positions.at[vertices.x], positions.at[vertices.y], positions.at[vertices.z]);
 }
 
 mat3 world_corners(uint instance, uint primitive) {
-    mat3x4 to_world = frame.instances.at[instance].to_world;
+    mat3x4 to_world = instance_to_world(instance);
     mat3 corners = triangle_corners(frame.instances.at[instance].mesh, primitive);
     return mat3(transform_point(to_world, corners[0]), transform_point(to_world, corners[1]),
                 transform_point(to_world, corners[2]));
@@ -79,6 +93,10 @@ bool is_smooth(uint instance) { return MESH_OF(instance).normals.width != 0u; }
 // In object space, one corner to a column. The mesh must be smooth.
 mat3 corner_normals(uint instance, uint primitive) {
     uvec3 at = attribute_elements(MESH_OF(instance).normals.domain, instance, primitive);
+#if HAS_MOTION
+    Vec3Array keyed = MESH_OF(instance).keyed_normals;
+    if (!IS_NULL(keyed)) return blend_keys(keyed, MESH_OF(instance).key_count, at, shutter_time);
+#endif
     Vec3Array normals = Vec3Array(MESH_OF(instance).normals.values);
     return mat3(normals.at[at.x], normals.at[at.y], normals.at[at.z]);
 }

@@ -8,15 +8,16 @@ vec3 translation(mat3x4 transform) { return vec3(transform[0].w, transform[1].w,
 // A bound on how far rounding can put `position` from its triangle, along `normal`, at any scale
 // and any distance from the origin (after van Antwerpen 2023).
 float clearance(uint instance, uint primitive, vec3 position, vec3 normal) {
-    const float ROUNDING = 3.0e-7;
-    mat3x4 to_world = frame.instances.at[instance].to_world;
-    mat3x4 to_object = frame.instances.at[instance].to_object;
+    // A pose's matrix and its inverse are each rounded a few times more.
+    float rounding = HAS_MOTION != 0 && track_of(instance).y != 0u ? 2.0e-6 : 3.0e-7;
+    mat3x4 to_world = instance_to_world(instance);
+    mat3x4 to_object = world_to_instance(instance);
     mat3 corners = triangle_corners(frame.instances.at[instance].mesh, primitive);
     float extent = largest(abs(corners[1] - corners[0]) + abs(corners[2] - corners[0]));
     vec3 in_object = abs(corners[0]) + 2.0 * extent + abs(position) * absolute(mat3(to_object)) +
                      abs(translation(to_object));
     vec3 in_world = abs(corners[0]) * absolute(mat3(to_world)) + abs(position);
-    return ROUNDING * (dot(in_object, abs(mat3(to_world) * normal)) + dot(in_world, abs(normal)));
+    return rounding * (dot(in_object, abs(mat3(to_world) * normal)) + dot(in_world, abs(normal)));
 }
 
 // From a point of a flat triangle to the curved surface that its normals suggest, on one side.
@@ -24,7 +25,7 @@ vec3 rise_to_smooth_surface(uint instance, uint primitive, vec2 barycentrics, ve
     mat3 corners = triangle_corners(frame.instances.at[instance].mesh, primitive);
     mat3 normals = corner_normals(instance, primitive);
     vec3 weights = corner_weights(barycentrics);
-    vec3 up = transform_direction(frame.instances.at[instance].to_world, normals * weights);
+    vec3 up = transform_direction(instance_to_world(instance), normals * weights);
     float facing = dot(up, side) > 0.0 ? 1.0 : -1.0;
     vec3 here = corners * weights;
     mat3 around = mat3(corners[0] - here, corners[1] - here, corners[2] - here);

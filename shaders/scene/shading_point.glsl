@@ -22,8 +22,8 @@ struct ShadingPoint {
 };
 
 void place_on_triangle(inout ShadingPoint point) {
-    mat3x4 to_world = frame.instances.at[point.instance].to_world;
-    mat3x4 to_object = frame.instances.at[point.instance].to_object;
+    mat3x4 to_world = instance_to_world(point.instance);
+    mat3x4 to_object = world_to_instance(point.instance);
     mat3 corners = triangle_corners(frame.instances.at[point.instance].mesh, point.primitive);
     vec3 edge1 = corners[1] - corners[0], edge2 = corners[2] - corners[0];
     // The corner comes last, so that the small terms are not rounded at its size.
@@ -44,6 +44,7 @@ void place_on_triangle(inout ShadingPoint point) {
 }
 
 ShadingPoint shading_point(uint slot, Ray ray, Hit hit, Path path) {
+    enter_time_of(slot);
     ShadingPoint point;
     point.slot = slot;
     point.material = hit.material;

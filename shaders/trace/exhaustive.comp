@@ -26,12 +26,14 @@ void main() {
     Hit hit = WAVE.hits.at[slot];
     uint flags = WAVE.paths.at[slot].flags;
     Sampler sequence = alpha_sampler(slot, flags);
+    enter_time_of(slot);
 
     uint left = triangle_count, primitive = first_primitive;
     for (uint index = first_instance; left > 0u; index++, primitive = 0u) {
         Instance instance = frame.instances.at[index];
-        vec3 origin = transform_point(instance.to_object, ray.origin);
-        vec3 direction = transform_direction(instance.to_object, ray.direction);
+        mat3x4 to_object = world_to_instance(index);
+        vec3 origin = transform_point(to_object, ray.origin);
+        vec3 direction = transform_direction(to_object, ray.direction);
         uint end = min(frame.meshes.at[instance.mesh].triangle_count, primitive + left);
         for (left -= end - primitive; primitive < end; primitive++) {
             vec2 uv;

@@ -10,6 +10,7 @@ void main() {
     uint slot = queued(QUEUE_ID_PATHS, WORK_INDEX);
     uint flags = WAVE.paths.at[slot].flags;
     if (has(flags, PATH_FLAG_TRACED)) return;
+    enter_time_of(slot);
     Ray ray = WAVE.rays.at[slot];
     uint mask = has(flags, VISIBILITY_TRANSMISSION) ? VISIBILITY_TRANSMISSION : flags & VISIBILITY_ALL;
     Sampler sequence = alpha_sampler(slot, flags);

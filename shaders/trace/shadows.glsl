@@ -9,6 +9,7 @@
 void main() {
     if (WORK_INDEX >= queue_length(QUEUE_ID_SHADOWS)) return;
     uint slot = queued(QUEUE_ID_SHADOWS, WORK_INDEX);
+    enter_time_of(slot);
     Ray ray = WAVE.rays.at[slot];
     Path shadow = WAVE.paths.at[slot];
 

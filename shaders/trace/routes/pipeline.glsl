@@ -6,9 +6,12 @@
 
 layout(location = 0) rayPayloadEXT Payload payload;
 
+#include "trace/walk.glsl"
+
 #define WORK_INDEX gl_LaunchIDEXT.x
 
 void traverse(Ray ray, uint mask) {
     traceRayEXT(accelerationStructureEXT(frame.tlas), RAY_FLAGS, mask, 0, 0, 0, ray.origin, ray.near,
                 ray.direction, ray.far, 0);
+    walk_what_moves(ray, mask);
 }

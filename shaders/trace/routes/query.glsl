@@ -8,7 +8,7 @@ layout(local_size_x = GROUP_SIZE) in;
 
 Payload payload;
 
-#include "trace/candidates.glsl"
+#include "trace/walk.glsl"
 
 #define WORK_INDEX gl_GlobalInvocationID.x
 
@@ -30,4 +30,5 @@ void traverse(Ray ray, uint mask) {
                rayQueryGetIntersectionPrimitiveIndexEXT(query, true),
                rayQueryGetIntersectionBarycentricsEXT(query, true));
     }
+    walk_what_moves(ray, mask);
 }

@@ -1,0 +1,106 @@
+"""The stretch of time that a picture sees. Times in it run from -1 to 1."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+
+from rt_backend.scene import Shutter
+
+_MOST_KEYS = 129
+_CURVE_POINTS = 256
+_OFFSETS = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
+
+
+class Observer(Protocol):
+    key_count: int
+    """The most that it needs for anything."""
+
+    def observe(self, time: float) -> None: ...
+
+
+@cache
+def key_times(count: int) -> tuple[float, ...]:
+    """Counts are 1 more than a power of two, so these are exact, and include those of fewer."""
+    return tuple(np.linspace(-1, 1, count).tolist()) if count > 1 else (0.0,)
+
+
+def _shutter(scene: Any) -> Shutter:
+    mapping, cycles = scene.render.motion_blur_shutter_curve, getattr(scene, "cycles", None)
+    mapping.initialize()
+    places = np.linspace(0, 1, _CURVE_POINTS).tolist()
+    curve = tuple(mapping.evaluate(mapping.curves[0], place) for place in places)
+    if cycles is None or cycles.rolling_shutter_type == "NONE":
+        return Shutter(curve)
+    return Shutter(curve, cycles.rolling_shutter_duration)
+
+
+@dataclass(frozen=True)
+class Interval:
+    shutter: Shutter | None
+    """None for the Vector pass, which looks one frame back and one ahead."""
+    frames: float
+    offset: float
+    """Of its middle from the frame."""
+    seconds: float
+
+    @classmethod
+    def of(cls, depsgraph: Any) -> Interval | None:
+        scene, layer = depsgraph.scene_eval, depsgraph.view_layer_eval
+        render = scene.render
+        frame_seconds = render.fps_base / render.fps
+        if render.use_motion_blur and layer.use_motion_blur:
+            frames = render.motion_blur_shutter
+            offset = frames * _OFFSETS[render.motion_blur_position]
+            return cls(_shutter(scene), frames, offset, frames * frame_seconds)
+        return cls(None, 2, 0, 2 * frame_seconds) if layer.use_pass_vector else None
+
+    def _switches(self, *owners: Any) -> list[Any]:
+        """The Vector pass heeds none."""
+        return [each.cycles for each in owners if self.shutter and hasattr(each, "cycles")]
+
+    def key_count(self, source: Any, instancer: Any = None) -> int:
+        """1 for what does not blur."""
+        switches = self._switches(source, instancer)
+        if not all(each.use_motion_blur for each in switches):
+            return 1
+        steps: int = max((each.motion_steps for each in switches), default=1)
+        return min((1 << max(steps, 1)) + 1, _MOST_KEYS)
+
+    def may_deform(self, source: Any, instancer: Any) -> bool:
+        switches = self._switches(source, instancer)
+        return all(each.use_motion_blur and each.use_deform_motion for each in switches)
+
+    def visit(self, depsgraph: Any, engine: Any, observers: Sequence[Observer]) -> None:
+        """Takes the depsgraph to every time that an observer needs, and then back."""
+        scene = depsgraph.scene
+        frame, subframe = scene.frame_current, scene.frame_subframe
+
+        def go_to(offset: float) -> None:
+            whole = math.floor(subframe + offset)
+            (engine or scene).frame_set(frame + whole, subframe=subframe + offset - whole)
+            if not engine:
+                depsgraph.update()
+
+        def observe(time: float) -> None:
+            for each in observers:
+                if time in key_times(each.key_count):
+                    each.observe(time)
+
+        times = key_times(max(each.key_count for each in observers))
+        offsets = {time: self.offset + time * self.frames / 2 for time in times}
+        for time in (time for time, offset in offsets.items() if not offset):
+            observe(time)
+        if not any(offsets.values()):
+            return
+        try:
+            for time in (time for time, offset in offsets.items() if offset):
+                go_to(offsets[time])
+                observe(time)
+        finally:
+            go_to(0)

@@ -1,0 +1,130 @@
+"""The motion of objects, their instances and their meshes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from rt_backend.scene import Deformation, Mesh, Object, Scene
+
+from .census import Census, Family, family_of
+from .interval import Interval, key_times
+from .shapes import Shape, ShapeReader, by_shapes, by_velocity, can_change_shape, read_velocities
+
+
+@dataclass
+class _Kind:
+    key_count: int = 1
+    is_particle: bool = False
+    velocities: np.ndarray | None = None
+    shape: Shape | None = None
+    shapes: dict[float, Shape | None] = field(default_factory=dict)
+
+
+class _Tracks:
+    """The transforms of the instances that have equally many keys."""
+
+    def __init__(self, rows: np.ndarray, count: int) -> None:
+        self.rows, self.times = rows, key_times(count)
+        self.transforms = np.empty((len(rows), count, 3, 4), np.float32)
+        self.is_missing = np.zeros((len(rows), count), bool)
+
+
+class ObjectKeys:
+    def __init__(
+        self, scene: Scene, depsgraph: Any, rows: Mapping[str, np.ndarray], interval: Interval
+    ) -> None:
+        self._scene, self._depsgraph, self._rows, self._interval = scene, depsgraph, rows, interval
+        self._reader = ShapeReader()
+        self._deforming: dict[Family, int] = {}
+        self._shapes_now: dict[int, Shape | None] = {}
+        self._census = census = Census(depsgraph, self._describe)
+        counts = np.array([kind.key_count for kind in census.notes], int)[census.kinds]
+        self._tracks = {
+            count: _Tracks(np.flatnonzero(counts == count), count)
+            for count in np.unique(counts).tolist()
+        }
+        self.key_count = max(self._tracks, default=1)
+
+    def _shape(self, data: Any, *, with_normals: bool) -> Shape | None:
+        if (address := data.as_pointer()) not in self._shapes_now:
+            self._shapes_now[address] = self._reader.read(data, with_normals=with_normals)
+        return self._shapes_now[address]
+
+    def _describe(self, instance: Any) -> _Kind:
+        """As in Cycles, lamps do not blur."""
+        if instance.object.type != "MESH":
+            return _Kind()
+        owners = instance.instance_object or instance.object, instance.parent
+        kind = _Kind(self._interval.key_count(*owners), instance.particle_system is not None)
+        if self._interval.may_deform(*owners):
+            kind.velocities = read_velocities(instance.object.data)
+            if kind.velocities is None and can_change_shape(instance, self._depsgraph.scene):
+                kind.shape = self._shape(instance.object.data, with_normals=False)
+                self._deforming[family_of(instance)] = kind.key_count
+        return kind
+
+    def observe(self, time: float) -> None:
+        def shape_of(instance: Any) -> Shape | None:
+            count, source = self._deforming.get(family_of(instance)), instance.object
+            is_wanted = count and time in key_times(count) and source.type == "MESH"
+            return self._shape(source.data, with_normals=True) if is_wanted else None
+
+        self._shapes_now, first = {}, self._census
+        now = Census(self._depsgraph, shape_of)
+        found = first.rows_in(now)
+        is_there = found >= 0
+        transforms = first.transforms.copy()
+        transforms[is_there] = now.transforms[found[is_there]]
+        for tracks in self._tracks.values():
+            if time in tracks.times:
+                key = tracks.times.index(time)
+                tracks.transforms[:, key] = transforms[tracks.rows]
+                tracks.is_missing[:, key] = ~is_there[tracks.rows]
+        kinds, witnesses = np.unique(first.kinds[is_there], return_index=True)
+        for kind, later in zip(kinds, now.kinds[found[is_there][witnesses]], strict=True):
+            first.notes[kind].shapes[time] = now.notes[later]
+
+    def _keys(self, key: str) -> tuple[_Kind, np.ndarray, np.ndarray]:
+        """An object's kind, its instances' transforms, and which of them last throughout."""
+        rows = self._rows[key]
+        kind = self._census.notes[self._census.kinds[rows[0]]]
+        tracks = self._tracks[kind.key_count]
+        among = np.searchsorted(tracks.rows, rows)
+        transforms, is_missing = tracks.transforms[among], tracks.is_missing[among]
+        middle = transforms[:, kind.key_count // 2, None]
+        return kind, np.where(is_missing[..., None, None], middle, transforms), ~is_missing.any(1)
+
+    def _deformation(self, mesh: Mesh, kind: _Kind) -> Deformation | None:
+        if kind.velocities is not None:
+            return by_velocity(mesh, kind.velocities, self._interval.seconds)
+        if kind.shape is None:
+            return None
+        return by_shapes(mesh, kind.shape, [kind.shapes.get(t) for t in key_times(kind.key_count)])
+
+    def _moving(self, source: Object, kind: _Kind, keys: np.ndarray, lasts: np.ndarray) -> Object:
+        middle = keys[:, kind.key_count // 2]
+        if (keys != middle[:, None]).any():
+            source = replace(source, transforms=middle.copy(), motion=keys)
+        elif not np.array_equal(middle, source.transforms):
+            source = replace(source, transforms=middle.copy())
+        # Cycles hides a particle that is born or dies in the interval.
+        return source.take(lasts) if kind.is_particle and not lasts.all() else source
+
+    def moving_scene(self) -> Scene:
+        """What does not blur stands where it is in the middle of the interval."""
+        scene = self._scene
+        objects, meshes, lamps = dict(scene.objects), dict(scene.meshes), dict(scene.lamps)
+        for key in self._rows:
+            if source := scene.objects.get(key):
+                kind, keys, lasts = self._keys(key)
+                objects[key], mesh = self._moving(source, kind, keys, lasts), meshes[source.mesh]
+                if mesh.motion is None and (motion := self._deformation(mesh, kind)):
+                    meshes[source.mesh] = replace(mesh, motion=motion)
+            elif self._interval.offset and f"{key}/0" in lamps:
+                for index, (transform,) in enumerate(self._keys(key)[1]):
+                    lamps[f"{key}/{index}"] = replace(lamps[f"{key}/{index}"], transform=transform)
+        return replace(scene, objects=objects, meshes=meshes, lamps=lamps)

@@ -1,0 +1,71 @@
+"""How a mesh deforms: by its shapes at other times, or by its velocity attribute."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rt_backend.scene import Attribute, Deformation, Mesh
+
+from ..bulk import read
+from ..meshes import read_normals
+
+
+class Shape(NamedTuple):
+    topology: int
+    positions: np.ndarray
+    normals: Attribute | None
+
+
+class ShapeReader:
+    """Normals are slow to read, so a shape that has been seen before is not read again."""
+
+    def __init__(self) -> None:
+        self._by_content: dict[tuple[int, int], Shape] = {}
+
+    def read(self, data: Any, *, with_normals: bool) -> Shape | None:
+        if not len(data.polygons):
+            return None
+        topology = hash(read(data.attributes[".corner_vert"].data, "value", np.int32).tobytes())
+        positions = read(data.attributes["position"].data, "vector", np.float32, 3)
+        content = topology, hash(positions.tobytes())
+        if content not in self._by_content:
+            normals = read_normals(data) if with_normals else None
+            self._by_content[content] = Shape(topology, positions, normals)
+        return self._by_content[content]
+
+
+def can_change_shape(instance: Any, scene: Any) -> bool:
+    """Blender can tell for a mesh object, but not for geometry that nodes or curves make."""
+    source = instance.instance_object if instance.is_instance else instance.object
+    return bool(source.data != instance.object.data or source.is_deform_modified(scene, "RENDER"))
+
+
+def read_velocities(data: Any) -> np.ndarray | None:
+    layer = data.attributes.get("velocity")
+    if layer is None or (layer.domain, layer.data_type) != ("POINT", "FLOAT_VECTOR"):
+        return None
+    return read(layer.data, "vector", np.float32, 3)
+
+
+def by_velocity(mesh: Mesh, velocities: np.ndarray, seconds: float) -> Deformation | None:
+    if not velocities.any():
+        return None
+    reach = velocities * np.float32(seconds / 2)
+    return Deformation(np.stack([mesh.positions - reach, mesh.positions, mesh.positions + reach]))
+
+
+def by_shapes(mesh: Mesh, own: Shape, keys: Sequence[Shape | None]) -> Deformation | None:
+    """`own` is the mesh's shape at the frame. It stands in for keys of another topology."""
+    shapes = [key if key and key.topology == own.topology else own for key in keys]
+    if all(each is own for each in shapes):
+        return None
+    positions, normals = np.stack([each.positions for each in shapes]), mesh.normals
+    if normals is None:
+        return Deformation(positions)
+    keyed = [
+        s.normals if s.normals and s.normals.domain == normals.domain else normals for s in shapes
+    ]
+    return Deformation(positions, np.stack([each.values for each in keyed]))
