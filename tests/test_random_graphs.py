@@ -1,7 +1,5 @@
 """Random graphs of value nodes, against Cycles and against constant folding."""
 
-from math import isqrt
-
 import bpy
 import numpy as np
 import pytest
@@ -14,16 +12,11 @@ from rt_backend.scene import ColorSpace
 from tools.node_survey import read_tree
 
 from .expressions import evaluate_in_glsl
-from .parity import kit
-from .random_graphs import FOLDABLE, TEXTURES, add_node, grow
+from .graph_charts import PER_CHART, TOLERANCE, disagreements, lay_out, render_with_cycles, showing
+from .random_graphs import FOLDABLE, add_node
 from .scenes import fresh_picture
 
-GRAPHS, PER_CHART = 300, 25
-CELLS = 8
-"""Along a tile. Each is one pixel, in which both renderers feed the graph the same numbers."""
-TOLERANCE = 5e-4
-MOST_OUTLIERS = 3
-"""Of a graph's 64 cells: those that rounding puts on different sides of a step."""
+GRAPHS = 300
 
 charts = pytest.mark.parametrize(
     "seeds",
@@ -34,63 +27,12 @@ charts = pytest.mark.parametrize(
 )
 
 
-def showing(seed, source, kinds):
-    """A material that emits a random function of `source(tree)`."""
-    made = kit.material(kit.N.Emission())
-    tree = made.node_tree
-    tree.links.new(grow(tree, seed, source(tree), kinds), tree.nodes["Emission"].inputs["Color"])
-    return made
-
-
-def cell_coordinates(tree):
-    """Short binary fractions, so that no step rounds."""
-
-    def vector_math(operation, *inputs):
-        return add_node(tree, "ShaderNodeVectorMath", *inputs, operation=operation)
-
-    cell = vector_math("FLOOR", vector_math("SCALE", add_node(tree, "ShaderNodeUVMap"), CELLS))
-    height = vector_math("DOT_PRODUCT", cell, (5 / 64, -7 / 64, 0))
-    spread = vector_math(
-        "MULTIPLY_ADD", cell, (19 / 64, 17 / 64, 0), (-0.8125, -0.578125, 0.4140625)
-    )
-    return vector_math("MULTIPLY_ADD", height, (0, 0, 1), spread)
-
-
-def by_tile(picture):
-    """From a picture with its bottom row first."""
-    side = len(picture) // CELLS
-    tiles = picture[::-1, :, :3].reshape(side, CELLS, side, CELLS, 3).swapaxes(1, 2)
-    return tiles.reshape(side * side, CELLS * CELLS, 3)
-
-
-def render_with_cycles(path):
-    render = kit.assign(kit.scene().render, engine="CYCLES", filepath=str(path))
-    kit.assign(render.image_settings, file_format="OPEN_EXR", color_depth="32")
-    bpy.ops.render.render(write_still=True)
-    image = bpy.data.images.load(str(path))
-    return np.reshape(image.pixels[:], (*image.size, 4))
-
-
 @charts
 def test_they_agree_with_cycles(seeds, tmp_path):
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    for tile in kit.chart([showing(seed, cell_coordinates, FOLDABLE + TEXTURES) for seed in seeds]):
-        tile.scale = (1, 1, 1)
-    size = isqrt(PER_CHART) * CELLS
-    kit.assign(kit.scene().render, resolution_x=size, resolution_y=size)
-    kit.assign(kit.scene().cycles, samples=1, use_denoising=False, filter_width=0.01, max_bounces=0)
-
+    lay_out(seeds)
     scene = convert(bpy.context.evaluated_depsgraph_get())
     assert not scene.warnings
-    ours, theirs = (
-        by_tile(fresh_picture(scene)),
-        by_tile(render_with_cycles(tmp_path / "cycles.exr")),
-    )
-    assert (np.ptp(theirs, axis=1).max(-1) > 20 * TOLERANCE).mean() > 0.75, "too many are flat"
-    is_defined = theirs != 0  # its film zeroes a NaN, such as the Normal node's of a zero vector
-    assert is_defined.mean() > 0.9 and np.isfinite(ours).all()
-    outliers = (~np.isclose(ours, theirs, 0, TOLERANCE) & is_defined).any(-1).sum(-1)
-    assert not [seed for seed, n in zip(seeds, outliers, strict=True) if n > MOST_OUTLIERS]
+    assert not disagreements(seeds, fresh_picture(scene), render_with_cycles(tmp_path / "c.exr"))
 
 
 @charts

@@ -6,6 +6,7 @@ result, and an output if there is one. None may cause a warning. Parity scenes c
 
 from __future__ import annotations
 
+import inspect
 import itertools
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -144,15 +145,22 @@ def _distinct_modes(results: list[tuple[dict[str, Any], Hashable]]) -> set[str]:
     return distinct
 
 
+def _node_kinds() -> list[str]:
+    members = inspect.getmembers(bpy.types, inspect.isclass)
+    return [name for name, each in members if issubclass(each, bpy.types.Node)]
+
+
 def survey() -> list[Finding]:
     material = bpy.data.materials.new("Survey")
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
     image = bpy.data.images.new("Survey", 1, 1)
     findings = []
-    for kind in dir(bpy.types):
+    for kind in _node_kinds():
         material.node_tree.nodes.clear()
         try:
             source = material.node_tree.nodes.new(kind)
-        except RuntimeError:  # not a node, or not one for shaders
+        except RuntimeError:  # not one for shaders
             continue
         if hasattr(source, "image"):
             source.image = image

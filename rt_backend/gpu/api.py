@@ -73,6 +73,8 @@ def _members(struct: Any) -> tuple[dict[str, Any], dict[str, str], dict[str, int
 
 
 def _to_c(value: Any, ctype: Any, alive: list[Any]) -> Any:
+    if type(value) is int:  # by far the most common
+        return value
     if value is None:
         return ffi.NULL
     if isinstance(value, Extension):

@@ -72,6 +72,7 @@ class Compiler:
             data = np.empty(size[0], np.uint8)
             get(self.device.handle, self._cache, size, data)
             disk.store(self._cache_key, data[: size[0]].tobytes())
+        disk.trim()
 
     def _start(self, build: Callable[..., Handle], *sources: str) -> Future[Handle]:
         self.compiled += 1

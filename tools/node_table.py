@@ -1,0 +1,102 @@
+"""What OHAO leaves out of Blender's shader nodes, and why. Run it to rewrite docs/nodes.md."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import bpy
+
+from rt_backend.graph.nodes.foreign import FOREIGN
+
+from .node_survey import Finding, survey
+
+PAGE = Path(__file__).parents[1] / "docs" / "nodes.md"
+
+
+@dataclass(frozen=True)
+class Excuse:
+    nodes: str
+    """Patterns for the names of `Finding`s, between spaces."""
+    reason: str
+    parts: str = "*"
+    """A pattern for their gaps."""
+
+    def covers(self, node: str, gap: str) -> bool:
+        is_named = any(fnmatchcase(node, pattern) for pattern in self.nodes.split())
+        return is_named and fnmatchcase(gap, self.parts)
+
+
+def _foreign() -> list[Excuse]:
+    names: dict[str, list[str]] = {}
+    for kind, reason in FOREIGN.items():
+        names.setdefault(reason, []).append(kind.removeprefix("ShaderNode"))
+    return [
+        Excuse(" ".join(each), f"It {reason}. What it feeds keeps its own value")
+        for reason, each in names.items()
+    ]
+
+
+EXCEPTIONS = [
+    Excuse("BsdfHair*", "Hair is not built yet. It renders as diffuse"),
+    Excuse(
+        "HairInfo PointInfo ParticleInfo", "Curves, points and particles' data are not built yet"
+    ),
+    Excuse("SubsurfaceScattering", "Not built yet. It renders as diffuse"),
+    Excuse("BsdfPrincipled", "Not built yet. It renders as diffuse", "[Ss]ubsurface*"),
+    Excuse("Volume*", "Volumes are not built yet, and are left out"),
+    Excuse("NormalMap", "True displacement is not built yet, so the two bases agree", "base=*"),
+    Excuse("TexIES", "Not built yet"),
+    Excuse("OutputAOV", "Not built yet"),
+    *_foreign(),
+    Excuse("Attribute VectorTransform", "Only EEVEE has it", "*=LIGHT"),
+    Excuse("TexImage TexEnvironment", "The same as Cubic, as in Cycles without OSL", "*=Smart"),
+    Excuse("MixRGB", "Cycles ignores it too", "use_alpha=*"),
+    Excuse("Warning", "Only the node editor shows it", "?*"),
+]
+
+
+def unexcused(findings: list[Finding]) -> list[tuple[str, str]]:
+    gaps = ((each.name, gap) for each in findings for gap in each.gaps)
+    return [gap for gap in gaps if not any(excuse.covers(*gap) for excuse in EXCEPTIONS)]
+
+
+def _is_missing(finding: Finding) -> bool:
+    whole = any(each.covers(finding.name, "") for each in EXCEPTIONS)
+    return whole and bool(finding.gaps)
+
+
+def excused_by(excuse: Excuse, findings: list[Finding]) -> list[str]:
+    """In the words of Blender's interface."""
+    entries = []
+    for each in findings:
+        if gaps := [f"`{gap}`" for gap in each.gaps if excuse.covers(each.name, gap)]:
+            entries.append(each.label if _is_missing(each) else f"{each.label}: {', '.join(gaps)}")
+    return entries
+
+
+def page(findings: list[Finding]) -> str:
+    supported = sorted(each.label for each in findings if not _is_missing(each))
+    rows = (f"| {'; '.join(excused_by(e, findings))} | {e.reason}. |" for e in EXCEPTIONS)
+    introduction = (
+        f"Blender {bpy.app.version_string} allows {len(findings)} kinds of node in a shader tree. "
+        f"OHAO renders {len(supported)} of them, with every input, output and mode that is not "
+        "among the exceptions. A node that is left out gives a warning that names it and its "
+        "material. [The compiler](compiler.md) has the limits, and how to add a node."
+    )
+    paragraphs = [
+        "# Shader nodes",
+        "<!-- Written by `./dev run python -m tools.node_table`. -->",
+        textwrap.fill(introduction, 100, break_on_hyphens=False),
+        "## Exceptions",
+        "\n".join(["| Node | Why |", "| --- | --- |", *rows]),
+        "## Supported",
+        textwrap.fill(", ".join(supported) + ".", 100),
+    ]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(survey()), encoding="utf-8")
