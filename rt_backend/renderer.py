@@ -131,16 +131,17 @@ class Renderer:
             self.wavefront.trace(batch, self._film.accumulate)
         return self._film.picture()
 
-    def run(self, pass_seconds: float = 1.0) -> Iterator[Progress]:
+    def run(self, pass_seconds: float = 1.0, batch_seconds: float = 0) -> Iterator[Progress]:
         """Renders the scene of the last `update`, and yields after each short batch.
 
         The whole picture improves about every `pass_seconds`. To stop, stop iterating.
+        A caller that must answer sooner than usual gives `batch_seconds`.
         """
         assert self.scene, "call update first"
         pixels, samples = self.scene.film.pixel_count, self.scene.sampling.samples
         begun = time.perf_counter()
         for batch, progress in self._pacer.batches(
-            pixels, samples, self.wavefront.capacity, pass_seconds
+            pixels, samples, self.wavefront.capacity, pass_seconds, batch_seconds
         ):
             start = time.perf_counter()
             self.wavefront.trace(batch, self._film.accumulate)

@@ -31,19 +31,24 @@ class Pacer:
         self._paths_per_second = 4e6 if is_gpu else 2e4
 
     def batches(
-        self, pixels: int, samples: int, capacity: int, pass_seconds: float
+        self,
+        pixels: int,
+        samples: int,
+        capacity: int,
+        pass_seconds: float,
+        batch_seconds: float = 0,
     ) -> Iterator[tuple[Batch, Progress]]:
         """Each batch, with the progress once it is done. A pass covers the whole picture.
 
         Several samples of a pixel are traced side by side, because their rays are so alike.
         """
-        done = 0
+        done, batch_seconds = 0, batch_seconds or self._batch_seconds
         while done < samples:
             affordable = int(self._paths_per_second * pass_seconds / pixels)
             count = max(min(affordable, samples - done, _MOST_SAMPLES_IN_A_PASS), 1)
             first = 0
             while first < pixels:
-                paths = min(int(self._paths_per_second * self._batch_seconds), capacity)
+                paths = min(int(self._paths_per_second * batch_seconds), capacity)
                 pieces = -(-(pixels - first) // max(paths // count, 1))
                 batch = Batch(first, -(-(pixels - first) // pieces), done, count)
                 first += batch.pixel_count

@@ -11,12 +11,14 @@ import bpy
 from rt_backend.scene import Scene
 
 from . import settings
+from .backlog import Backlog
 from .camera import scene_camera
 from .changes import Changes, read_changes
 from .color_spaces import working_space
 from .materials import MaterialLibrary
 from .motion import with_camera_motion, with_motion
 from .population import Population
+from .view import view_of
 
 
 def convert(depsgraph: bpy.types.Depsgraph) -> Scene:
@@ -41,6 +43,8 @@ class Converter:
         self._editable = editable
         self._subject: tuple[Any, ...] = ()
         self._frame = 0.0
+        self.backlog = Backlog()
+        """While there is one, a viewport must go on updating."""
         self.work: Counter[str] = Counter()
         """How many "walks", "visits" to an object, "mesh_reads" and "shader_reads" it has made."""
 
@@ -49,21 +53,29 @@ class Converter:
         scene = self.update(depsgraph, engine=engine)
         return with_motion(scene, depsgraph, engine, self._population.rows)
 
-    def update(self, depsgraph: Any, *, engine: Any = None) -> Scene:
-        """The scene shares every part that has not changed with the last one."""
+    def update(self, depsgraph: Any, *, engine: Any = None, viewport: Any = None) -> Scene:
+        """The scene shares every part that has not changed with the last one.
+
+        `viewport` is the context of a 3D view, which then decides what is seen and from where.
+        """
         source, warnings = depsgraph.scene_eval, list[str]()
-        film = settings.film(source)
-        camera = scene_camera(source, film.width / film.height, warnings, engine)
+        if viewport:
+            camera, film = view_of(viewport, depsgraph)
+        else:
+            film = settings.film(source)
+            camera = scene_camera(source, film.width / film.height, warnings, engine)
         changes = self._changes(depsgraph)
+        if viewport:
+            self.backlog.ration(depsgraph, changes)
         materials, population = self._materials, self._population
         with materials.reading(depsgraph, changes):
-            population.update(depsgraph, changes, None)
+            population.update(depsgraph, changes, viewport and viewport.space_data)
             world = materials.world(source.world)
             materials.keep_only(population.used_materials(), world)
         return Scene(
             camera,
             film,
-            settings.sampling(source, depsgraph.view_layer),
+            settings.sampling(source, depsgraph.view_layer, is_viewport=bool(viewport)),
             world,
             dict(population.meshes.meshes),
             dict(population.objects),

@@ -7,7 +7,7 @@ listed objects alone, fetch all matrices in bulk, or walk every instance.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -27,7 +27,6 @@ from .objects import convert_object, fingerprint, warning_about
 from .sameness import kept
 from .walk import Placed, Walk
 
-Filter = Callable[[Any], bool]
 _ONE_ROW = np.zeros(1, np.uint32)
 
 
@@ -69,8 +68,8 @@ class Population:
         self._walk: Walk | None = None
         self._roster: list[int] = []
 
-    def update(self, depsgraph: Any, changes: Changes, shows: Filter | None) -> None:
-        """`shows` is asked about each object during a walk."""
+    def update(self, depsgraph: Any, changes: Changes, space: Any) -> None:
+        """`space` is the 3D view, if there is one, which may leave objects out."""
         listed = changes.moved | changes.reshaped | {key_of(o): o for o in changes.suspects}
         stale = self._edited(listed) | changes.reshaped.keys()
         if changes.reshaped:
@@ -82,12 +81,12 @@ class Population:
         stale |= relinked
         walks = bool(self._materials.asking or relinked or self._instancing & stale)
         distant = self._materials.distant_attributes
-        if walks := walks or self._differs(depsgraph, changes):
-            self._walk_again(depsgraph, attributes, stale, changes, shows)
+        if walks := walks or self._differs(depsgraph, changes, space):
+            self._walk_again(depsgraph, attributes, stale, changes, space)
         else:
             self._revisit(depsgraph, attributes, listed, stale, changes)
         if self._materials.distant_attributes != distant:  # which earlier meshes lack
-            self._walk_again(depsgraph, attributes, set(), changes, shows)
+            self._walk_again(depsgraph, attributes, set(), changes, space)
         if walks or stale or changes.regrouped:
             self._drop_unused()
 
@@ -101,9 +100,9 @@ class Population:
         known.update(now)
         return edited
 
-    def _differs(self, depsgraph: Any, changes: Changes) -> bool:
+    def _differs(self, depsgraph: Any, changes: Changes, space: Any) -> bool:
         """Whether objects or instances have come or gone."""
-        if not self._walk or (changes.regrouped and _roster(depsgraph) != self._roster):
+        if not self._walk or (changes.regrouped and _roster(depsgraph, space) != self._roster):
             return True
         may_instance = any(each.type != "LIGHT" for each in changes.reshaped.values())
         return (changes.regrouped or may_instance) and not self._walk.has_same_instances(depsgraph)
@@ -131,14 +130,14 @@ class Population:
         attributes: ObjectAttributes,
         stale: set[str],
         changes: Changes,
-        shows: Filter | None,
+        space: Any,
     ) -> None:
         before, self._shown, self._instancing = self._shown, {}, set()
         counts: dict[str, int] = {}
 
         def visit(instance: Any) -> str | None:
             source, parent = instance.object, instance.parent
-            if not instance.show_self or (shows and not shows(source)):
+            if not instance.show_self or (space and not source.visible_in_viewport_get(space)):
                 return None
             key = owner = name = key_of(source)
             if parent:
@@ -164,7 +163,7 @@ class Population:
         for key, kind in before.items():
             self._hide(key, kind, is_gone=kind.owner in changes.reshaped and key != kind.owner)
         if self._editable:
-            self._roster = _roster(depsgraph)
+            self._roster = _roster(depsgraph, space)
             self._drop_deleted(depsgraph)
             self._trust_meshes(())
         self._work["walks"] += 1
@@ -277,8 +276,12 @@ class Population:
         }
 
 
-def _roster(depsgraph: Any) -> list[int]:
-    return list(map(hash, depsgraph.objects))
+def _roster(depsgraph: Any, space: Any) -> list[int]:
+    if space is None:
+        return list(map(hash, depsgraph.objects))
+    in_layer = depsgraph.view_layer_eval.objects
+    shown = [hash(each) for each in in_layer if each.visible_in_viewport_get(space)]
+    return [len(depsgraph.objects), *shown]
 
 
 def _keys_in(objects: Any) -> set[str]:

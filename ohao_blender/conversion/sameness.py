@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import is_dataclass
+from itertools import compress
+from operator import is_not
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -22,7 +24,8 @@ def _same(old: Any, new: Any) -> bool:
     if isinstance(new, np.ndarray):
         return old.dtype == new.dtype and np.array_equal(old, new)
     if isinstance(new, dict):
-        return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in new)
+        others = compress(new, map(is_not, new.values(), map(old.get, new)))
+        return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in others)
     if isinstance(new, tuple | list):
         return len(old) == len(new) and all(map(_same, old, new))
     return _same(vars(old), vars(new)) if is_dataclass(new) else bool(old == new)

@@ -13,6 +13,7 @@ from rt_backend.structs import Visibility
 
 from .hashes import hash_pair
 
+_ENDLESS = 1 << 24
 _SAMPLING = {
     "max_bounces": "max_bounces",
     "diffuse_bounces": "diffuse_bounces",
@@ -45,10 +46,12 @@ def cycles_settings(scene: Any) -> Any:
     return scene.cycles
 
 
-def sampling(scene: Any, view_layer: Any) -> Sampling:
+def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
     cycles = cycles_settings(scene)
     samples = cycles.samples
-    if view_layer.samples and cycles.use_layer_samples != "IGNORE":
+    if is_viewport:
+        samples = cycles.preview_samples or _ENDLESS
+    elif view_layer.samples and cycles.use_layer_samples != "IGNORE":
         is_bounded = cycles.use_layer_samples == "BOUNDED"
         samples = min(samples, view_layer.samples) if is_bounded else view_layer.samples
     seed = hash_pair(scene.frame_current, cycles.seed) if cycles.use_animated_seed else cycles.seed

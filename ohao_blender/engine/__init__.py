@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import atexit
+from typing import Any
 
 import bpy
 
 from .final import render_frame
 from .lifetime import close_all
+from .viewport import Viewport
 
 
 class Engine(bpy.types.RenderEngine):
@@ -18,9 +20,25 @@ class Engine(bpy.types.RenderEngine):
     bl_use_eevee_viewport = True
 
     _session = None
+    _viewport: Viewport | None = None
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:  # type: ignore[override]
         self._session = render_frame(self, depsgraph, self._session)
+
+    def view_update(self, context: Any, depsgraph: Any) -> None:
+        self._viewport = self._viewport or Viewport(self)
+        self._viewport.update(context, depsgraph)
+
+    def view_draw(self, context: Any, depsgraph: Any) -> None:
+        if self._viewport:
+            self._viewport.draw(context, depsgraph)
+
+    # Blender offers its pause button to engines that have these. A redraw reads its state.
+    def view_pause(self, _context: Any) -> None:
+        self.tag_redraw()
+
+    def view_resume(self, _context: Any) -> None:
+        self.tag_redraw()
 
 
 def register() -> None:

@@ -1,0 +1,150 @@
+"""How soon the viewport answers, in milliseconds.
+
+With a .blend file: the time that Blender's main thread spends in OHAO, at 1080p.
+With --snapshot, and without Blender: the time from an edit until its first frame is read back.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from rt_backend import load
+from rt_backend.live import LiveRender
+
+SIZE = 1920, 1080
+WARM_UP = 8
+
+
+def report(name, seconds, note=""):
+    median, worst = 1000 * statistics.median(seconds), 1000 * max(seconds)
+    print(f"{name:46} median {median:6.1f}  worst {worst:6.1f}  {note}", flush=True)
+
+
+def nudged(transforms):
+    moved = transforms.copy()
+    moved[..., 0, 3] += 0.01
+    return moved
+
+
+def move_camera(scene):
+    return replace(scene, camera=replace(scene.camera, transform=nudged(scene.camera.transform)))
+
+
+def move_object(index):
+    def edit(scene):
+        key = list(scene.objects)[index % len(scene.objects)]
+        moved = replace(scene.objects[key], transforms=nudged(scene.objects[key].transforms))
+        return replace(scene, objects=scene.objects | {key: moved})
+
+    return edit
+
+
+def first_frame(live, scene):
+    start = time.perf_counter()
+    live.show(scene)
+    while not ((frame := live.status.frame) and frame.scene is scene):
+        if live.status.error:
+            raise live.status.error
+        time.sleep(0.0005)
+    return time.perf_counter() - start, frame.film
+
+
+def time_first_frames(path, repeats):
+    scene = load(path)
+    scene = replace(
+        scene,
+        film=replace(scene.film, width=SIZE[0], height=SIZE[1], border=None),
+        sampling=replace(scene.sampling, samples=1 << 20),
+    )
+    live = LiveRender("", "auto")
+    edits = {"camera": move_camera, "second object": move_object(1), "last object": move_object(-1)}
+    for name, edit in edits.items():
+        for state, rest in (("dragged", 0), ("moved while refining", 0.4)):
+            results = []
+            for _ in range(WARM_UP + repeats):
+                time.sleep(rest)
+                results.append(first_frame(live, scene := edit(scene)))
+            seconds, films = zip(*results[WARM_UP:], strict=True)
+            least = min(films, key=lambda film: film.width)
+            report(f"{name} {state}", seconds, f"at {least.width} x {least.height} or more")
+    live.stop()
+
+
+def time_main_thread(path, repeats):
+    import bpy
+    import gpu
+    import numpy as np
+
+    from rt_backend.live import Frame
+    from tests.viewports import Window
+
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    gpu.init()
+    window = Window(*SIZE)
+    target = [each for each in bpy.data.objects if each.type == "MESH"][-1]
+    socket = next(
+        socket
+        for node in target.active_material.node_tree.nodes
+        for socket in node.inputs
+        if socket.type == "VALUE" and socket.enabled and node.type != "OUTPUT_MATERIAL"
+    )
+
+    def timed_draw():
+        start = time.perf_counter()
+        window.draw()
+        return time.perf_counter() - start
+
+    with gpu.types.GPUOffScreen(*SIZE, format="RGBA16F").bind():
+        window.draw()
+        window.wait_for(lambda status: status.frame or status.error)
+        for name, (owner, value) in {
+            "move an object": (target.location, "x"),
+            "change a material's value": (socket, "default_value"),
+            "change a lamp's power": (bpy.data.lights[0], "energy"),
+        }.items():
+            seconds = []
+            for _ in range(repeats):
+                window.update_seconds = 0
+                setattr(owner, value, getattr(owner, value) + 0.01)
+                depsgraph = bpy.context.evaluated_depsgraph_get()
+                start = time.perf_counter()
+                window.viewport.follow(window.context, depsgraph)
+                seconds.append(window.update_seconds + time.perf_counter() - start)
+                window.wait_for(lambda status: status.frame.scene is window.viewport.scene)
+            report(name, seconds)
+        # Full frames arrive faster than a software driver could render them.
+        live, scene = window.viewport.live, window.viewport.scene
+        live.stop()
+        live.thread.join()
+        window.draw()
+        arriving = []
+        for _ in range(repeats):
+            picture = np.ones((SIZE[1], SIZE[0], 4), np.float32)
+            live.status = replace(live.status, frame=Frame(scene, scene.film, picture, 1))
+            while window.viewport.canvas.frame is not live.status.frame:
+                arriving.append(timed_draw())
+        report("redraw while frames arrive", arriving, f"{len(arriving) / repeats:.1f} a frame")
+        report("redraw at rest", [timed_draw() for _ in range(repeats)])
+    window.close()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("blend", type=Path, nargs="?")
+    source.add_argument("--snapshot", type=Path)
+    parser.add_argument("--repeats", type=int, default=20)
+    arguments = parser.parse_args()
+    if arguments.snapshot:
+        time_first_frames(arguments.snapshot, arguments.repeats)
+    else:
+        time_main_thread(arguments.blend, arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()

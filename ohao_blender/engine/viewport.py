@@ -1,0 +1,130 @@
+"""The rendered viewport. Blender's thread converts and draws, and another one renders."""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import bpy
+
+from rt_backend.live import LiveRender, LiveStatus
+from rt_backend.scene import Scene
+
+from ..conversion.converter import Converter
+from ..conversion.sameness import kept
+from ..conversion.studio import Studio
+from ..conversion.view import view_of
+from ..preferences import device_and_route
+from ..reports import explain, publish
+from .canvas import Canvas
+from .lifetime import close_with
+
+_POLL_SECONDS = 0.004
+
+
+class Viewport:
+    """It lasts as long as its engine, which Blender drops without notice."""
+
+    def __init__(self, engine: Any) -> None:
+        self._engine = weakref.proxy(engine)
+        self.converter, self._studio, self.canvas = Converter(editable=True), Studio(), Canvas()
+        self.scene: Scene | None = None
+        self._problem = ""
+        self._is_paused = False
+        self._drawn = LiveStatus()
+        self._poll = partial(_poll, weakref.ref(self))
+        self._start()
+
+    def _start(self) -> None:
+        self.live = LiveRender(*device_and_route())
+        close_with(self, self.live.stop)
+
+    def update(self, context: Any, depsgraph: Any) -> None:
+        """Even while paused: Blender lists each change only once."""
+        try:
+            scene = self.converter.update(depsgraph, viewport=context)
+            world = depsgraph.scene_eval.world
+            scene = self._studio.relight(scene, context.space_data.shading, world)
+            self.scene = kept(self.scene, scene)
+        except Exception as error:
+            self.converter, self.scene = Converter(editable=True), None
+            self._problem = explain(error)
+        self._engine.tag_redraw()
+
+    def draw(self, context: Any, depsgraph: Any) -> None:
+        """Moving the view or resizing it calls only this."""
+        self.follow(context, depsgraph)
+        self._take(self.live.status, depsgraph.scene)
+        self.canvas.draw(self._drawn.frame, context.region.width, context.region.height)
+        self._engine.update_stats("", self.caption())
+        if self.is_busy and not bpy.app.timers.is_registered(self._poll):
+            bpy.app.timers.register(self._poll, first_interval=_POLL_SECONDS)
+
+    def follow(self, context: Any, depsgraph: Any) -> None:
+        """Tells the renderer what the view shows now."""
+        if self.scene:
+            camera, film = view_of(context, depsgraph)
+            self.scene = kept(self.scene, replace(self.scene, camera=camera, film=film))
+            self._is_paused = _is_paused(context)
+        if self.live.keeper.choice != device_and_route():
+            self.live.stop()
+            self._start()
+        self.live.show(None if self._is_paused else self.scene)
+
+    def _take(self, status: LiveStatus, source: Any) -> None:
+        if status.error and status.error is not self._drawn.error:
+            self._problem = explain(status.error)
+        if status.warnings != self._drawn.warnings or self._drawn.frame is None:
+            publish(source, status.warnings)
+        self._drawn = status
+
+    def caption(self) -> str:
+        status, frame, scene = self._drawn, self.canvas.frame, self.scene
+        if scene is None or status.error:
+            return self._problem
+        if self._is_paused:
+            return "Paused"
+        if frame is None or status.is_loading:
+            return "Loading the scene and compiling kernels"
+        if not self.is_busy:
+            return "Rendering Done"
+        samples = frame.samples if frame.scene is scene and frame.film == scene.film else 0
+        return f"Sample {samples}/{scene.sampling.samples}"
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether there is more to come on the screen."""
+        status = self._drawn
+        is_rendering = self.scene not in (None, status.finished) and not self._is_paused
+        return is_rendering or self._is_uploading or bool(self.converter.backlog)
+
+    @property
+    def _is_uploading(self) -> bool:
+        return self._drawn.frame not in (None, self.canvas.frame)
+
+    def catch_up(self) -> None:
+        if self.converter.backlog:
+            self._engine.tag_update()
+        if self.live.status is not self._drawn or self._is_uploading:
+            self._engine.tag_redraw()
+
+
+def _is_paused(context: Any) -> bool:
+    """Newer versions of Blender pause each view by itself."""
+    view = context.region_data
+    if hasattr(view, "pause_render"):
+        return bool(view.pause_render)
+    return bool(context.scene.cycles.preview_pause)
+
+
+def _poll(reference: weakref.ref[Viewport]) -> float | None:
+    """A timer, because the rendering thread may not even ask Blender for a redraw."""
+    if (viewport := reference()) is None:
+        return None
+    try:
+        viewport.catch_up()
+    except ReferenceError:  # Blender has freed the engine
+        return None
+    return _POLL_SECONDS if viewport.is_busy else None

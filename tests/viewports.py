@@ -1,0 +1,90 @@
+"""A rendered viewport in the bpy module, which has 3D views but never draws them."""
+
+import time
+from types import SimpleNamespace
+
+import bpy
+
+from ohao_blender.engine.viewport import Viewport
+
+_PATIENCE_SECONDS = 600
+
+
+class _Engine:
+    """The methods that a viewport calls. Python cannot make a real engine."""
+
+    caption = ""
+
+    def tag_redraw(self):
+        pass
+
+    def update_stats(self, _stats, info):
+        self.caption = info
+
+
+class Window:
+    """Calls a viewport as Blender would: after each update of the depsgraph, and to draw."""
+
+    def __init__(self, width, height, screen="Layout"):
+        self.area = next(a for a in bpy.data.screens[screen].areas if a.type == "VIEW_3D")
+        self.space = self.area.spaces.active
+        self.view = self.space.region_3d
+        self.region = SimpleNamespace(width=width, height=height)
+        self.context = SimpleNamespace(
+            space_data=self.space,
+            region_data=self.view,
+            region=self.region,
+            scene=bpy.context.scene,
+            preferences=bpy.context.preferences,
+        )
+        self.engine = _Engine()
+        self.viewport = Viewport(self.engine)
+        self.update_seconds = 0.0
+        self.update()
+        bpy.app.handlers.depsgraph_update_post.append(self._on_update)
+        bpy.app.handlers.frame_change_post.append(self._on_update)
+
+    def _on_update(self, _scene, depsgraph):
+        if depsgraph.mode == "VIEWPORT":
+            start = time.perf_counter()
+            self.viewport.update(self.context, depsgraph)
+            self.update_seconds += time.perf_counter() - start
+
+    def update(self):
+        """As after a change to the view's own settings."""
+        self.viewport.update(self.context, bpy.context.evaluated_depsgraph_get())
+
+    def draw(self):
+        self.viewport.draw(self.context, bpy.context.evaluated_depsgraph_get())
+
+    def follow(self):
+        self.viewport.follow(self.context, bpy.context.evaluated_depsgraph_get())
+
+    def wait_for(self, is_ready):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not is_ready(status := self.viewport.live.status):
+            assert time.monotonic() < deadline
+            time.sleep(0.002)
+        return status
+
+    def finish(self):
+        """The status once the view has all its samples."""
+        while self.viewport.converter.backlog:
+            self.update()
+        self.follow()
+        assert self.viewport.scene, self.viewport.caption()
+        status = self.wait_for(lambda status: status.finished is self.viewport.scene)
+        if status.error:
+            raise status.error
+        return status
+
+    def close(self):
+        for handlers in (
+            bpy.app.handlers.depsgraph_update_post,
+            bpy.app.handlers.frame_change_post,
+        ):
+            handlers.remove(self._on_update)
+        thread = self.viewport.live.thread
+        del self.viewport
+        thread.join(_PATIENCE_SECONDS)
+        assert not thread.is_alive()
