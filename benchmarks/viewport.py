@@ -75,7 +75,7 @@ def time_first_frames(path, repeats):
     live.stop()
 
 
-def time_main_thread(path, repeats):
+def time_main_thread(path, repeats, clock):
     import bpy
     import gpu
     import numpy as np
@@ -85,7 +85,7 @@ def time_main_thread(path, repeats):
 
     bpy.ops.wm.open_mainfile(filepath=str(path))
     gpu.init()
-    window = Window(*SIZE)
+    window = Window(*SIZE, clock=clock)
     target = [each for each in bpy.data.objects if each.type == "MESH"][-1]
     socket = next(
         socket
@@ -95,9 +95,9 @@ def time_main_thread(path, repeats):
     )
 
     def timed_draw():
-        start = time.perf_counter()
+        start = clock()
         window.draw()
-        return time.perf_counter() - start
+        return clock() - start
 
     with gpu.types.GPUOffScreen(*SIZE, format="RGBA16F").bind():
         window.draw()
@@ -112,9 +112,9 @@ def time_main_thread(path, repeats):
                 window.update_seconds = 0
                 setattr(owner, value, getattr(owner, value) + 0.01)
                 depsgraph = bpy.context.evaluated_depsgraph_get()
-                start = time.perf_counter()
+                start = clock()
                 window.viewport.follow(window.context, depsgraph)
-                seconds.append(window.update_seconds + time.perf_counter() - start)
+                seconds.append(window.update_seconds + clock() - start)
                 window.wait_for(lambda status: status.frame.scene is window.viewport.scene)
             report(name, seconds)
         # Full frames arrive faster than a software driver could render them.
@@ -139,11 +139,13 @@ def main():
     source.add_argument("blend", type=Path, nargs="?")
     source.add_argument("--snapshot", type=Path)
     parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--busy", action="store_true", help="count only the thread's CPU time")
     arguments = parser.parse_args()
     if arguments.snapshot:
         time_first_frames(arguments.snapshot, arguments.repeats)
     else:
-        time_main_thread(arguments.blend, arguments.repeats)
+        clock = time.thread_time if arguments.busy else time.perf_counter
+        time_main_thread(arguments.blend, arguments.repeats, clock)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ class _Engine:
 class Window:
     """Calls a viewport as Blender would: after each update of the depsgraph, and to draw."""
 
-    def __init__(self, width, height, screen="Layout"):
+    def __init__(self, width, height, screen="Layout", clock=time.perf_counter):
         self.area = next(a for a in bpy.data.screens[screen].areas if a.type == "VIEW_3D")
         self.space = self.area.spaces.active
         self.view = self.space.region_3d
@@ -39,16 +39,16 @@ class Window:
         )
         self.engine = _Engine()
         self.viewport = Viewport(self.engine)
-        self.update_seconds = 0.0
+        self.clock, self.update_seconds = clock, 0.0
         self.update()
         bpy.app.handlers.depsgraph_update_post.append(self._on_update)
         bpy.app.handlers.frame_change_post.append(self._on_update)
 
     def _on_update(self, _scene, depsgraph):
         if depsgraph.mode == "VIEWPORT":
-            start = time.perf_counter()
+            start = self.clock()
             self.viewport.update(self.context, depsgraph)
-            self.update_seconds += time.perf_counter() - start
+            self.update_seconds += self.clock() - start
 
     def update(self):
         """As after a change to the view's own settings."""

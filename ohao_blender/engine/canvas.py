@@ -63,7 +63,7 @@ class Canvas:
         if self._shown is None:
             return
         gpu.state.blend_set("ALPHA_PREMULT")
-        with gpu.matrix.push_pop():
+        with gpu.matrix.push_pop():  # type: ignore[attr-defined]
             gpu.matrix.scale((width, height))
             for texture, batch in self._shown.bands:
                 shader.uniform_sampler("image", texture)

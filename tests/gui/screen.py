@@ -1,0 +1,93 @@
+"""Inside Blender: waits for OHAO's viewports, and reads what Xvfb shows of them."""
+
+import gc
+import time
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+FOLDER = Path("/tmp")
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def areas():
+    return [area for area in window().screen.areas if area.type == "VIEW_3D"]
+
+
+def region_of(area):
+    return next(region for region in area.regions if region.type == "WINDOW")
+
+
+def in_view(operator, *arguments, **options):
+    area = areas()[0]
+    with bpy.context.temp_override(window=window(), area=area, region=region_of(area)):
+        operator(*arguments, **options)
+
+
+def viewports():
+    return [each for each in gc.get_objects() if type(each).__name__ == "Viewport"]
+
+
+def redraws(count=4):
+    for _ in range(count):
+        for area in areas():
+            area.tag_redraw()
+        yield
+
+
+def finished():
+    """Asks for no redraw while it waits, since OHAO must do that itself."""
+    for _ in range(4):
+        yield
+    while not (found := viewports()) or any(each.is_busy for each in found):
+        del found
+        yield
+    captions = [each.caption() for each in found]
+    del found
+    yield
+    return captions
+
+
+def drag(button, pixels):
+    region = region_of(areas()[0])
+    x, y = region.x + region.width // 2, region.y + region.height // 2
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    window().event_simulate(button, "PRESS", x=x, y=y)
+    for step in range(10, pixels, 10):
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=x + step, y=y)
+        yield
+    window().event_simulate(button, "RELEASE", x=x + pixels, y=y)
+
+
+def press(key, **modifiers):
+    region = region_of(areas()[0])
+    place = {"x": region.x + region.width // 2, "y": region.y + region.height // 2}
+    window().event_simulate("MOUSEMOVE", "NOTHING", **place)
+    for action in ("PRESS", "RELEASE"):
+        window().event_simulate(key, action, **place, **modifiers)
+    yield from redraws(2)
+
+
+def grab():
+    """RGB, top row first. Blender's own screenshots are black under Xvfb."""
+    time.sleep(0.2)
+    data = (FOLDER / "Xvfb_screen0").read_bytes()
+    width, height = np.frombuffer(data, ">u4", 6)[4:].tolist()  # an XWD file's header
+    return np.frombuffer(data[-4 * width * height :], np.uint8).reshape(height, width, 4)[
+        ..., 2::-1
+    ]
+
+
+def color_at(pixels, point, area):
+    """Of the pixels where a point in the scene is seen, or None if it is out of view."""
+    region = region_of(area)
+    place = location_3d_to_region_2d(region, area.spaces.active.region_3d, point)
+    if place is None or not (0 < place.x < region.width and 0 < place.y < region.height):
+        return None
+    x, y = window().x + region.x + int(place.x), window().y + region.y + int(place.y)
+    return np.median(pixels[::-1][y - 4 : y + 5, x - 4 : x + 5], axis=(0, 1)).tolist()
