@@ -19,7 +19,7 @@ import score
 
 import rt_backend
 from rt_backend.gpu.device import Device
-from rt_backend.image_files import write_picture
+from rt_backend.image_files import write_pictures
 from rt_backend.renderer import Renderer
 
 PROFILED_SAMPLES = 32
@@ -60,7 +60,7 @@ def measure(path, samples, pictures):
     times, pair = zip(*(timed_render(sampled(scene, samples, s)) for s in (1, 2)), strict=True)
     seconds, pair = np.mean(times) - warm, np.stack(pair)
     if pictures:
-        write_picture(pictures / f"{path.stem}.png", pair[0], scene.color_space)
+        write_pictures(pictures / f"{path.stem}.png", {"Combined": pair[0]}, scene)
     variance = metrics.variance(pair)
     try:
         ratio, bias = score.score(path.stem, seconds, pair[..., :3])

@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from rt_backend import shapes
 from rt_backend.gpu.device import Device
-from rt_backend.image_files import write_picture
+from rt_backend.image_files import write_pictures
 from rt_backend.renderer import Renderer
 from rt_backend.scene import Film, Lamp, Object, Sampling, Scene
 
@@ -59,7 +59,7 @@ def main():
             f"{picture[..., 3].mean():.0%} of the frame covered"
         )
     if arguments.picture:
-        write_picture(arguments.picture, picture[::-1], scene.color_space)
+        write_pictures(arguments.picture, {"Combined": picture[::-1]}, scene)
 
 
 if __name__ == "__main__":

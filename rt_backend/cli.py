@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from .errors import OhaoError
-from .image_files import check_writable, write_picture
-from .pictures import framed
+from .image_files import check_writable, write_pictures
+from .pictures import finished
 from .snapshot import load
 
 # Commands import the GPU modules themselves: without a Vulkan loader, the import is the error.
@@ -35,7 +36,7 @@ def _render(arguments: argparse.Namespace) -> int:
 
     check_writable(arguments.output)
     scene = load(arguments.snapshot)
-    chosen = {name: getattr(arguments, name) for name in ("samples", "seed")}
+    chosen = {name: getattr(arguments, name) for name in ("samples", "seed", "adaptive_threshold")}
     sampling = replace(scene.sampling, **{k: v for k, v in chosen.items() if v is not None})
     device = Device(arguments.device)
     with Renderer(device) as renderer:
@@ -46,8 +47,8 @@ def _render(arguments: argparse.Namespace) -> int:
         with tqdm(desc=title, total=sampling.samples, unit="sample") as bar:
             for progress in renderer.run():
                 bar.update(progress.samples - bar.n)
-        picture = framed(renderer.picture(), scene.film)
-    write_picture(arguments.output, picture, scene.color_space)
+        pictures = finished(renderer)
+    write_pictures(arguments.output, pictures, scene)
     return 0
 
 
@@ -66,6 +67,13 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _threshold(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="ohao", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -77,6 +85,9 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("-o", "--output", type=Path, required=True, help=".exr, .png or .npy")
     render.add_argument("--samples", type=_positive, help="default: the file's")
     render.add_argument("--seed", type=int, help="default: the file's")
+    render.add_argument(
+        "--adaptive-threshold", type=_threshold, metavar="T", help="0 is off. Default: the file's"
+    )
     render.set_defaults(run=_render)
 
     audit = commands.add_parser("audit", help="check every route against an exhaustive search")

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from .film.fields import Record
 from .glsl import assemble
 from .gpu.bindings import Bindings
 from .gpu.device import Device
@@ -36,6 +37,8 @@ class Context:
         """What shaders see as `frame`, after `upload_frame`."""
         self.has_motion = False
         """Whether geometry is blurred. Kernels made while it is not have no code for that."""
+        self.record = Record([], [])
+        """What paths write down for the passes. Kernels are compiled for it."""
         self.work: Counter[str] = Counter()
         """How often each kind of work has been done, such as "tlas_refits"."""
 
@@ -49,8 +52,9 @@ class Context:
         generated: Mapping[str, str] | None = None,
     ) -> str:
         abilities = {"HAS_SUBGROUP_BALLOT": self.device.adapter.has_subgroup_ballot}
+        files = {"generated/fields.glsl": self.record.glsl, **(generated or {})}
         return assemble(
-            name, {**abilities, "HAS_MOTION": self.has_motion, **(defines or {})}, generated
+            name, {**abilities, "HAS_MOTION": self.has_motion, **(defines or {})}, files
         )
 
     def kernel(

@@ -20,6 +20,8 @@ _CONSTANTS = (
     "GROUP_SIZE",
     "BVH_HEIGHT",
     "WORLD_MATERIAL",
+    "NOISE_BLOCK",
+    "NOISE_TILE",
     "TOP_KEYS",
     "SHUTTER_STEPS",
 )

@@ -3,25 +3,48 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from .errors import OhaoError
 from .files import replacing
-from .scene import ColorSpace
+from .film.mattes import matte_metadata
+from .film.passes import chosen_passes
+from .scene import Scene
+
+Pictures = Mapping[str, np.ndarray]
+"""By the name of the pass, top row first. Only EXR holds more than "Combined"."""
 
 
-def _write_exr(path: Path, picture: np.ndarray, _space: ColorSpace) -> None:
+def _layered(pictures: Pictures, scene: Scene) -> dict[str, np.ndarray]:
+    """The channels of a multilayer file, named as Blender names them."""
+    known = chosen_passes(scene.film.passes)
+    return {
+        f"{scene.film.layer}.{name}.{channel}": np.ascontiguousarray(picture[..., index])
+        for name, picture in pictures.items()
+        for index, channel in enumerate(
+            known[name].channels if name in known else "RGBA"[: picture.shape[2]]
+        )
+    }
+
+
+def _write_exr(path: Path, pictures: Pictures, scene: Scene) -> None:
     import OpenEXR
 
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
-    OpenEXR.File(header, {"RGBA": np.ascontiguousarray(picture)}).write(str(path))
+    channels = {"RGBA": np.ascontiguousarray(pictures["Combined"])}
+    if len(pictures) > 1:
+        header |= {"BlenderMultiChannel": "Blender V2.55.1 and newer", **matte_metadata(scene)}
+        channels = _layered(pictures, scene)
+    OpenEXR.File(header, channels).write(str(path))
 
 
-def _write_png(path: Path, picture: np.ndarray, space: ColorSpace) -> None:
+def _write_png(path: Path, pictures: Pictures, scene: Scene) -> None:
     from PIL import Image
 
+    picture, space = pictures["Combined"], scene.color_space
     alpha = picture[..., 3:]
     straight = picture[..., :3] / np.where(alpha > 0, alpha, 1)
     linear = (straight @ np.linalg.inv(space.from_rec709).T).clip(0, 1)
@@ -29,9 +52,9 @@ def _write_png(path: Path, picture: np.ndarray, space: ColorSpace) -> None:
     Image.fromarray((np.dstack([encoded, alpha]) * 255 + 0.5).astype(np.uint8)).save(path)
 
 
-def _write_npy(path: Path, picture: np.ndarray, _space: ColorSpace) -> None:
+def _write_npy(path: Path, pictures: Pictures, _scene: Scene) -> None:
     with path.open("wb") as file:
-        np.save(file, picture)
+        np.save(file, pictures["Combined"])
 
 
 _WRITERS = {".exr": _write_exr, ".png": _write_png, ".npy": _write_npy}
@@ -45,9 +68,9 @@ def check_writable(path: Path) -> None:
         raise OhaoError(f"Cannot write {path}. Choose a file in a folder that you can write to.")
 
 
-def write_picture(path: Path, picture: np.ndarray, space: ColorSpace) -> None:
+def write_pictures(path: Path, pictures: Pictures, scene: Scene) -> None:
     try:
         with replacing(path) as partial:
-            _WRITERS[path.suffix.lower()](partial, picture, space)
+            _WRITERS[path.suffix.lower()](partial, pictures, scene)
     except (OSError, RuntimeError) as error:
         raise OhaoError(f"Cannot write {path}: {error}. Check the disk's free space.") from error

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +25,8 @@ class Status:
     progress: Progress | None = None
     picture: np.ndarray | None = None
     is_done: bool = False
+    passes: dict[str, np.ndarray] = field(default_factory=dict)
+    """Beside the picture, once it is done."""
 
 
 class Job:
@@ -66,4 +68,6 @@ class Job:
                     status = replace(status, picture=renderer.picture())
                     next_preview = time.monotonic() + _PREVIEW_SECONDS
                 self._status = status = replace(status, progress=progress)
-            return replace(status, picture=renderer.picture(), is_done=True)
+            return replace(
+                status, picture=renderer.picture(), passes=renderer.passes(), is_done=True
+            )

@@ -39,10 +39,20 @@ TRANSFORM = GpuType("mat3x4", np.dtype(("f4", (3, 4))))
 MATRIX = GpuType("mat3", np.dtype(("f4", (3, 3))))
 
 
+def _used_bytes(dtype: np.dtype) -> int:
+    if not dtype.fields:
+        return dtype.itemsize
+    return max(place[1] + _used_bytes(place[0]) for place in dtype.fields.values())
+
+
 def struct(name: str, /, **members: GpuType) -> GpuType:
-    """GLSL's scalar layout is C's, as long as a member that is padded is followed by an address."""
+    """GLSL's scalar layout is C's, except that it fills the padding at the end of a member."""
     dtype = np.dtype([(key, member.dtype) for key, member in members.items()], align=True)
-    body = "".join(f"    {member.glsl} {key};\n" for key, member in members.items())
+    body = "".join(
+        f"    {member.glsl} {key};\n"
+        + f"    uint {key}_padding;\n" * (_used_bytes(member.dtype) < member.size)
+        for key, member in members.items()
+    )
     return GpuType(name, dtype, f"struct {name} {{\n{body}}};", tuple(members.values()))
 
 

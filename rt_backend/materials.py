@@ -13,7 +13,7 @@ from .graph.emit import closure_dispatch
 from .graph.expr import Resource
 from .graph.tree import Tree
 from .numbering import Numbering
-from .scene import ColorSpace, Material, Scene
+from .scene import Material, Scene
 from .structs import MATERIAL, NONE, WORLD_MATERIAL, MaterialFlag
 from .textures import Textures
 
@@ -55,7 +55,6 @@ class Materials:
         self.table = MATERIAL.zeros(0)
         self.graphs: list[str] = []
         """The GLSL of each distinct kernel."""
-        self._color_space = ColorSpace()
         self._table, self._values = context.table(), context.table()
         assert self.rows[WORLD] == WORLD_MATERIAL
 
@@ -64,16 +63,19 @@ class Materials:
         sources = uses_of(scene)
         for use in self.sources.keys() - sources.keys():
             self.rows.release(use)
-        kept = self.sources if scene.color_space == self._color_space else {}
+        aovs = tuple(name for name, _ in scene.film.passes.aovs)
         self.programs = {
-            use: self.programs[use]
-            if kept.get(use) is material
-            else compile_material(
-                material, scene.color_space, use.target, editable=self._editable, solid=use.solid
+            use: compile_material(
+                material,
+                scene.color_space,
+                use.target,
+                editable=self._editable,
+                solid=use.solid,
+                aovs=aovs,
             )
             for use, material in sources.items()
         }
-        self.sources, self._color_space = sources, scene.color_space
+        self.sources = sources
         self.graphs = sorted({each.code.kernel or "" for each in self.programs.values()} - {""})
 
     def needs(self, kind: str) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Hashable
+from zlib import crc32
 
 
 class Numbering:
@@ -24,3 +25,8 @@ class Numbering:
     def size(self) -> int:
         """The length of a table that has a row for every number."""
         return len(self._numbers) + len(self._free)
+
+
+def name_id(name: str) -> int:
+    """How shaders know a light group or an AOV. A float holds it exactly."""
+    return crc32(name.encode()) >> 8

@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 import warnings
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .scene import Film, Scene
 
+if TYPE_CHECKING:
+    from .renderer import Renderer
 
-def framed(region: np.ndarray, film: Film) -> np.ndarray:
+
+def _framed(region: np.ndarray, film: Film) -> np.ndarray:
     """The rendered region as files hold it: top row first, and within the frame unless cropped."""
     left, bottom, width, height = film.region
     margins = (bottom, film.height - bottom - height), (left, film.width - left - width), (0, 0)
     return (region if film.crop else np.pad(region, margins))[::-1]
 
 
-def render(scene: Scene, *, device: str = "", route: str = "auto") -> np.ndarray:
-    """Linear, premultiplied float RGBA, top row first. Warnings go through `warnings`."""
+def finished(renderer: Renderer) -> dict[str, np.ndarray]:
+    """Combined and the film's other passes, as files hold them."""
+    assert renderer.scene
+    regions = {"Combined": renderer.picture(), **renderer.passes()}
+    return {name: _framed(region, renderer.scene.film) for name, region in regions.items()}
+
+
+def render_passes(scene: Scene, *, device: str = "", route: str = "auto") -> dict[str, np.ndarray]:
+    """Float arrays of (height, width, channels) by Cycles' names, top row first.
+
+    Warnings go through `warnings`.
+    """
     from .gpu.device import Device
     from .renderer import Renderer
 
@@ -27,4 +41,9 @@ def render(scene: Scene, *, device: str = "", route: str = "auto") -> np.ndarray
             warnings.warn(warning, stacklevel=2)
         for _ in renderer.run():
             pass
-        return framed(renderer.picture(), scene.film)
+        return finished(renderer)
+
+
+def render(scene: Scene, *, device: str = "", route: str = "auto") -> np.ndarray:
+    """The Combined pass: linear, premultiplied RGBA."""
+    return render_passes(scene, device=device, route=route)["Combined"]

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from .camera import CameraBuffers
 from .closure_tables import load_tables
 from .context import Context
-from .film import FilmBuffers
+from .film.adaptive import stretches
+from .film.buffers import FilmBuffers
+from .film.mattes import MatteIds
+from .film.passes import chosen_passes
+from .film.plan import Plan, has_catchers
 from .geometry.instances import Instances
 from .geometry.meshes import Meshes
 from .geometry.object_attributes import ObjectAttributes
@@ -25,9 +28,10 @@ from .scene import Film, Sampling, Scene
 from .schedule import Pacer, Progress
 from .structs import SETTINGS
 from .textures import Textures
-from .wavefront import Wavefront, compile_stages
+from .wavefront import Batch, Wavefront, compile_stages
 
 _MOST_BOUNCES = 1022  # counters have ten bits
+_ALMOST_DONE = 0.999
 
 
 class Renderer:
@@ -53,11 +57,13 @@ class Renderer:
             self.wavefront = Wavefront(context)
             self._camera = CameraBuffers(context)
             self._film = FilmBuffers(context)
+            self._matte_ids = MatteIds(context)
             context.frame["tables"] = context.stream.store(context.memory, load_tables()).address
         except BaseException:
             context.close()
             raise
         self._placement = Placement()
+        self._plan, self._has_catchers = Plan(), False
         self._pacer = Pacer(is_gpu=device.adapter.kind != "CPU")
 
     def __enter__(self) -> Renderer:
@@ -76,22 +82,25 @@ class Renderer:
 
     def update(self, scene: Scene) -> None:
         """Does the least that brings the device from the last scene to this one."""
-        last = self.scene
-        if last is None or not scene.has_contents_of(last):
+        is_edited = self.scene is None or not scene.has_contents_of(self.scene)
+        if is_edited:
+            self._has_catchers = has_catchers(scene)
+        self._plan = Plan(scene, self._has_catchers)
+        if is_edited or self._plan.record.places != self.context.record.places:
             self._update_contents(scene)
         self.wavefront.reserve(
             scene.film.pixel_count * scene.sampling.samples, self.materials.register_count
         )
         self._set_sampling(scene.sampling)
         self._camera.update(scene.camera, scene.shutter, scene.film)
-        self._film.restart(scene.film)
+        self._film.restart(scene.film, self._plan, scene.sampling.adaptive_threshold > 0)
         self.scene = scene
 
     def _update_contents(self, scene: Scene) -> None:
         context, materials = self.context, self.materials
         context.frame["luminance"] = scene.color_space.luminance
         context.frame["from_rec709"] = scene.color_space.from_rec709
-        context.has_motion = scene.blurs_geometry
+        context.has_motion, context.record = scene.blurs_geometry, self._plan.record
         materials.compile(scene)
         lighting = self.lights.defines(scene)
         # Kernels compile on other threads while this one uploads and builds.
@@ -109,6 +118,9 @@ class Renderer:
         self.meshes.publish()
         self.route.update_instances(self.instances.update(objects), bool(mesh_changes))
         self._object_attributes.update(self.instances.objects.values())
+        context.frame["film"]["uv_attribute"] = self.meshes.attribute_ids["uv:"]
+        if scene.film.passes.mattes:
+            self._matte_ids.update(self.instances.objects.values(), materials)
 
         self.lights.update_emitters(scene)
         self.wavefront.use(self.stages)
@@ -125,9 +137,9 @@ class Renderer:
         self.wavefront.reserve(film.pixel_count, self.materials.register_count)
         self._set_sampling(Sampling())
         self._camera.look_at_world(*patch)
-        self._film.restart(film)
+        self._film.restart(film, Plan())
         pacer = Pacer(is_gpu=True)
-        for batch, _ in pacer.batches(film.pixel_count, 1, self.wavefront.capacity, 0):
+        for batch in pacer.batches(film.pixel_count, range(1), self.wavefront.capacity, 0):
             self.wavefront.trace(batch, self._film.accumulate)
         return self._film.picture()
 
@@ -138,17 +150,44 @@ class Renderer:
         A caller that must answer sooner than usual gives `batch_seconds`.
         """
         assert self.scene, "call update first"
-        pixels, samples = self.scene.film.pixel_count, self.scene.sampling.samples
-        begun = time.perf_counter()
-        for batch, progress in self._pacer.batches(
-            pixels, samples, self.wavefront.capacity, pass_seconds, batch_seconds
-        ):
-            start = time.perf_counter()
-            self.wavefront.trace(batch, self._film.accumulate)
-            now = time.perf_counter()
-            self._pacer.observe(batch, now - start)
-            yield replace(progress, seconds=now - begun)
+        sampling, begun = self.scene.sampling, time.perf_counter()
+        done = traced = 0
+        for samples, paths_left in stretches(self._film, sampling):
+            pixels, paths = len(self._film.pixels), traced + paths_left
+            for batch in self._pacer.batches(
+                pixels, samples, self.wavefront.capacity, pass_seconds, batch_seconds
+            ):
+                self._trace(batch)
+                traced, seconds = traced + batch.paths, time.perf_counter() - begun
+                time_used = seconds / sampling.time_limit if sampling.time_limit else 0
+                if batch.first_pixel + batch.pixel_count == pixels:
+                    done += batch.sample_count
+                    if done == sampling.samples or time_used >= 1:
+                        yield Progress(done, sampling.samples, 1, seconds)
+                        return
+                fraction = min(max(traced / paths, time_used), _ALMOST_DONE)
+                yield Progress(done, sampling.samples, fraction, seconds)
+        yield Progress(sampling.samples, sampling.samples, 1, time.perf_counter() - begun)
+
+    def _trace(self, batch: Batch) -> None:
+        start = time.perf_counter()
+        for run in self._plan.runs:
+            self.wavefront.trace(batch._replace(run=run), self._film.accumulate)
+        self._pacer.observe(batch, time.perf_counter() - start)
 
     def picture(self) -> np.ndarray:
         """Linear, premultiplied RGBA of the film's region so far, bottom row first."""
+        if "Combined" in self._plan.passes:
+            return self.passes(["Combined"])["Combined"]
         return self._film.picture()
+
+    def passes(self, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
+        """Laid out like the picture. By default, those that the scene's film asks for.
+
+        Where the scene has denoising on, "Denoising Albedo" and "Denoising Normal" can be named.
+        """
+        assert self.scene
+        names = list(chosen_passes(self.scene.film.passes) if names is None else names)
+        passes = [self._plan.passes[name] for name in names]
+        made = self._film.develop(passes, self.scene.sampling.samples) if names else []
+        return dict(zip(names, made, strict=True))

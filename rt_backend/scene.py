@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from .graph.tree import Tree
+from .numbering import name_id
 from .structs import Visibility
 
 Color = tuple[float, float, float]
@@ -63,8 +64,16 @@ class Links:
     listed_in: tuple[str, ...] = ()
 
 
+class _GivesLight:
+    light_group: str
+
+    @property
+    def light_group_id(self) -> int:
+        return name_id(self.light_group)
+
+
 @dataclass(frozen=True, eq=False)
-class Object:
+class Object(_GivesLight):
     """A mesh with materials, placed once or many times."""
 
     name: str
@@ -88,6 +97,10 @@ class Object:
     shadow_links: Links = Links()
     motion: np.ndarray | None = None
     """Float32 transforms at each key, (instances, keys, 3, 4)."""
+    light_group: str = ""
+    holdout: bool = False
+    asset: str = ""
+    """The name of its topmost parent, if it has one."""
 
     def take(self, instances: np.ndarray) -> Object:
         """The same object with only some of its instances."""
@@ -130,7 +143,7 @@ class TiledImage:
 
 
 @dataclass(frozen=True, eq=False)
-class Lamp:
+class Lamp(_GivesLight):
     name: str
     kind: Literal["POINT", "SPOT", "AREA", "SUN"]
     transform: np.ndarray
@@ -160,10 +173,11 @@ class Lamp:
     """Like the next two, for the Object Info node."""
     pass_index: int = 0
     random: float = 0.0
+    light_group: str = ""
 
 
 @dataclass(frozen=True, eq=False)
-class World:
+class World(_GivesLight):
     material: Material
     visibility: int = Visibility.ALL.value
     sampled: bool = True
@@ -171,6 +185,7 @@ class World:
     """The width of the importance map. Without it, the world's images decide."""
     casts_shadows: bool = True
     max_bounces: int = 1024
+    light_group: str = ""
 
 
 @dataclass(frozen=True)
@@ -245,6 +260,22 @@ class Shutter:
 
 
 @dataclass(frozen=True)
+class Passes:
+    """What is rendered beside Combined."""
+
+    names: tuple[str, ...] = ()
+    """Of Cycles' built-in passes, such as "Diffuse Direct"."""
+    aovs: tuple[tuple[str, Literal["COLOR", "VALUE"]], ...] = ()
+    light_groups: tuple[str, ...] = ()
+    mattes: tuple[Literal["Object", "Material", "Asset"], ...] = ()
+    matte_depth: int = 6
+    alpha_threshold: float = 0.5
+    mist: tuple[float, float, float] = (5.0, 25.0, 2.0)
+    """Where it starts, how deep it is, and the power with which it grows."""
+    occlusion_distance: float = 10.0
+
+
+@dataclass(frozen=True)
 class Film:
     width: int
     height: int
@@ -255,6 +286,10 @@ class Film:
     exposure: float = 1.0
     filter: Literal["BOX", "GAUSSIAN", "BLACKMAN_HARRIS"] = "BLACKMAN_HARRIS"
     filter_width: float = 1.5
+    clear_glass: float | None = None
+    """The roughness up to which a transparent film shows through glass."""
+    layer: str = "ViewLayer"
+    passes: Passes = Passes()
 
     @property
     def region(self) -> tuple[int, int, int, int]:
@@ -283,6 +318,11 @@ class Sampling:
     filter_glossy: float = 1.0
     reflective_caustics: bool = True
     refractive_caustics: bool = True
+    adaptive_threshold: float = 0.0
+    """With 0, every pixel gets all samples."""
+    adaptive_min_samples: int = 0
+    """With 0, the threshold decides."""
+    time_limit: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -331,8 +371,9 @@ class Scene:
         )
 
     def has_contents_of(self, other: Scene) -> bool:
-        """Whether at most the camera, the film and the sampling differ."""
+        """Whether at most the camera, the sampling and the film apart from its passes differ."""
         names = ("world", "meshes", "objects", "materials", "images", "lamps", "color_space")
         pairs = ((getattr(self, name), getattr(other, name)) for name in names)
         is_same = all(ours is theirs or ours == theirs for ours, theirs in pairs)
+        is_same &= self.film.passes == other.film.passes
         return is_same and (self.shutter is None) == (other.shutter is None)

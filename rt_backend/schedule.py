@@ -13,7 +13,7 @@ _MOST_SAMPLES_IN_A_PASS = 64
 @dataclass(frozen=True)
 class Progress:
     samples: int
-    """That every pixel has."""
+    """That every pixel has, unless it needs no more."""
     total_samples: int
     fraction: float
     seconds: float = 0.0
@@ -33,28 +33,26 @@ class Pacer:
     def batches(
         self,
         pixels: int,
-        samples: int,
+        samples: range,
         capacity: int,
         pass_seconds: float,
         batch_seconds: float = 0,
-    ) -> Iterator[tuple[Batch, Progress]]:
-        """Each batch, with the progress once it is done. A pass covers the whole picture.
+    ) -> Iterator[Batch]:
+        """A pass covers all the pixels.
 
         Several samples of a pixel are traced side by side, because their rays are so alike.
         """
-        done, batch_seconds = 0, batch_seconds or self._batch_seconds
-        while done < samples:
+        done, batch_seconds = samples.start, batch_seconds or self._batch_seconds
+        while done < samples.stop:
             affordable = int(self._paths_per_second * pass_seconds / pixels)
-            count = max(min(affordable, samples - done, _MOST_SAMPLES_IN_A_PASS), 1)
+            count = max(min(affordable, samples.stop - done, _MOST_SAMPLES_IN_A_PASS), 1)
             first = 0
             while first < pixels:
                 paths = min(int(self._paths_per_second * batch_seconds), capacity)
                 pieces = -(-(pixels - first) // max(paths // count, 1))
                 batch = Batch(first, -(-(pixels - first) // pieces), done, count)
                 first += batch.pixel_count
-                fraction = (done + count * first / pixels) / samples
-                complete = done + count * (first == pixels)
-                yield batch, Progress(complete, samples, fraction)
+                yield batch
             done += count
 
     def observe(self, batch: Batch, seconds: float) -> None:

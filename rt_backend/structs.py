@@ -25,6 +25,8 @@ LEAF = 0x80000000
 GROUP_SIZE = 128
 BVH_HEIGHT = 40
 WORLD_MATERIAL = 0
+NOISE_BLOCK = 8  # samples
+NOISE_TILE = 4  # pixels a side
 TOP_KEYS = 3  # of a moving hierarchy over instances
 SHUTTER_STEPS = 256
 
@@ -40,6 +42,7 @@ class Visibility(IntFlag):
     VOLUME = auto()
     RAYCAST = auto()  # of the Raycast node
     ALL = CAMERA | DIFFUSE | GLOSSY | TRANSMISSION | SHADOW | VOLUME | RAYCAST
+    CATCHER = 0x80  # of the rays that see shadow catchers alone
 
 
 # Geometry
@@ -80,6 +83,8 @@ OBJECT = struct(
     pass_index=FLOAT,
     terminator_offset=FLOAT,
     shading_offset=FLOAT,
+    holdout=UINT,
+    light_group_id=UINT,
 )
 
 # An instance's value is at `origin + stride * instance`, which may wrap around.
@@ -218,6 +223,7 @@ LAMP = struct(
     multiple_importance=UINT,
     max_bounces=UINT,
     material=UINT,
+    light_group_id=UINT,
     receivers=UINT,  # as in `Links`
     blockers=UINT,
 )
@@ -274,6 +280,7 @@ LIGHTS = struct(
     world_size=UVEC2,  # zero without a map
     world_irradiance=FLOAT,
     world_visibility=UINT,
+    world_light_group_id=UINT,
     world_casts_shadows=UINT,
     world_max_bounces=UINT,
     portal_count=UINT,
@@ -357,6 +364,7 @@ WAVEFRONT = struct(
     targets=array(HIT),
     links=array(UVEC2),  # the last bounce's receiver set, and the shadow ray's rule of blockers
     radiance=array(VEC4),
+    records=array(FLOAT),  # by field, and then by path
     queues=array(QUEUE),
     queued=array(UINT),
     bins=array(BIN),
@@ -366,7 +374,19 @@ WAVEFRONT = struct(
     bin_count=UINT,
 )
 
-BATCH = struct("Batch", first_pixel=UINT, pixel_count=UINT, first_sample=UINT, sample_count=UINT)
+
+class Run(IntEnum):
+    """What a batch is traced for. The picture comes last, and counts the samples."""
+
+    OCCLUSION = 0
+    CATCHERS_ALONE = 1
+    BACKDROP = 2  # the world behind the shadow catchers
+    PICTURE = 3
+
+
+BATCH = struct(
+    "Batch", first_pixel=UINT, pixel_count=UINT, first_sample=UINT, sample_count=UINT, run=UINT
+)
 
 
 class Projection(IntEnum):
@@ -407,6 +427,28 @@ CAMERA = struct(
     eye=EYE,
 )
 
+
+class Rule(IntEnum):
+    """How a pixel takes in its samples."""
+
+    SUM = 0
+    FIRST = 1
+    RANKED = 2
+
+
+TALLY = struct(
+    "Tally",
+    sums=array(FLOAT),
+    field=UINT,
+    width=UINT,
+    ranks=UINT,
+    rule=UINT,
+    run=UINT,
+    padding=UINT,
+)
+
+NOISE = struct("Noise", last_sum=VEC3, squares=VEC3)
+
 FILM = struct(
     "Film",
     pixels=array(UINT),  # x and y in 16 bits each, in the order of rendering
@@ -414,10 +456,21 @@ FILM = struct(
     counts=array(UINT),
     picture=array(VEC4),
     filter_offsets=array(FLOAT),
+    noise=array(NOISE),
+    tallies=array(TALLY),
+    object_ids=array(VEC2),  # for Cryptomatte: its own, and its asset's
+    material_ids=array(FLOAT),
     size=UVEC2,
     region=UVEC4,
     exposure=FLOAT,
     transparent=UINT,
+    clear_glass=FLOAT,  # the largest alpha of glass that the film shows through
+    measures_noise=UINT,
+    tally_count=UINT,
+    alpha_threshold=FLOAT,
+    mist=VEC3,
+    occlusion_distance=FLOAT,
+    uv_attribute=UINT,
 )
 
 SETTINGS = struct(
@@ -471,5 +524,7 @@ ENUMS = (
     LightKind,
     PathFlag,
     QueueId,
+    Run,
     Projection,
+    Rule,
 )

@@ -11,6 +11,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from .film.passes import BUILT_IN, MOST_NAMED_PASSES
 from .scene import (
     Attribute,
     Camera,
@@ -165,6 +166,12 @@ def _check_film(film: Film) -> None:
     left, bottom, width, height = film.region
     fits = 0 <= left < left + width <= film.width and 0 <= bottom < bottom + height <= film.height
     _require(fits, "the film has no pixels, or its border is outside it")
+    passes = film.passes
+    _require(set(passes.names) <= BUILT_IN.keys(), "it asks for an unknown pass")
+    _require(0 < passes.matte_depth <= 16, "the Cryptomatte depth is out of range")
+    _require(
+        len(passes.aovs) + len(passes.light_groups) <= MOST_NAMED_PASSES, "it has too many passes"
+    )
 
 
 def check_scene(scene: Scene) -> None:

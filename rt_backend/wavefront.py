@@ -15,7 +15,7 @@ from .gpu.stopwatch import Stopwatch
 from .graph.nodes.traced import traces_rays
 from .materials import Materials
 from .routes.base import Route
-from .structs import BIN, BOUNCE, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId
+from .structs import BIN, BOUNCE, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId, Run
 
 _LARGEST_ARRAY = (1 << 30) - 256
 _MEMORY_SHARE = 1 / 8
@@ -29,6 +29,7 @@ class Batch(NamedTuple):
     pixel_count: int
     first_sample: int
     sample_count: int
+    run: Run = Run.PICTURE
 
     @property
     def paths(self) -> int:
@@ -93,7 +94,7 @@ class Wavefront:
         self.arrays: dict[str, Span] = {}
         self.queues = context.memory.allocate(len(QueueId) * QUEUE.size)
         self._bins = context.table()
-        self._registers = 0
+        self._sizes: dict[str, int] = {}
         self._stages: Stages | None = None
         self._round = Commands(context.device)
         self._stopwatch: Stopwatch | None = None
@@ -111,6 +112,7 @@ class Wavefront:
             "targets": HIT.size,
             "links": 8,
             "radiance": 16,
+            "records": 4 * max(self._context.record.size, 1),
             "queued": 4 * 4,
             "sorted": 2 * 4,
         }
@@ -122,19 +124,19 @@ class Wavefront:
             _LARGEST_ARRAY // max(sizes.values()),
             adapter.limits["maxComputeWorkGroupCount"][0] * GROUP_SIZE // 2,
         )
-        if capacity <= self.capacity and registers <= self._registers:
+        if capacity <= self.capacity and all(size <= self._sizes[k] for k, size in sizes.items()):
             return
         self._stream.release(*self.arrays.values())
         self._stream.submit()
         self.arrays = {
             name: self._context.memory.allocate(size * capacity) for name, size in sizes.items()
         }
-        self.capacity, self._registers = capacity, registers
+        self.capacity, self._sizes = capacity, sizes
         frame = self._context.frame["wavefront"]
         for name, span in self.arrays.items():
             frame[name] = span.address
         frame["queues"] = self.queues.address
-        frame["capacity"], frame["register_count"] = capacity, registers
+        frame["capacity"], frame["register_count"] = capacity, max(registers, 1)
 
     def use(self, stages: Stages) -> None:
         """Records a round, which waits for the stages' compiles."""

@@ -8,13 +8,14 @@ from typing import Any
 
 import bpy
 
-from rt_backend.scene import Scene
+from rt_backend.scene import Passes, Scene
 
 from . import settings
 from .backlog import Backlog
 from .camera import scene_camera
 from .changes import Changes, read_changes
 from .color_spaces import working_space
+from .layers import layer_overrides, layer_passes, layer_world
 from .materials import MaterialLibrary
 from .motion import with_camera_motion, with_motion
 from .population import Population
@@ -62,15 +63,17 @@ class Converter:
         if viewport:
             camera, film = view_of(viewport, depsgraph)
         else:
-            film = settings.film(source)
+            layer = depsgraph.view_layer
+            passes = layer_passes(source, layer)
+            film = replace(settings.film(source), layer=layer.name, passes=passes)
             camera = scene_camera(source, film.width / film.height, warnings, engine)
-        changes = self._changes(depsgraph)
+        changes = self._changes(depsgraph, film.passes)
         if viewport:
             self.backlog.ration(depsgraph, changes)
         materials, population = self._materials, self._population
         with materials.reading(depsgraph, changes):
             population.update(depsgraph, changes, viewport and viewport.space_data)
-            world = materials.world(source.world)
+            world = materials.world(layer_world(depsgraph))
             materials.keep_only(population.used_materials(), world)
         return Scene(
             camera,
@@ -86,17 +89,18 @@ class Converter:
             tuple(dict.fromkeys([*warnings, *population.warnings.values(), *materials.warnings])),
         )
 
-    def _changes(self, depsgraph: Any) -> Changes:
+    def _changes(self, depsgraph: Any, passes: Passes) -> Changes:
         """Starts afresh where the depsgraph's own list would not tell the whole story."""
         scene, color_space = depsgraph.scene, working_space()
         subject: tuple[Any, ...]
         subject = (hash(depsgraph), scene.session_uid, depsgraph.view_layer.name, color_space)
-        subject += (settings.image_limit(depsgraph),)
+        overrides = layer_overrides(depsgraph.view_layer)
+        subject += (settings.image_limit(depsgraph), passes.aovs, "UV" in passes.names, overrides)
         last_frame, self._frame = self._frame, depsgraph.scene_eval.frame_current_final
         if subject != self._subject:
             self._subject = subject
-            self._materials = MaterialLibrary(color_space, self._editable, self.work)
-            self._population = Population(self._materials, self._editable, self.work)
+            self._materials = MaterialLibrary(color_space, passes, self._editable, self.work)
+            self._population = Population(self._materials, overrides, self._editable, self.work)
             return Changes()
         changes = read_changes(depsgraph)
         changes.regrouped |= self._frame != last_frame

@@ -8,8 +8,7 @@ from typing import Any
 from rt_backend.scene import Lamp
 
 from .hashes import name_hash
-from .objects import UNPLACED, instancer_visibility
-from .settings import object_visibility
+from .objects import UNPLACED, inherited
 from .walk import Placed
 
 
@@ -43,7 +42,6 @@ def convert_lamp(source: Any, parent: Any, material: str | None) -> Lamp:
         (red, green, blue),
         material,
         normalize=getattr(light, "normalize", True),
-        visibility=object_visibility(source) & instancer_visibility(parent),
         casts_shadows=light.use_shadow,
         multiple_importance=light.cycles.use_multiple_importance_sampling,
         max_bounces=light.cycles.max_bounces,
@@ -51,6 +49,7 @@ def convert_lamp(source: Any, parent: Any, material: str | None) -> Lamp:
         color=source.color[:],
         pass_index=source.pass_index,
         random=name_hash(source.name) / 2**32,
+        **inherited(source, parent),
         **_shape(light),
     )
 

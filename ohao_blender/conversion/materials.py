@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from rt_backend.graph.compiler import Target, compile_material
-from rt_backend.scene import ColorSpace, Image, Material, TiledImage, World
+from rt_backend.scene import ColorSpace, Image, Material, Passes, TiledImage, World
 
 from .bulk import key_of
 from .changes import Changes
@@ -31,14 +31,17 @@ class _Needs(NamedTuple):
 class MaterialLibrary:
     """Converts each shader once, and again when it is edited."""
 
-    def __init__(self, color_space: ColorSpace, editable: bool, work: Counter[str]) -> None:
+    def __init__(
+        self, color_space: ColorSpace, passes: Passes, editable: bool, work: Counter[str]
+    ) -> None:
+        self._aovs = tuple(name for name, _ in passes.aovs)
         self.color_space, self._editable, self._work = color_space, editable, work
         self.materials: dict[str, Material] = {}
         self.images: dict[str, Image | TiledImage] = {}
         self.warnings: list[str] = []
         self.asking: set[str] = set()
         """Those that this update has found to read attributes that they did not read before."""
-        self.distant_attributes: set[str] = set()
+        self.distant_attributes = {"uv:"} if "UV" in passes.names else set()
         """What Raycast nodes have asked for, which every mesh needs."""
         self.properties: list[str] = []
         """The names that materials have looked up on objects."""
@@ -53,12 +56,13 @@ class MaterialLibrary:
         """Spans an update. Images load at its end, when it is known which are used."""
         loader = ImageLibrary(depsgraph.scene_eval.frame_current, image_limit(depsgraph))
         self._trees = TreeReader(loader, depsgraph)
+        self._override = depsgraph.view_layer_eval.material_override
         self.asking = set()
         repainted = {key for key in self._image_warnings if key.partition("/")[0] in changes.images}
         for key, source in self._edited(depsgraph, changes, repainted).items():
             self._add(key, *read_shader(source, self._trees))
         yield
-        del self._trees
+        del self._trees, self._override
         if repainted or not self._is_settled:
             self._load_images(loader, repainted)
             groups = [*self._image_warnings.values(), *(n.warnings for n in self._needs.values())]
@@ -89,7 +93,9 @@ class MaterialLibrary:
         self._work["shader_reads"] += 1
         if kept(self.materials.get(key), material) is not material:
             return
-        program = compile_material(material, self.color_space, target, editable=self._editable)
+        program = compile_material(
+            material, self.color_space, target, editable=self._editable, aovs=self._aovs
+        )
         needs = _Needs(program.needs("attribute"), program.needs("image"), program.warnings)
         if key in self._needs and needs.attributes - self._needs[key].attributes:
             self.asking.add(key)
@@ -109,7 +115,7 @@ class MaterialLibrary:
         return key
 
     def worn_by(self, source: Any) -> tuple[str, ...]:
-        slots = [slot.material for slot in source.material_slots]
+        slots = [self._override] if self._override else [s.material for s in source.material_slots]
         return tuple(map(self._key_for, slots or [None]))
 
     def attributes_read_by(self, keys: Iterable[str]) -> set[str]:
@@ -131,6 +137,7 @@ class MaterialLibrary:
             resolution,
             getattr(source.cycles, "use_shadows", True),
             source.cycles.max_bounces,
+            source.lightgroup,
         )
         if not self._world or vars(world) != vars(self._world):
             self._world = world

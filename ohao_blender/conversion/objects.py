@@ -8,14 +8,22 @@ from typing import Any
 import numpy as np
 
 from rt_backend.scene import Object
+from rt_backend.structs import Visibility
 
 from . import settings
 from .bulk import key_of
 from .hashes import name_hash
+from .layers import Overrides
 from .object_attributes import first_property
 
 UNPLACED = np.zeros((0, 3, 4), np.float32)
 _UNSUPPORTED = {"CURVES": "hair", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
+
+
+def _topmost(source: Any) -> Any:
+    while source.parent:
+        source = source.parent
+    return source
 
 
 def _own_settings(source: Any) -> dict[str, Any]:
@@ -30,6 +38,9 @@ def _own_settings(source: Any) -> dict[str, Any]:
         "pass_index": source.pass_index,
         "terminator_offset": terminator_offset,
         "shading_offset": shading_offset,
+        "light_group": source.lightgroup,
+        "holdout": source.is_holdout,
+        "asset": _topmost(source.parent).name if source.parent else "",
     }
 
 
@@ -48,14 +59,28 @@ def fingerprint(source: Any, properties: Iterable[str]) -> tuple[Any, ...]:
     )
 
 
-def instancer_visibility(parent: Any) -> int:
-    return settings.object_visibility(parent) if parent else -1
+def inherited(source: Any, parent: Any) -> dict[str, Any]:
+    """The fields of an object or a lamp in which its instancer, if it has one, has a say."""
+    visibility, group = settings.object_visibility(source), source.lightgroup
+    if parent:
+        above = settings.object_visibility(parent)
+        visibility = visibility & above | (visibility | above) & Visibility.CATCHER.value
+        group = group or parent.lightgroup
+    return {"visibility": visibility, "light_group": group}
 
 
-def convert_object(source: Any, parent: Any, mesh: str, materials: tuple[str, ...]) -> Object:
+def convert_object(
+    source: Any, parent: Any, mesh: str, materials: tuple[str, ...], overrides: Overrides
+) -> Object:
     """`parent` is the instancer, if there is one. An instance's random number comes later."""
     fields = _own_settings(source)
-    fields["visibility"] &= instancer_visibility(parent)
+    if parent:
+        fields |= inherited(source, parent) | {"holdout": parent.is_holdout}
+    if overrides.held_out or overrides.indirect_only:
+        owner = key_of(parent or source)
+        fields["holdout"] |= owner in overrides.held_out
+        if owner in overrides.indirect_only and not fields["holdout"]:
+            fields["visibility"] &= ~Visibility.CAMERA.value
     random = None if parent else np.array([name_hash(source.name) / 2**32], np.float32)
     return Object(mesh=mesh, materials=materials, transforms=UNPLACED, random=random, **fields)
 

@@ -19,6 +19,7 @@ from rt_backend.scene import Lamp, Object
 from .bulk import key_of, read
 from .changes import Changes
 from .lamps import convert_lamp, place_lamp
+from .layers import Overrides
 from .linking import Linking
 from .materials import MaterialLibrary
 from .mesh_library import MeshLibrary
@@ -53,7 +54,10 @@ class _Standing(NamedTuple):
 
 
 class Population:
-    def __init__(self, materials: MaterialLibrary, editable: bool, work: Counter[str]) -> None:
+    def __init__(
+        self, materials: MaterialLibrary, overrides: Overrides, editable: bool, work: Counter[str]
+    ) -> None:
+        self._overrides = overrides
         self._materials, self._editable, self._work = materials, editable, work
         self.meshes = MeshLibrary(work)
         self.objects: dict[str, Object] = {}
@@ -185,14 +189,15 @@ class Population:
         self._work["visits"] += 1
         old_mesh, kind.mesh, kind.part, kind.placement = kind.mesh, None, None, None
         self.warnings.pop(key, None)
-        if source.type == "MESH":  # text, curves and metaballs come again as meshes
+        # Text, curves and metaballs come again as meshes.
+        if source.type == "MESH" and self._overrides.shows_surfaces:
             kind.mesh = self.meshes.key_for(source, key, old_mesh)
             if kind.mesh in self.meshes.meshes:
                 materials = self._materials.worn_by(source)
                 wanted = self._materials.attributes_read_by(materials)
                 self.meshes.add_attributes(kind.mesh, source, wanted)
                 attributes.ask(key, instance, wanted)
-                kind.part = convert_object(source, parent, kind.mesh, materials)
+                kind.part = convert_object(source, parent, kind.mesh, materials, self._overrides)
         elif source.type == "LIGHT":
             kind.part = convert_lamp(source, parent, self._materials.lamp(source.data))
         elif warning := warning_about(source):

@@ -56,7 +56,12 @@ def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
         samples = min(samples, view_layer.samples) if is_bounded else view_layer.samples
     seed = hash_pair(scene.frame_current, cycles.seed) if cycles.use_animated_seed else cycles.seed
     values = {ours: getattr(cycles, theirs) for ours, theirs in _SAMPLING.items()}
-    return Sampling(samples=samples, seed=seed, **values)
+    mode = "preview_" if is_viewport else ""
+    if getattr(cycles, f"use_{mode}adaptive_sampling"):
+        threshold = getattr(cycles, f"{mode}adaptive_threshold")
+        values["adaptive_threshold"] = threshold or max(1 / samples, 0.001)
+        values["adaptive_min_samples"] = getattr(cycles, f"{mode}adaptive_min_samples")
+    return Sampling(samples, seed, time_limit=0 if is_viewport else cycles.time_limit, **values)
 
 
 def film(scene: Any) -> Film:
@@ -65,6 +70,7 @@ def film(scene: Any) -> Film:
         max(size * render.resolution_percentage // 100, 1)
         for size in (render.resolution_x, render.resolution_y)
     )
+    sees_through_glass = render.film_transparent and cycles.film_transparent_glass
     return Film(
         width,
         height,
@@ -74,6 +80,7 @@ def film(scene: Any) -> Film:
         exposure=cycles.film_exposure,
         filter=cycles.pixel_filter_type,
         filter_width=1.0 if cycles.pixel_filter_type == "BOX" else cycles.filter_width,
+        clear_glass=cycles.film_transparent_roughness if sees_through_glass else None,
     )
 
 
@@ -96,7 +103,8 @@ def image_limit(depsgraph: Any) -> SizeLimit:
 
 def object_visibility(source: Any) -> int:
     kinds = sum(bit for name, bit in _RAYS.items() if getattr(source, f"visible_{name}"))
-    return kinds | Visibility.RAYCAST.value * getattr(source, "visible_raycast", False)
+    kinds |= Visibility.RAYCAST.value * getattr(source, "visible_raycast", False)
+    return kinds | Visibility.CATCHER.value * (source.is_shadow_catcher and kinds > 0)
 
 
 def world_visibility(world: Any) -> int:

@@ -9,6 +9,7 @@ import bpy
 
 from .final import render_frame
 from .lifetime import close_all
+from .passes import register_passes
 from .viewport import Viewport
 
 
@@ -24,6 +25,9 @@ class Engine(bpy.types.RenderEngine):
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:  # type: ignore[override]
         self._session = render_frame(self, depsgraph, self._session)
+
+    def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
+        register_passes(self, scene, renderlayer)
 
     def view_update(self, context: Any, depsgraph: Any) -> None:
         self._viewport = self._viewport or Viewport(self)

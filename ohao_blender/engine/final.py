@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
-import numpy as np
 
 from rt_backend.job import Job, Status
 from rt_backend.keeper import Keeper
@@ -17,6 +16,7 @@ from ..conversion.converter import Converter, for_active_view
 from ..preferences import device_and_route
 from ..reports import explain, publish
 from .lifetime import close_with
+from .passes import add_passes, fill_passes
 from .preview import as_preview
 
 _POLL_SECONDS = 0.05
@@ -53,6 +53,7 @@ def _render(engine: Any, depsgraph: Any, session: Session) -> None:
         engine.active_view_set(view)
         if index == 0:
             scene = session.converter.shot(depsgraph, engine)
+            add_passes(engine, scene)
         elif engine.test_break():
             return
         else:
@@ -66,7 +67,7 @@ def _render_view(
 ) -> None:
     engine.update_stats("", "Loading the scene and compiling kernels")
     width, height = scene.film.region[2:]
-    layer = depsgraph.view_layer.name if depsgraph.view_layer else ""
+    layer = scene.film.layer
     job = Job(scene, session.keeper, previews=not bpy.app.background)
     result = engine.begin_result(0, 0, width, height, layer=layer, view=engine.active_view_get())
     shown, last_stats = Status(), 0.0
@@ -78,7 +79,8 @@ def _render_view(
             if not engine.is_preview:
                 publish(depsgraph.scene, status.warnings or scene.warnings)
             if status.picture is not None and status.picture is not shown.picture:
-                _show(engine, result, status.picture)
+                fill_passes(result, {"Combined": status.picture, **status.passes})
+                engine.update_result(result)
             if status.is_done or time.monotonic() - last_stats > _STATS_SECONDS:
                 _report_progress(engine, status)
                 last_stats = time.monotonic()
@@ -86,11 +88,6 @@ def _render_view(
     finally:
         job.cancel()
         engine.end_result(result, cancel=shown.picture is None)
-
-
-def _show(engine: bpy.types.RenderEngine, result: Any, picture: np.ndarray) -> None:
-    result.layers[0].passes["Combined"].rect.foreach_set(picture.ravel())
-    engine.update_result(result)
 
 
 def _report_progress(engine: bpy.types.RenderEngine, status: Status) -> None:

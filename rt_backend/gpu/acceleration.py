@@ -28,8 +28,6 @@ INSTANCE_RECORD = np.dtype(
     [("transform", "f4", (3, 4)), ("index_and_mask", "u4"), ("flags", "u4"), ("structure", "u8")]
 )
 CUSTOM_INDEX_LIMIT = 1 << 24
-# A bit that no ray has. Mesa takes a mask of 0 for an inactive instance, and then loses others.
-_HIDDEN = 0x80
 
 
 def instance_records(
@@ -46,7 +44,6 @@ def instance_records(
         )
     records = np.empty(len(indices), INSTANCE_RECORD)
     records["transform"] = transforms
-    masks = np.where(masks, masks, _HIDDEN)
     records["index_and_mask"] = indices.astype("u4") | masks.astype("u4") << 24
     records["flags"] = np.where(opaque, FORCE_OPAQUE << 24, 0)
     records["structure"] = structures

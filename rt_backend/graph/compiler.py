@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -13,8 +14,8 @@ from ..scene import ColorSpace, Material
 from . import nodes  # noqa: F401  (registers the handlers)
 from .cutout import Cutout, split_cutout
 from .emit import Code, emit
-from .expr import FLOAT, Call, Constant, Expr, Resource, constant, equals, walk
-from .flatten import UnusableGraph, flatten
+from .expr import FLOAT, Call, Constant, Expr, Resource, calls, constant, equals, walk
+from .flatten import AOV, UnusableGraph, flatten
 from .lower import Lowering, SunDisc, lower
 from .nodes.bump import displaced
 from .nodes.spaces import on_lamp
@@ -25,6 +26,7 @@ from .shaders import (
     NOTHING,
     Part,
     Weighted,
+    both,
     can_be_transparent,
     weigh,
     without_transparency,
@@ -66,26 +68,40 @@ def compile_material(
     *,
     editable: bool = False,
     solid: bool = False,
+    aovs: tuple[str, ...] = (),
 ) -> Program:
-    """An `editable` program has the same code whatever its values. `solid` drops transparency."""
-    programs, options = _programs.setdefault(material, {}), (color_space, target, editable, solid)
+    """An `editable` program has the same code whatever its values. `solid` drops transparency.
+
+    Of the AOV Output nodes, only those named in `aovs` count.
+    """
+    programs = _programs.setdefault(material, {})
+    options = color_space, target, editable, solid, aovs
     if options not in programs:
         programs[options] = _compile(material, *options)
     return programs[options]
 
 
 def _compile(
-    material: Material, color_space: ColorSpace, target: Target, editable: bool, solid: bool
+    material: Material,
+    color_space: ColorSpace,
+    target: Target,
+    editable: bool,
+    solid: bool,
+    aovs: tuple[str, ...],
 ) -> Program:
     lowering = Lowering(target, color_space)
-    root = (fold_constants if editable else take_shortcuts)(_surface(material, lowering))
+    root = (fold_constants if editable else take_shortcuts)(
+        both(*_outputs(material, lowering, aovs))
+    )
     root = merge_duplicates(root, by_value=not editable)
     root = root if editable else write_out_values(root)
+    root, written = calls(root, both) or (NOTHING, NOTHING)
     if solid or target != "MATERIAL":
         root = without_transparency(root) if solid else root
         cutout = Cutout()
     else:
         cutout, root = split_cutout(root)
+    root = both(root, written)
     closures = [
         Weighted(each.closure, each.arguments, fold_constants(each.weight))
         for each in weigh(root, constant(FLOAT, 1))
@@ -110,15 +126,16 @@ def _compile(
     )
 
 
-def _surface(material: Material, lowering: Lowering) -> Expr:
+def _outputs(material: Material, lowering: Lowering, aovs: tuple[str, ...]) -> tuple[Expr, Expr]:
+    """The surface, and the AOVs."""
     try:
-        flat = flatten(material.tree, lowering.target)
+        flat = flatten(material.tree, lowering.target, aovs)
         if not flat:
-            return NOTHING
+            return NOTHING, NOTHING
         output = lower(flat, lowering)
     except UnusableGraph as reason:
         lowering.warnings.append(f"{reason}, so it renders black")
-        return NOTHING
+        return NOTHING, NOTHING
     if "Volume" in output.linked:
         lowering.warnings.append("its Volume output is not supported and was left out")
     surface = output.link_or("Surface", NOTHING)
@@ -126,8 +143,9 @@ def _surface(material: Material, lowering: Lowering) -> Expr:
     if displacement and material.displacement_method != "BUMP":
         lowering.warnings.append("its true displacement is not supported and is shown as a bump")
     if lowering.target == "LIGHT":
-        return on_lamp(surface)
-    return displaced(surface, displacement) if displacement else surface
+        return on_lamp(surface), NOTHING
+    written = reduce(both, (v for k, v in output.linked.items() if k.startswith(AOV)), NOTHING)
+    return displaced(surface, displacement) if displacement else surface, written
 
 
 def _parts(each: Weighted, editable: bool) -> list[Part]:

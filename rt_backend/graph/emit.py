@@ -151,7 +151,10 @@ def closure_dispatch(used: set[str], features: set[str], lobes: int) -> dict[str
             f"const uint MOST_LOBES = {min(max(lobes, 1), _MOST_LOBES)}u;",
         ],
         "tables": [declare_tables()],
-        "parameters": [line for each in known for line in _accessors(each)],
+        "parameters": [
+            *(f"const uint CLOSURE_{each.name.upper()} = {_kind(each)}u;" for each in known),
+            *(line for each in known for line in _accessors(each)),
+        ],
         "closures": [
             *(f'#include "{each.file}"' for each in closures),
             _switch("void add_closure(Closure c, float w)", closures, "add_{}(c, w); return;"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
@@ -10,6 +10,9 @@ from .tree import Link, Node, Socket, Tree
 
 PASS_THROUGH = "PassThrough"
 """A node that hands on its one input. Groups, reroutes and muted nodes become these."""
+
+AOV = "\0AOV"
+"""The start of the inputs through which the output node gets the AOV Output nodes."""
 
 MOST_NODES = 100_000
 OUTPUT_KINDS = {
@@ -113,10 +116,19 @@ def _resolve(scope: _Scope, link: Link) -> tuple[_Placed, str] | None:
     return (scope.path + name, node, scope), output
 
 
-def flatten(tree: Tree, target: str) -> dict[str, Node]:
+def _aov_outputs(scopes: Iterable[_Scope], names: Container[str]) -> Iterator[_Placed]:
+    for scope in scopes:
+        for name, node in scope.tree.nodes.items():
+            is_on = node.kind == "ShaderNodeOutputAOV" and node.bypass is None
+            if is_on and node.properties.get("aov_name") in names:
+                yield scope.path + name, replace(node, outputs={AOV: Socket("SHADER")}), scope
+
+
+def flatten(tree: Tree, target: str, aovs: Container[str] = ()) -> dict[str, Node]:
     """The output node comes last. Links that lead nowhere or close a loop in a group are cut."""
     _refuse_loops(tree)
-    found = _choose_output(_scopes(_Scope(tree), set()), OUTPUT_KINDS[target])
+    scopes = list(_scopes(_Scope(tree), set()))
+    found = _choose_output(scopes, OUTPUT_KINDS[target])
     if found is None:
         return {}
     finished: dict[str, Node] = {}
@@ -138,7 +150,8 @@ def flatten(tree: Tree, target: str) -> dict[str, Node]:
         finished[name] = replace(node, inputs=inputs)
 
     # Generators in place of recursion: a chain of nodes may be longer than Python's stack.
-    stack = [visit("", *found)]
+    written = list(_aov_outputs(scopes, aovs))
+    stack = [visit("", *found), *(visit(*each) for each in written)]
     while stack:
         if len(finished) + len(stack) > MOST_NODES:
             raise GraphTooLarge
@@ -146,4 +159,6 @@ def flatten(tree: Tree, target: str) -> dict[str, Node]:
             stack.append(visit(*needed))
         else:
             stack.pop()
+    links = {AOV + name: Socket("SHADER", link=(name, AOV)) for name, _, _ in written}
+    finished[""] = replace(finished[""], inputs={**finished[""].inputs, **links})
     return finished

@@ -90,7 +90,13 @@ def lamp_rows(lamps: Sequence[Lamp], colors: np.ndarray) -> tuple[np.ndarray, np
         if not (group := [lamps[index] for index in indices]):
             continue
         rows = LAMP.zeros(len(group))
-        for name in ("visibility", "casts_shadows", "multiple_importance", "max_bounces"):
+        for name in (
+            "visibility",
+            "casts_shadows",
+            "multiple_importance",
+            "max_bounces",
+            "light_group_id",
+        ):
             rows[name] = _column(group, name)
         rows["position"] = _column(group, "transform")[:, :, 3]
         with np.errstate(all="ignore"):

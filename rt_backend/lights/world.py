@@ -90,6 +90,7 @@ class WorldLight:
     def update(self, scene: Scene, render: RenderPatch) -> None:
         """A world of one colour needs no map: the BSDF's own samples are the best for it."""
         frame, world, program = self._frame, scene.world, self._materials.programs[WORLD]
+        frame["world_light_group_id"] = world.light_group_id if world else 0
         frame["world_visibility"] = world.visibility if world else Visibility.ALL
         if world:
             frame["world_casts_shadows"] = world.casts_shadows

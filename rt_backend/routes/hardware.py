@@ -6,6 +6,7 @@ Those know nothing of time, so what motion blur moves is in hierarchies of our o
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -68,18 +69,25 @@ class QueryRoute(Route):
         self.meshes.publish()
         self.context.frame["motion"]["hierarchy"] = self._moving.build_top(rows)
 
+    @cached_property
+    def _nothing(self) -> Structure:
+        """What hidden instances show. With a mask of 0, Mesa would lose other instances."""
+        stream, memory = self.context.stream, self.context.memory
+        point = stream.store(memory, np.zeros((3, 3), np.float32))
+        corners = stream.store(memory, np.arange(3, dtype=np.uint32))
+        return self.builder.build(acceleration.triangles(point, 3, corners, 1, refit=False))
+
     def _upload_records(self) -> Contents:
         rows = np.flatnonzero(~self.instances.is_moving)
         table = self.instances.table[rows] if self.context.has_motion else self.instances.table
         addresses = np.zeros(len(self.meshes.table), np.uint64)
         for mesh, structure in self._bottom.items():
             addresses[mesh.row] = structure.address
+        masks, structures = table["visibility"], addresses[table["mesh"]]
+        if not masks.all():
+            structures[masks == 0] = self._nothing.address
         records = acceleration.instance_records(
-            table["to_world"],
-            rows,
-            table["visibility"],
-            table["is_opaque"],
-            addresses[table["mesh"]],
+            table["to_world"], rows, masks.clip(1), table["is_opaque"], structures
         )
         self._records.patch(records)
         return acceleration.instances(self._records.span, len(records))

@@ -30,6 +30,11 @@ void clear_lobes() {
     total_importance = 0.0;
 }
 
+void keep_only_transparency() {
+    clear_lobes();
+    total_importance = abs(average(surface_transparency));
+}
+
 // Makes the lobes, with a microfacet alpha of at least `blur`. A path that is out of bounces
 // gets only transparency.
 void build_bsdf(float blur) {
@@ -56,11 +61,12 @@ struct BsdfValue {
     vec3 value;   // includes the cosine
     float pdf;    // of `sample_bsdf` choosing this direction
     float alpha;  // of the lobes that might choose it, on average
+    vec3 diffuse, glossy;  // parts of the value
 };
 
 // With Cycles' corrections, which are more lenient to the lobe that the direction came from.
 BsdfValue sum_lobes(vec3 direction, uint visibility, uint sampled) {
-    BsdfValue sum = BsdfValue(vec3(0), 0.0, 0.0);
+    BsdfValue sum = BsdfValue(vec3(0), 0.0, 0.0, vec3(0), vec3(0));
     for (uint i = 0u; i < lobe_count; i++) {
         Lobe lobe = lobes[i];
         if (has(lobe.flags, LOBE_SINGULAR)) continue;
@@ -75,7 +81,10 @@ BsdfValue sum_lobes(vec3 direction, uint visibility, uint sampled) {
             kept *= leaks ? 0.0 : bump_shadowing(lobe, direction);
         }
         if (!has(lobe.flags, visibility & VISIBILITY_ALL)) kept = 0.0;
-        sum.value += lobe.weight * found.value * kept;
+        vec3 value = lobe.weight * found.value * kept;
+        sum.value += value;
+        if (has(lobe.flags, VISIBILITY_DIFFUSE)) sum.diffuse += value;
+        else if (light.z > 0.0) sum.glossy += value;
         float share = lobe.importance * found.pdf;
         sum.pdf += share;
         sum.alpha += share * (has(lobe.flags, LOBE_MICROFACET) ? lobe.shape.x * lobe.shape.y : 1.0);
@@ -100,6 +109,7 @@ struct BsdfSample {
     uint event;
     float alpha;  // the roughness that widens the ray's footprint
     vec3 origin;  // only a portal moves it off the surface
+    vec3 diffuse, glossy;  // parts of the weight
 };
 
 const float SINGULAR_PDF = 1e6;
@@ -109,7 +119,7 @@ BsdfSample follow_lobe(uint index, vec3 u) {
     float chance = lobe.importance / total_importance;
     if (HAS_PORTAL && has(lobe.flags, LOBE_PORTAL)) {
         uint event = PATH_FLAG_PASSED_THROUGH | PATH_FLAG_SINGULAR;
-        return BsdfSample(lobe.normal, lobe.weight / chance, 1.0, event, 0.0, lobe.f0);
+        return BsdfSample(lobe.normal, lobe.weight / chance, 1.0, event, 0.0, lobe.f0, vec3(0), vec3(0));
     }
     mat3 to_world = lobe_frame(lobe);
     LobeValue singular;
@@ -118,7 +128,7 @@ BsdfSample follow_lobe(uint index, vec3 u) {
     uint event = (is_diffuse ? VISIBILITY_DIFFUSE : VISIBILITY_GLOSSY)
         | (light.z < 0.0 ? VISIBILITY_TRANSMISSION : PATH_FLAG_REFLECTED);
     BsdfSample made = BsdfSample(safe_normalize(to_world * light), vec3(0), 0.0, event, 0.0,
-                                 surface.position);
+                                 surface.position, vec3(0), vec3(0));
     if (light.z * dot(made.direction, surface.geometric_normal) <= 0.0) return made;
 
     if (singular.pdf > 0.0) {
@@ -126,10 +136,12 @@ BsdfSample follow_lobe(uint index, vec3 u) {
         made.weight = lobe.weight * singular.value * (terminator_fade(light.z) / chance);
         made.pdf = SINGULAR_PDF * chance;
         made.event |= PATH_FLAG_SINGULAR;
+        if (light.z > 0.0) made.glossy = made.weight;
         return made;
     }
     BsdfValue found = sum_lobes(made.direction, VISIBILITY_ALL, index);
-    if (found.pdf > 1e-20) made.weight = found.value / found.pdf;
+    float scale = found.pdf > 1e-20 ? 1.0 / found.pdf : 0.0;
+    made.weight = found.value * scale, made.diffuse = found.diffuse * scale, made.glossy = found.glossy * scale;
     made.pdf = found.pdf;
     made.alpha = found.alpha;
     return made;
@@ -142,5 +154,6 @@ BsdfSample sample_bsdf(vec3 u) {
     while (index < lobe_count && pick >= lobes[index].importance) pick -= lobes[index++].importance;
     if (index < lobe_count) return follow_lobe(index, vec3(u.xy, pick / lobes[index].importance));
     vec3 weight = surface_transparency * safe_divide(total_importance, clear);
-    return BsdfSample(-surface.view, weight, 1.0, PATH_FLAG_PASSED_THROUGH, 0.0, surface.position);
+    return BsdfSample(-surface.view, weight, 1.0, PATH_FLAG_PASSED_THROUGH, 0.0, surface.position,
+                      vec3(0), vec3(0));
 }

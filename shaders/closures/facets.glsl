@@ -100,13 +100,17 @@ void add_glass_lobe(Lobe lobe, vec3 color, bool scatters_repeatedly) {
 
 // Metals
 
+vec3 metal_albedo(Lobe lobe) {
+    float rise = look_up(TABLE_SCHLICK_RISE, roughness_tap(lobe.shape),
+                         cosine_tap(dot(lobe.normal, surface.view)));
+    return mix(lobe.f0, vec3(1), rise);
+}
+
 void add_metal_lobe(Lobe lobe, vec3 color, vec3 edge_tint, bool scatters_repeatedly) {
     lobe.flags |= LOBE_METAL;
     lobe.f0 = saturate(color);
     lobe.tint = dip_through(lobe.f0, schlick(COS_82, lobe.f0) * saturate(edge_tint));
-    float rise = look_up(TABLE_SCHLICK_RISE, roughness_tap(lobe.shape),
-                         cosine_tap(dot(lobe.normal, surface.view)));
-    float albedo = max(mix(average(lobe.f0), 1.0, rise), has_film(lobe) ? 0.05 : 1e-4);
+    float albedo = max(average(metal_albedo(lobe)), has_film(lobe) ? 0.05 : 1e-4);
     if (scatters_repeatedly) {
         albedo *= regain_reflections(lobe, average_metal_reflectance(lobe.f0, lobe.tint));
     }

@@ -20,3 +20,6 @@ void add_portal(Closure closure, float weight) {
     lobe.f0 = portal_moves(closure) != 0.0 ? portal_position(closure) : surface.position;
     add_lobe(lobe, 1.0);
 }
+
+// An AOV Output node travels as a closure, for the passes to read.
+void add_aov(Closure closure, float weight) {}

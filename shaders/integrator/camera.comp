@@ -3,6 +3,7 @@
 #include "camera/rays.glsl"
 #include "common/sampler.glsl"
 #include "integrator/queues.glsl"
+#include "passes/record.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -23,6 +24,8 @@ void main() {
     vec4 u = sample_4d(path_sampler(slot), FOR_CAMERA);
     vec2 pixel_size = 1.0 / vec2(frame.film.size);
     vec2 offset = vec2(filter_offset(u.x), filter_offset(u.y));
+    // Passes that hold only the first sample take it at the centre.
+    if (wants(FIELD_IS_DESCRIBED) && frame.batch.first_sample + slot % frame.batch.sample_count == 0u) offset = vec2(0);
     vec2 uv = (vec2(pixel & 0xFFFFu, pixel >> 16) + 0.5 + offset) * pixel_size;
 
     Path path = Path(vec3(1), VISIBILITY_CAMERA | PATH_FLAG_SEES_FILM, uvec2(0), 0.0, 0.0);
@@ -31,6 +34,7 @@ void main() {
     WAVE.rays.at[slot] = ray;
     WAVE.paths.at[slot] = path;
     WAVE.radiance.at[slot] = vec4(0);
+    start_record(slot);
     set_pushed(QUEUE_ID_PATHS, slot, slot);
     if (slot == 0u) WAVE.queues.at[QUEUE_ID_PATHS].pushed = count;
 }

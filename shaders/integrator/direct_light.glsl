@@ -13,7 +13,7 @@ vec3 shadow_origin(vec3 direction, float margin) {
     if (!is_smooth(surface.instance)) return origin;
     float cos_smooth = dot(surface.normal, direction);
     vec3 side = cos_smooth < 0.0 ? -surface.geometric_normal : surface.geometric_normal;
-    float cutoff = frame.objects.at[frame.instances.at[surface.instance].object].terminator_offset;
+    float cutoff = OBJECT_OF(surface.instance).terminator_offset;
     float share = terminator_share(cutoff, abs(cos_smooth), dot(side, direction));
     if (share == 0.0) return origin;
     vec3 rise = rise_to_smooth_surface(surface.instance, surface.primitive, surface.barycentrics, side);
@@ -31,12 +31,17 @@ void sample_direct_light(Path path, vec3 u, float margin) {
     Receiver receiver = Receiver(surface.position, surface.normal, bsdf_transmits(), receiver_set(surface.instance));
     LightSample light = sample_light(receiver, u, depth_of(path.depths, DEPTH_TOTAL));
     if (!(light.pdf > 0.0)) return;
+    if (is_among_catchers(surface.slot) && !has(light.visibility, VISIBILITY_CATCHER)) return;
     if (light.target.instance == surface.instance && light.target.primitive == surface.primitive) return;
     BsdfValue bsdf = evaluate_bsdf(light.direction, light.visibility);
     float weight = light.can_be_met ? power_heuristic(light.pdf, bsdf.pdf) : 1.0;
     vec3 throughput = path.throughput * bsdf.value * light.radiance * (weight / light.pdf);
     if (throughput == vec3(0)) return;
 
+    uint depth = depth_of(path.depths, DEPTH_TOTAL);
+    Shares shares = depth == 0u ? shares_of(bsdf.diffuse, bsdf.glossy, bsdf.value)
+                                : read_shares(surface.slot, FIELD_PATH_SHARES);
+    prepare_shadow_record(surface.slot, depth + 1u, light.group, shares);
     uint slot = shadow_slot(surface.slot);
     uint flags = path.flags / PATH_STEP * PATH_STEP | (light.casts_shadows ? VISIBILITY_SHADOW : 0u);
     if (light.target.material != NONE) {

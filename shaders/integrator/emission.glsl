@@ -9,6 +9,7 @@ float power_heuristic(float pdf, float other) {
 }
 
 struct Arrival {
+    uint slot;
     Path path;
     Receiver from;
     float pdf;  // 0 where no light was sampled: after the camera, or a mirror
@@ -18,7 +19,7 @@ Arrival arrival_of(uint slot, Path path, Ray ray, Bounce bounce) {
     bool transmits = has(path.flags, PATH_FLAG_FROM_TRANSMISSIVE);
     bool is_certain = has(path.flags, VISIBILITY_CAMERA | PATH_FLAG_SINGULAR);
     uint set = LIGHT_LINKS != 0 && depth_of(path.depths, DEPTH_TOTAL) > 0u ? WAVE.links.at[slot].x : 0u;
-    return Arrival(path, Receiver(ray.origin, bounce.normal, transmits, set), is_certain ? 0.0 : bounce.pdf);
+    return Arrival(slot, path, Receiver(ray.origin, bounce.normal, transmits, set), is_certain ? 0.0 : bounce.pdf);
 }
 
 vec3 weighed(Arrival arrival, vec3 radiance, float light_pdf) {
@@ -29,6 +30,12 @@ vec3 weighed(Arrival arrival, vec3 radiance, float light_pdf) {
 vec3 arriving(Arrival arrival, vec3 radiance, float light_pdf) {
     bool is_indirect = depth_of(arrival.path.depths, DEPTH_TOTAL) > 1u;
     return clamp_light(weighed(arrival, radiance, light_pdf), is_indirect);
+}
+
+// Puts it into the passes, and hands it on.
+vec3 recorded(Arrival arrival, vec3 light, uint group, uint seen_in) {
+    record_met_light(arrival.slot, light, depth_of(arrival.path.depths, DEPTH_TOTAL), group, seen_in);
+    return light;
 }
 
 // To a light, a refraction is not glossy.

@@ -21,6 +21,7 @@ bool has_own_blockers(Lamp lamp, Path path) {
 bool can_meet(Lamp lamp, Arrival arrival, bool is_before_hit) {
     uint flags = arrival.path.flags;
     bool is_reached = has_own_blockers(lamp, arrival.path) ? !has(flags, PATH_FLAG_PASSED_THROUGH) : is_before_hit;
+    if (is_among_catchers(arrival.slot) && !has(lamp.visibility, VISIBILITY_CATCHER)) return false;
     return is_reached && (has(flags, VISIBILITY_CAMERA) || lamp.multiple_importance != 0u) &&
            sees_light(flags, lamp.visibility) && is_linked(arrival, lamp.receivers);
 }
@@ -28,7 +29,7 @@ bool can_meet(Lamp lamp, Arrival arrival, bool is_before_hit) {
 // As in Cycles, a lamp keeps its weight beyond its Max Bounces, and so gives next to nothing there.
 void meet(inout LampsMet met, Arrival arrival, uint index, Lamp lamp, float reach, vec3 radiance, float pdf) {
     if (!(SHADED_LAMPS != 0 && lamp.material != NONE || has_own_blockers(lamp, arrival.path))) {
-        met.light += arriving(arrival, radiance, pdf);
+        met.light += recorded(arrival, arriving(arrival, radiance, pdf), lamp.light_group_id, FIELD_EMISSION);
         return;
     }
     if (radiance == vec3(0)) return;
@@ -71,7 +72,9 @@ void send_ray_to_lamp(uint slot, Path path, Ray ray, LampsMet met) {
         flags |= PATH_FLAG_HAS_TARGET;
     }
     if (SHADOW_LINKS != 0) WAVE.links.at[slot].y = lamp.blockers | STOPS_AT_UNLISTED;
-    if (depth_of(path.depths, DEPTH_TOTAL) > 0u) path.depths.x--;
+    uint bounces = depth_of(path.depths, DEPTH_TOTAL);
+    prepare_shadow_record(slot, bounces, lamp.light_group_id, read_shares(slot, FIELD_PATH_SHARES));
+    if (bounces > 0u) path.depths.x--;
     WAVE.rays.at[shadow_slot(slot)] = Ray(ray.origin, ray.near, ray.direction, met.reach);
     WAVE.paths.at[shadow_slot(slot)] =
         Path(met.throughput * float(met.waiting), flags, path.depths, path.width, path.spread);

@@ -2,6 +2,8 @@
 
 #include "common/math.glsl"
 #include "integrator/queues.glsl"
+#include "passes/light.glsl"
+#include "scene/depths.glsl"
 
 // Cycles' clamps limit each contribution, by the sum of its channels.
 vec3 clamp_light(vec3 light, bool is_indirect) {
@@ -14,4 +16,11 @@ vec3 clamp_light(vec3 light, bool is_indirect) {
 // The fourth channel is how much of the film shows through.
 void add_to_path(uint path, vec4 gain) {
     if (gain != vec4(0)) WAVE.radiance.at[path] += gain;
+}
+
+// A shadow ray has reached its light.
+void deliver(uint slot, Path shadow, vec3 light) {
+    light = clamp_light(light, depth_of(shadow.depths, DEPTH_TOTAL) > 0u);
+    add_to_path(path_of(slot), vec4(light, 0));
+    record_shadow_light(path_of(slot), light);
 }

@@ -5,6 +5,8 @@
 const uint EVENT_FLAGS = VISIBILITY_ALL | PATH_FLAG_REFLECTED | PATH_FLAG_SINGULAR |
                          PATH_FLAG_PASSED_THROUGH | PATH_FLAG_FROM_TRANSMISSIVE;
 
+const uint CLEAR_GLASS = VISIBILITY_GLOSSY | VISIBILITY_TRANSMISSION;
+
 // Counts transparent surfaces. Returns false if the path would have ended at one of them.
 bool pass_layers(inout Path path, uint layers) {
     if (layers == 0u) return true;
@@ -68,7 +70,11 @@ void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
         pass_layers(path, 1u);
     } else {
         ray = Ray(ray_origin(next.direction, margin), 0.0, normalize(next.direction), HUGE);
-        path.flags = path.flags & ~(EVENT_FLAGS | PATH_FLAG_SEES_FILM) | next.event;
+        bool is_clear_glass = (next.event & CLEAR_GLASS) == CLEAR_GLASS && next.alpha <= frame.film.clear_glass;
+        path.flags = path.flags & ~(EVENT_FLAGS | (is_clear_glass ? 0u : PATH_FLAG_SEES_FILM)) | next.event;
+        if (depth_of(path.depths, DEPTH_TOTAL) == 0u) {
+            write_shares(surface.slot, FIELD_PATH_SHARES, shares_of(next.diffuse, next.glossy, next.weight));
+        }
         if (bsdf_transmits()) path.flags |= PATH_FLAG_FROM_TRANSMISSIVE;
         path.width = surface.footprint;
         path.spread = max(path.spread, next.alpha);

@@ -2,6 +2,8 @@
 
 #include "integrator/lamp_light.glsl"
 #include "integrator/scatter.glsl"
+#include "passes/guides.glsl"
+#include "passes/runs.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -11,7 +13,82 @@ void wait(uint slot, uint flags) {
     PUSH(QUEUE_ID_PATHS, slot)
 }
 
-// Returns what the path gains here.
+void trace_on(uint slot, Path path, float near) {
+    WAVE.rays.at[slot].near = near;
+    WAVE.paths.at[slot] = path;
+    PUSH(QUEUE_ID_PATHS, slot)
+}
+
+vec4 shade_world(Arrival arrival, Ray ray) {
+    Path path = arrival.path;
+    bool shows_film = has(path.flags, PATH_FLAG_SEES_FILM) && frame.film.transparent != 0u;
+    vec3 light = vec3(0);
+    if ((!shows_film || wants(FIELD_ENVIRONMENT)) && sees_light(path.flags, frame.lights.world_visibility)) {
+        light = recorded(arrival, light_from_surface(arrival, ray), frame.lights.world_light_group_id, FIELD_ENVIRONMENT);
+    }
+    if (awaits_description(arrival.slot, path.flags)) describe_world();
+    if (depth_of(path.depths, DEPTH_TOTAL) == 0u) {
+        record_guide_depth(arrival.slot, read_vec3(arrival.slot, FIELD_GUIDE_THROUGHPUT), ray, true);
+    }
+    return shows_film ? vec4(0, 0, 0, average(path.throughput)) : vec4(light, 0);
+}
+
+// A ray stops at a cutout that it would pass if the passes have to describe it.
+bool describe_and_pass(Path path, bool is_held_out) {
+    if (!awaits_description(surface.slot, path.flags)) return false;
+    float alpha = 1.0;
+    if (frame.instances.at[surface.instance].is_opaque == 0u) {
+        alpha = cutout_alpha(surface.material, surface.instance, surface.primitive, surface.barycentrics);
+    }
+    if (!is_held_out) describe_surface(alpha);
+    return !is_solid(alpha, alpha_sampler(surface.slot, path.flags), surface.instance, surface.primitive);
+}
+
+vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, float survival) {
+    Path path = arrival.path;
+    uint slot = arrival.slot, group = OBJECT_OF(surface.instance).light_group_id;
+    vec3 emitted = light_from_surface(arrival, ray);
+    if (ends_at(path.flags, surface.material)) return vec4(recorded(arrival, emitted, group, FIELD_EMISSION), 0);
+
+    if (HAS_DISPERSION) spectrum_sample = sample_1d(sequence, FOR_WAVELENGTH);
+    build_bsdf(blur_after(bounce));
+    bool sees_film = has(path.flags, PATH_FLAG_SEES_FILM);
+    if (sees_film && OBJECT_OF(surface.instance).holdout != 0u) {
+        surface_holdout = average(surface_alpha());
+        keep_only_transparency();
+        emitted = vec3(0);
+    }
+    bool is_held_out = sees_film && surface_holdout == 1.0;
+    if (describe_and_pass(path, is_held_out)) {
+        if (pass_layers(path, 1u)) trace_on(slot, path, just_beyond(surface.ray_length));
+        return vec4(0);
+    }
+    if (meet_catcher(path) && is_run(RUN_BACKDROP)) {
+        trace_on(slot, path, HUGE);
+        return vec4(0);
+    }
+
+    path.throughput /= survival;
+    float hole = sees_film ? surface_holdout * average(path.throughput) : 0.0;
+    if (is_held_out) return vec4(0, 0, 0, hole);
+    recorded(arrival, emitted, group, FIELD_EMISSION);
+    if (sees_film) record_layer(path.throughput, sample_1d(sequence, sample_key(path.flags, FOR_MATTES)));
+    record_guides(ray, depth_of(path.depths, DEPTH_TOTAL) == 0u);
+
+    if (surface_disperses && !has(path.flags, PATH_FLAG_SPECTRAL)) {
+        path.throughput *= wavelength_color();
+        path.flags |= PATH_FLAG_SPECTRAL;
+    }
+    float margin = clearance(surface.instance, surface.primitive, surface.position, surface.geometric_normal);
+    vec3 u = sample_4d(sequence, sample_key(path.flags, FOR_LIGHT)).xyz;
+    if (is_run(RUN_OCCLUSION)) cast_occlusion_ray(path, u.xy, margin);
+    if (only_looks(slot)) keep_only_transparency();
+    if (bsdf_is_rough()) sample_direct_light(path, u, margin);
+    scatter(path, ray, bounce, sample_4d(sequence, sample_key(path.flags, FOR_BSDF)), margin);
+    return vec4(emitted, hole);
+}
+
+// Returns the light that the path gains here, and how much of the film it sees.
 vec4 shade(uint slot, Path path) {
     Ray ray = WAVE.rays.at[slot];
     Hit hit = WAVE.hits.at[slot];
@@ -34,32 +111,9 @@ vec4 shade(uint slot, Path path) {
             return gain;
         }
     }
-    path.flags &= ~PATH_FLAG_MET_LAMPS;
-    bool sees_film = has(path.flags, PATH_FLAG_SEES_FILM);
-    bool has_escaped = hit.instance == NONE;
-    if (has_escaped) {
-        if (sees_film && frame.film.transparent != 0u) return vec4(gain.rgb, average(path.throughput));
-        if (!sees_light(path.flags, frame.lights.world_visibility)) return gain;
-    }
-    vec3 emitted = light_from_surface(arrival, ray);
-    if (has_escaped || ends_at(path.flags, hit.material)) return gain + vec4(emitted, 0);
-
-    path.throughput /= survival;
-    float margin = clearance(hit.instance, hit.primitive, surface.position, surface.geometric_normal);
-    if (HAS_DISPERSION) spectrum_sample = sample_1d(sequence, FOR_WAVELENGTH);
-    build_bsdf(blur_after(bounce));
-    if (sees_film) gain.a = surface_holdout * average(path.throughput);
-    if (sees_film && surface_holdout == 1.0) return gain;
-    gain.rgb += emitted;
-    if (surface_disperses && !has(path.flags, PATH_FLAG_SPECTRAL)) {
-        path.throughput *= wavelength_color();
-        path.flags |= PATH_FLAG_SPECTRAL;
-    }
-    if (bsdf_is_rough()) {
-        sample_direct_light(path, sample_4d(sequence, sample_key(path.flags, FOR_LIGHT)).xyz, margin);
-    }
-    scatter(path, ray, bounce, sample_4d(sequence, sample_key(path.flags, FOR_BSDF)), margin);
-    return gain;
+    arrival.path.flags &= ~PATH_FLAG_MET_LAMPS;
+    if (hit.instance == NONE) return gain + shade_world(arrival, ray);
+    return gain + shade_surface(arrival, ray, bounce, sequence, survival);
 }
 
 void main() {

@@ -13,9 +13,7 @@ void main() {
     surface = shading_point(slot);
 
     if (has(shadow.flags, PATH_FLAG_AT_LIGHT)) {
-        bool is_indirect = depth_of(shadow.depths, DEPTH_TOTAL) > 0u;
-        vec3 light = clamp_light(shadow.throughput * material_emission(), is_indirect);
-        add_to_path(path_of(slot), vec4(light, 0));
+        deliver(slot, shadow, shadow.throughput * material_emission());
         return;
     }
     shadow.throughput *= material_transparency();

@@ -17,6 +17,7 @@ struct LightSample {
     bool casts_shadows;
     bool can_be_met;
     uint blockers;
+    uint group;
 };
 
 // A path cannot find a mesh behind the objects that only its shadow rays pass through. Where those
@@ -65,6 +66,7 @@ void take_settings(inout LightSample light, uint index, Lamp lamp, uint depth) {
     light.casts_shadows = lamp.casts_shadows != 0u;
     light.can_be_met = lamp.multiple_importance != 0u;
     light.blockers = lamp.blockers;
+    light.group = lamp.light_group_id;
     if (depth > lamp.max_bounces) light.pdf = 0.0;
 }
 
@@ -84,7 +86,8 @@ void aim_at_world(inout LightSample light, Receiver receiver, vec2 u, float pick
     } else {
         light.target.material = WORLD_MATERIAL;
     }
-    light.visibility = frame.lights.world_visibility;
+    light.visibility = frame.lights.world_visibility | VISIBILITY_CATCHER;
+    light.group = frame.lights.world_light_group_id;
     light.casts_shadows = frame.lights.world_casts_shadows != 0u;
 }
 
@@ -118,6 +121,7 @@ void aim_at_triangle(inout LightSample light, uint instance, uint primitive, vec
     light.pdf = triangle_pdf(corners, origin, light.direction, light.target.distance);
     light.lift = (is_back ? -2.0 : 2.0) * clearance(instance, primitive, origin + span, outward) * outward;
     light.visibility = frame.instances.at[instance].visibility;
+    light.group = OBJECT_OF(instance).light_group_id;
     light.can_be_met = !is_left_to_shadow_rays(instance);
     if (SHADOW_LINKS != 0) light.blockers = links_of(instance).blockers;
 }
@@ -125,7 +129,7 @@ void aim_at_triangle(inout LightSample light, uint instance, uint primitive, vec
 // `u.z` picks the light. `depth` is the number of bounces so far.
 LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
     Hit distant = Hit(HUGE, NONE, NONE, NONE, vec2(0), 0u, 0u);
-    LightSample light = LightSample(vec3(0), vec3(1), 0.0, distant, vec3(0), VISIBILITY_ALL, true, true, 0u);
+    LightSample light = LightSample(vec3(0), vec3(1), 0.0, distant, vec3(0), VISIBILITY_ALL, true, true, 0u, 0u);
     vec2 root = root_importance(receiver);
     float total = all_lights_importance(receiver, root), pick = u.z * total;
     float weight = root.x + root.y;

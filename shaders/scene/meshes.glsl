@@ -5,6 +5,7 @@
 #include "scene/poses.glsl"
 
 #define MESH_OF(instance) frame.meshes.at[frame.instances.at[instance].mesh]
+#define OBJECT_OF(instance) frame.objects.at[frame.instances.at[instance].object]
 
 vec3 corner_weights(vec2 barycentrics) {
     return vec3(1.0 - barycentrics.x - barycentrics.y, barycentrics);

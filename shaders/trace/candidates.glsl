@@ -31,7 +31,7 @@ bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
     return payload.transmittance <= 0.0;
 #else
     float alpha = cutout_alpha(material, instance, primitive, barycentrics);
-    if (is_solid(alpha, payload.sequence, instance, primitive)) return true;
+    if (alpha >= payload.solid_alpha || is_solid(alpha, payload.sequence, instance, primitive)) return true;
     payload.layers++;
     vec4 known = payload.farthest_layers;  // in falling order
     payload.farthest_layers = max(known, min(vec4(HUGE, known.xyz), t));

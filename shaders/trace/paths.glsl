@@ -2,6 +2,7 @@
 
 #include "generated/route.glsl"
 #include "integrator/queues.glsl"
+#include "passes/record.glsl"
 #include "trace/alpha.glsl"
 #include "trace/valid_ray.glsl"
 
@@ -13,12 +14,14 @@ void main() {
     enter_time_of(slot);
     Ray ray = WAVE.rays.at[slot];
     uint mask = has(flags, VISIBILITY_TRANSMISSION) ? VISIBILITY_TRANSMISSION : flags & VISIBILITY_ALL;
+    if (is_among_catchers(slot)) mask = VISIBILITY_CATCHER;
     Sampler sequence = alpha_sampler(slot, flags);
+    float solid_alpha = awaits_description(slot, flags) ? max(frame.film.alpha_threshold, 1.0e-6) : 1.0;
 
     Hit hit = Hit(HUGE, NONE, NONE, WORLD_MATERIAL, vec2(0), 0u, 0u);
     // A second pass counts the layers before the hit, if too many were seen beyond it to tell.
     for (int pass = 0; pass < 2 && is_traceable(ray); pass++) {
-        payload = Payload(HUGE, NONE, NONE, vec2(0), 0u, sequence, vec4(-1));
+        payload = Payload(HUGE, NONE, NONE, vec2(0), 0u, sequence, solid_alpha, vec4(-1));
         traverse(ray, mask);
         if (pass == 0) {
             hit = Hit(payload.distance, payload.instance, payload.primitive, WORLD_MATERIAL,

@@ -25,6 +25,7 @@ struct Payload {
 #else
     uint layers;  // cutouts passed
     Sampler sequence;
+    float solid_alpha;  // from which on a cutout stops the ray in any case
     vec4 farthest_layers;  // which may turn out to lie behind the hit
 #endif
 };

@@ -2,7 +2,6 @@
 
 #include "generated/route.glsl"
 #include "integrator/radiance.glsl"
-#include "scene/depths.glsl"
 #include "scene/meshes.glsl"
 #include "trace/valid_ray.glsl"
 
@@ -22,7 +21,9 @@ void main() {
 #else
     payload = Payload(HUGE, NONE, NONE, vec2(0), layers, 1.0, shaded_until);
 #endif
-    if (is_traceable(ray)) traverse(ray, shadow.flags & VISIBILITY_ALL);
+    uint mask = shadow.flags & VISIBILITY_ALL;
+    if (mask != 0u && is_among_catchers(path_of(slot))) mask = VISIBILITY_CATCHER;
+    if (is_traceable(ray)) traverse(ray, mask);
 
     // Cutouts are met again on every pass, so only the last pass applies them.
     vec3 light = shadow.throughput * payload.transmittance;
@@ -36,7 +37,6 @@ void main() {
         WAVE.paths.at[slot].flags = shadow.flags & ~VISIBILITY_ALL | PATH_FLAG_AT_LIGHT;
     } else {
         WAVE.hits.at[slot].material = NONE;
-        bool is_indirect = depth_of(shadow.depths, DEPTH_TOTAL) > 0u;
-        add_to_path(path_of(slot), vec4(clamp_light(light, is_indirect), 0));
+        deliver(slot, shadow, light);
     }
 }

@@ -70,7 +70,8 @@ def render_passes(folder, layers, route):
     for index, layer in enumerate(layers):
         scene = rt_backend.load(folder / f"{index}.ohao")
         seeded = (replace(scene, sampling=replace(scene.sampling, seed=seed)) for seed in (1, 2))
-        passes[f"{layer}.Combined"] = np.stack([rt_backend.render(s, route=route) for s in seeded])
+        first, second = (rt_backend.render_passes(each, route=route) for each in seeded)
+        passes |= {f"{layer}.{name}": np.stack([first[name], second[name]]) for name in first}
     return passes
 
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from ...numbering import name_id
 from ..expr import FLOAT, VEC3, Expr
 from ..lower import NodeView, handles
 from ..operators import multiply, saturate
 from ..shaders import EMISSION, TRANSPARENT, Part, both, closure, mix
 
 HOLDOUT = closure("holdout", "closures/transparent.glsl", {})
+AOV = closure(
+    "aov", "closures/transparent.glsl", {"id": FLOAT, "color": VEC3, "value": FLOAT}, (Part("AOV"),)
+)
 PORTAL = closure(
     "portal",
     "closures/transparent.glsl",
@@ -40,6 +44,12 @@ def _ray_portal(node: NodeView) -> Expr:
         position=node["Position"],
         direction=node["Direction"],
     )
+
+
+@handles("ShaderNodeOutputAOV")
+def _aov(node: NodeView) -> Expr:
+    identity = float(name_id(node.property("aov_name")))
+    return AOV.of(id=identity, color=node["Color"], value=node["Value"])
 
 
 @handles("ShaderNodeMixShader")

@@ -1,0 +1,62 @@
+"""Render passes, as Blender and its compositor know them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+import numpy as np
+
+from rt_backend.film.mattes import matte_metadata
+from rt_backend.film.passes import chosen_passes
+from rt_backend.scene import Passes, Scene
+
+from ..conversion.layers import layer_passes
+
+_NAMES_BEFORE_5 = {
+    "Object Index": "IndexOB",
+    "Material Index": "IndexMA",
+    "Emission": "Emit",
+    "Environment": "Env",
+    "Ambient Occlusion": "AO",
+    **{
+        f"{kind} {part}": short_kind + part[:3]
+        for kind, short_kind in (
+            ("Diffuse", "Diff"),
+            ("Glossy", "Gloss"),
+            ("Transmission", "Trans"),
+        )
+        for part in ("Direct", "Indirect", "Color")
+    },
+}
+
+
+def _blender_name(name: str) -> str:
+    return _NAMES_BEFORE_5.get(name, name) if bpy.app.version < (5, 0) else name
+
+
+def _channels(passes: Passes) -> dict[str, str]:
+    return {_blender_name(name): each.channels for name, each in chosen_passes(passes).items()}
+
+
+def register_passes(engine: Any, scene: Any, layer: Any) -> None:
+    """Gives the compositor's Render Layers node its sockets."""
+    wanted = _channels(layer_passes(scene, layer)) if hasattr(layer, "cycles") else {}
+    for name, channels in {"Combined": "RGBA", **wanted}.items():
+        kind = "VALUE" if len(channels) == 1 else "COLOR" if channels[0] in "Rr" else "VECTOR"
+        engine.register_pass(scene, layer, name, len(channels), channels, kind)
+
+
+def add_passes(engine: Any, scene: Scene) -> None:
+    """Makes room in the render result."""
+    for name, channels in _channels(scene.film.passes).items():
+        engine.add_pass(name, len(channels), channels, layer=scene.film.layer)
+    for key, value in matte_metadata(scene).items():
+        engine.get_result().stamp_data_add_field(key, value)
+
+
+def fill_passes(result: Any, pictures: Mapping[str, np.ndarray]) -> None:
+    passes = result.layers[0].passes
+    for name, picture in pictures.items():
+        passes[_blender_name(name)].rect.foreach_set(picture.ravel())

@@ -1,0 +1,143 @@
+"""The sums of samples for each pixel, and the picture and passes made from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from ..context import Context
+from ..errors import OhaoError
+from ..gpu.pipelines import ComputeKernel
+from ..gpu.stream import Table
+from ..scene import Film
+from ..structs import GROUP_SIZE, NOISE, NOISE_TILE, TALLY, VEC2, VEC4, Rule
+from .fields import Tally
+from .filters import filter_offsets
+from .passes import PICTURE, SAMPLE_SHARE, Pass
+from .plan import Plan
+
+LARGEST_SIDE = 1 << 16
+_BAND = 8
+_PIXELS_AT_ONCE = 1 << 22
+
+
+def _pixel_order(left: int, bottom: int, width: int, height: int) -> np.ndarray:
+    """Up and down each column of a band, so that neighbouring paths start close together."""
+    x = np.arange(left, left + width, dtype=np.uint32)
+    y = np.arange(bottom, bottom + height, dtype=np.uint32) << np.uint32(16)
+    whole = height - height % _BAND
+    bands = y[:whole].reshape(-1, 1, _BAND) | x[:, None]
+    return np.concatenate([bands.ravel(), (y[whole:] | x[:, None]).ravel()])
+
+
+class FilmBuffers:
+    """Arrays that come back are of the film's region, bottom row first."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._stream = context, context.stream
+        names = ("pixels", "sums", "counts", "noise", "picture", "filter_offsets", "tallies")
+        self._tables = {name: context.table() for name in names}
+        self._sums: dict[Tally, Table] = {}
+        self._film: Film | None = None
+        self.pixels = np.zeros(0, np.uint32)
+        """Those that still take samples."""
+        self.accumulate = context.kernel("film/accumulate.comp")
+        self._develop = context.kernel("film/develop.comp")
+        self._measure_noise = context.kernel("film/measure_noise.comp")
+
+    def restart(self, film: Film, plan: Plan, measures_noise: bool = False) -> None:
+        """Makes this an empty film of the given kind."""
+        if max(film.width, film.height) > LARGEST_SIDE:
+            raise OhaoError(f"The picture may be at most {LARGEST_SIDE:,} pixels a side.")
+        frame, tables, count = self._context.frame["film"], self._tables, film.pixel_count
+        if film != self._film or len(self.pixels) < count:
+            self.pixels = _pixel_order(*film.region)
+            tables["pixels"].write(self.pixels)
+            tables["filter_offsets"].write(filter_offsets(film.filter, film.filter_width))
+            self._film = film
+        tables["picture"].reserve(VEC4.size * count)
+        for name, size in {
+            "sums": VEC4.size,
+            "counts": 4,
+            "noise": NOISE.size * measures_noise,
+        }.items():
+            self._empty(tables[name], size * count)
+        self._restart_tallies(plan, count)
+        for name, table in tables.items():
+            frame[name] = table.address
+        frame["measures_noise"] = measures_noise
+        frame["size"], frame["region"] = (film.width, film.height), film.region
+        frame["exposure"], frame["transparent"] = film.exposure, film.transparent
+        frame["clear_glass"] = -1 if film.clear_glass is None else film.clear_glass**2
+        for name in ("alpha_threshold", "mist", "occlusion_distance"):
+            frame[name] = getattr(film.passes, name)
+
+    def _empty(self, table: Table, size: int) -> None:
+        table.reserve(size)
+        self._stream.clear(table.span)
+
+    def _restart_tallies(self, plan: Plan, count: int) -> None:
+        self._stream.release(*(t.span for key, t in self._sums.items() if key not in plan.tallies))
+        self._sums = {each: self._sums.get(each) or self._context.table() for each in plan.tallies}
+        rows = []
+        for each, table in self._sums.items():
+            self._empty(table, 4 * each.width * each.ranks * count)
+            place = plan.record.places[each.field, each.name]
+            rows.append((table.address, place, each.width, each.ranks, each.rule, each.run, 0))
+        self._tables["tallies"].write(np.array(rows, TALLY.dtype))
+        self._context.frame["film"]["tally_count"] = len(rows)
+
+    def _launch_over(self, kernel: ComputeKernel, count: int) -> None:
+        self._context.upload_frame()
+        for first in range(0, count, _PIXELS_AT_ONCE):
+            groups = -(-min(count - first, _PIXELS_AT_ONCE) // GROUP_SIZE)
+            kernel.launch(self._stream.work(), groups, first)
+
+    def _download(self, table: Table, dtype: str, width: int) -> np.ndarray:
+        assert self._film
+        values = self._stream.download(table.span, np.dtype(dtype), self._film.pixel_count * width)
+        return values.reshape(self._film.region[3], self._film.region[2], width)
+
+    def picture(self) -> np.ndarray:
+        """Linear, premultiplied RGBA."""
+        assert self._film
+        self._launch_over(self._develop, self._film.pixel_count)
+        return self._download(self._tables["picture"], "f4", 4)
+
+    def develop(self, passes: Iterable[Pass], samples: int) -> list[np.ndarray]:
+        assert self._film
+        counts, exposure = self._download(self._tables["counts"], "u4", 1), self._film.exposure
+        scale = 1 / counts.clip(1).astype(np.float32)
+
+        @cache
+        def mean(tally: Tally) -> np.ndarray:
+            if tally == PICTURE:
+                return self.picture()
+            if tally == SAMPLE_SHARE:
+                return counts.astype(np.float32) / samples
+            sums = self._download(self._sums[tally], "f4", tally.width * tally.ranks)
+            if tally.rule == Rule.RANKED:
+                sums[..., 1::2] *= scale
+            return sums * scale if tally.rule == Rule.SUM else sums
+
+        made = [(each.develop(*map(mean, each.tallies)), each.is_exposed) for each in passes]
+        return [values * exposure if is_exposed else values for values, is_exposed in made]
+
+    def tile_variances(self) -> np.ndarray:
+        """Of one sample: by Cycles' measure, and as a display shows it."""
+        assert self._film
+        columns, rows = (-(-side // NOISE_TILE) for side in self._film.region[2:])
+        self._launch_over(self._measure_noise, columns * rows)
+        tiles = self._stream.download(self._tables["picture"].span, VEC2.dtype, columns * rows)
+        return tiles.reshape(rows, columns, 2)
+
+    def keep_sampling(self, tiles: np.ndarray) -> None:
+        """The pixels of the other tiles take no more samples."""
+        assert self._film
+        left, bottom = self._film.region[:2]
+        places = self.pixels - np.uint32(bottom << 16 | left)
+        rows, columns = (places >> 16) // NOISE_TILE, (places & 0xFFFF) // NOISE_TILE
+        self.pixels = self.pixels[tiles.ravel().take(rows * tiles.shape[1] + columns)]
+        self._stream.upload(self._tables["pixels"].span, self.pixels)

@@ -1,0 +1,79 @@
+"""What a path writes down for the passes, and how that adds up in its pixel.
+
+GLSL knows a field's place in a path's record as `FIELD_<NAME>`, which is NONE where no pass needs
+it. So the code that writes it is compiled away.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from ..numbering import name_id
+from ..structs import NONE, Rule, Run
+
+_WIDTHS = {
+    **dict.fromkeys(("depth", "mist", "object_index", "material_index"), 1),
+    **dict.fromkeys(("position", "normal", "uv"), 3),
+    **{
+        f"{kind}_{part}": 3
+        for kind in ("diffuse", "glossy", "transmission")
+        for part in ("direct", "indirect", "color")
+    },
+    **dict.fromkeys(("emission", "environment", "occlusion"), 3),
+    **dict.fromkeys(("guide_albedo", "guide_specular_albedo", "guide_normal"), 3),
+    **dict.fromkeys(("guide_roughness", "guide_depth"), 1),
+    **dict.fromkeys(("object_matte", "material_matte", "asset_matte"), 2),
+    "caught_light": 3,
+    "catcher_cover": 1,
+    # A path's notes to itself.
+    "is_described": 1,
+    "is_caught": 1,
+    "guide_throughput": 3,
+    "path_shares": 6,
+    "shadow_shares": 6,
+    "shadow_source": 2,
+}
+_NAMED_WIDTHS = {"light_group": 3, "color_aov": 4, "value_aov": 1}
+
+
+class Tally(NamedTuple):
+    """One field, added up over the samples of each pixel."""
+
+    field: str
+    name: str = ""
+    """Of a light group or an AOV."""
+    rule: Rule = Rule.SUM
+    run: Run = Run.PICTURE
+    ranks: int = 1
+
+    @property
+    def width(self) -> int:
+        return (_WIDTHS | _NAMED_WIDTHS)[self.field]
+
+
+class Record:
+    """The layout of a path's record."""
+
+    def __init__(self, tallies: Iterable[Tally], notes: Iterable[str]) -> None:
+        widths = {(each.field, each.name): each.width for each in tallies}
+        widths |= {(note, ""): _WIDTHS[note] for note in notes}
+        self.places: dict[tuple[str, str], int] = {}
+        self.size = 0
+        for key, width in sorted(widths.items()):
+            self.places[key] = self.size
+            self.size += width
+
+    @cached_property
+    def glsl(self) -> str:
+        lines = [f"const uint RECORD_SIZE = {self.size}u;"]
+        for field in _WIDTHS:
+            lines.append(f"#define FIELD_{field.upper()} {self.places.get((field, ''), NONE)}u")
+        for kind in _NAMED_WIDTHS:
+            places = {
+                name_id(n): place for (field, n), place in self.places.items() if field == kind
+            }
+            cases = "".join(f"id == {key}u ? {place}u : " for key, place in places.items())
+            lines.append(f"uint field_of_{kind}(uint id) {{ return {cases}NONE; }}")
+        return "\n".join(lines)

@@ -1,0 +1,6 @@
+// The film's arrays hold its region row by row, from the bottom.
+
+#include "common/frame.glsl"
+#include "common/math.glsl"
+
+uint film_index(uvec2 in_region) { return in_region.y * frame.film.region.z + in_region.x; }

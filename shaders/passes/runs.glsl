@@ -1,0 +1,29 @@
+// The extra runs of a batch, which give the Ambient Occlusion pass and the shadow catcher.
+
+#include "integrator/direct_light.glsl"
+#include "passes/surface.glsl"
+
+// Returns whether the path has just been caught.
+bool meet_catcher(Path path) {
+    if (!wants(FIELD_IS_CAUGHT) || !has(path.flags, PATH_FLAG_SEES_FILM)) return false;
+    bool is_catcher = has(frame.instances.at[surface.instance].visibility, VISIBILITY_CATCHER);
+    if (!is_catcher || OBJECT_OF(surface.instance).holdout != 0u || read_bool(surface.slot, FIELD_IS_CAUGHT)) return false;
+    if (is_run(RUN_BACKDROP)) return true;
+    write(surface.slot, FIELD_IS_CAUGHT, 1.0);
+    write(surface.slot, FIELD_CATCHER_COVER, average(path.throughput));
+    return true;
+}
+
+void cast_occlusion_ray(Path path, vec2 u, float margin) {
+    vec3 direction = basis_around(mean_normal(VISIBILITY_DIFFUSE, 0.0)) * sample_diffuse(u);
+    uint slot = shadow_slot(surface.slot), flags = path.flags / PATH_STEP * PATH_STEP | VISIBILITY_SHADOW;
+    if (SHADOW_LINKS != 0) WAVE.links.at[surface.slot].y = 0u;
+    WAVE.rays.at[slot] = Ray(shadow_origin(direction, margin), 0.0, direction, frame.film.occlusion_distance);
+    WAVE.paths.at[slot] = Path(path.throughput * surface_alpha(), flags, path.depths, surface.footprint, 0.0);
+    PUSH(QUEUE_ID_SHADOWS, slot)
+}
+
+// Such a path looks through what is transparent, and does not bounce.
+bool only_looks(uint path) {
+    return is_run(RUN_OCCLUSION) || is_run(RUN_BACKDROP) || is_run(RUN_CATCHERS_ALONE) && !is_among_catchers(path);
+}
