@@ -11,6 +11,7 @@ from rt_backend.errors import OhaoError
 from .conversion.bulk import key_of
 
 _warnings: dict[str, list[str]] = {}
+_heard: set[str] = set()
 
 
 def explain(error: BaseException) -> str:
@@ -20,6 +21,13 @@ def explain(error: BaseException) -> str:
         return "OHAO: The computer is out of memory. Close other programs."
     traceback.print_exception(error)
     return f"OHAO failed unexpectedly. Please report this: {error!r}"
+
+
+def unheard(warnings: Iterable[str]) -> list[str]:
+    """Each comes back only once while Blender runs, rather than for every frame."""
+    fresh = [each for each in warnings if each not in _heard]
+    _heard.update(fresh)
+    return fresh
 
 
 def publish(scene: Any, warnings: Iterable[str]) -> None:

@@ -17,6 +17,10 @@ from .snapshot import load
 # Commands import the GPU modules themselves: without a Vulkan loader, the import is the error.
 
 
+def _warn(warning: str) -> None:
+    print(f"warning: {warning}", file=sys.stderr)
+
+
 def _devices(_: argparse.Namespace) -> int:
     from .gpu.selection import list_devices
 
@@ -38,16 +42,18 @@ def _render(arguments: argparse.Namespace) -> int:
     scene = load(arguments.snapshot)
     chosen = {name: getattr(arguments, name) for name in ("samples", "seed", "adaptive_threshold")}
     sampling = replace(scene.sampling, **{k: v for k, v in chosen.items() if v is not None})
+    if arguments.denoise is not None:
+        scene = replace(scene, denoising=replace(scene.denoising, enabled=arguments.denoise))
     device = Device(arguments.device)
     with Renderer(device) as renderer:
         renderer.update(replace(scene, sampling=sampling))
         for warning in renderer.warnings:
-            print(f"warning: {warning}", file=sys.stderr)
+            _warn(warning)
         title = f"{device.adapter.name} ({device.route})"
         with tqdm(desc=title, total=sampling.samples, unit="sample") as bar:
             for progress in renderer.run():
                 bar.update(progress.samples - bar.n)
-        pictures = finished(renderer)
+        pictures = finished(renderer, _warn)
     write_pictures(arguments.output, pictures, scene)
     return 0
 
@@ -87,6 +93,9 @@ def _parser() -> argparse.ArgumentParser:
     render.add_argument("--seed", type=int, help="default: the file's")
     render.add_argument(
         "--adaptive-threshold", type=_threshold, metavar="T", help="0 is off. Default: the file's"
+    )
+    render.add_argument(
+        "--denoise", action=argparse.BooleanOptionalAction, help="default: the file's"
     )
     render.set_defaults(run=_render)
 

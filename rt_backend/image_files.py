@@ -35,7 +35,7 @@ def _write_exr(path: Path, pictures: Pictures, scene: Scene) -> None:
 
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
     channels = {"RGBA": np.ascontiguousarray(pictures["Combined"])}
-    if len(pictures) > 1:
+    if pictures.keys() - {"Combined", "Noisy Image"}:
         header |= {"BlenderMultiChannel": "Blender V2.55.1 and newer", **matte_metadata(scene)}
         channels = _layered(pictures, scene)
     OpenEXR.File(header, channels).write(str(path))

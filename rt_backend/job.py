@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .keeper import Keeper
+from .pictures import developed
 from .scene import Scene
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ class Status:
     is_done: bool = False
     passes: dict[str, np.ndarray] = field(default_factory=dict)
     """Beside the picture, once it is done."""
+    setbacks: tuple[str, ...] = ()
+    """Warnings about the computer rather than the scene, such as that it has no denoiser."""
 
 
 class Job:
@@ -68,6 +71,7 @@ class Job:
                     status = replace(status, picture=renderer.picture())
                     next_preview = time.monotonic() + _PREVIEW_SECONDS
                 self._status = status = replace(status, progress=progress)
-            return replace(
-                status, picture=renderer.picture(), passes=renderer.passes(), is_done=True
-            )
+            setbacks: list[str] = []
+            passes = developed(renderer, setbacks.append, self._cancelled.is_set)
+            status = replace(status, picture=passes.pop("Combined"), passes=passes)
+            return replace(status, setbacks=tuple(setbacks), is_done=True)

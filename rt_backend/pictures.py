@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .denoising import denoised
 from .scene import Film, Scene
 
 if TYPE_CHECKING:
@@ -20,10 +22,23 @@ def _framed(region: np.ndarray, film: Film) -> np.ndarray:
     return (region if film.crop else np.pad(region, margins))[::-1]
 
 
-def finished(renderer: Renderer) -> dict[str, np.ndarray]:
-    """Combined and the film's other passes, as files hold them."""
+def developed(
+    renderer: Renderer,
+    warn: Callable[[str], object],
+    is_cancelled: Callable[[], bool] = lambda: False,
+) -> dict[str, np.ndarray]:
+    """Combined and the film's other passes, denoised if the scene says so. Bottom row first."""
     assert renderer.scene
-    regions = {"Combined": renderer.picture(), **renderer.passes()}
+    noisy = {"Combined": renderer.picture(), **renderer.passes()}
+    return denoised(noisy, renderer.guides(), renderer.scene.denoising, warn, is_cancelled)
+
+
+def finished(
+    renderer: Renderer, warn: Callable[[str], object] = warnings.warn
+) -> dict[str, np.ndarray]:
+    """The developed passes, as files hold them."""
+    assert renderer.scene
+    regions = developed(renderer, warn)
     return {name: _framed(region, renderer.scene.film) for name, region in regions.items()}
 
 

@@ -182,12 +182,13 @@ class Renderer:
         return self._film.picture()
 
     def passes(self, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
-        """Laid out like the picture. By default, those that the scene's film asks for.
-
-        Where the scene has denoising on, "Denoising Albedo" and "Denoising Normal" can be named.
-        """
+        """Laid out like the picture. By default, those that the scene's film asks for."""
         assert self.scene
         names = list(chosen_passes(self.scene.film.passes) if names is None else names)
         passes = [self._plan.passes[name] for name in names]
         made = self._film.develop(passes, self.scene.sampling.samples) if names else []
         return dict(zip(names, made, strict=True))
+
+    def guides(self) -> dict[str, np.ndarray]:
+        """The passes that the denoiser needs, if the scene has denoising on."""
+        return self.passes(self._plan.guides)

@@ -16,5 +16,5 @@ kit = importlib.import_module("kit")
 def converted():
     """The present scene, at a tiny size."""
     kit.assign(kit.scene().render, resolution_x=8, resolution_y=8)
-    kit.scene().cycles.samples = 1
+    kit.assign(kit.scene().cycles, samples=1, use_denoising=False)
     return ohao_blender.convert(bpy.context.evaluated_depsgraph_get())

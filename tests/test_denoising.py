@@ -8,8 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import rt_backend
+from rt_backend import cli
 from rt_backend.denoising import Denoiser, oidn
-from rt_backend.scene import Denoising
+from rt_backend.scene import Denoising, Passes
+from rt_backend.structs import Visibility
+
+from . import scenes
 
 ON = Denoising(enabled=True)
 
@@ -93,3 +98,33 @@ def test_the_copy_in_bpy_is_found_without_starting_blender():
     script = "import sys; from rt_backend.denoising import oidn; oidn.library()\n"
     script += "assert 'bpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"OHAO_OIDN": ""})
+
+
+def test_the_command_line_follows_the_file_unless_told_otherwise(tmp_path, request, capsys):
+    def render(*flags):
+        command = ["render", str(tmp_path / "a.ohao"), "-o", str(tmp_path / "a.npy"), *flags]
+        assert cli.main(command) == 0
+        return np.load(tmp_path / "a.npy")
+
+    scene = replace(scenes.balls(), lamps={})
+    rt_backend.save(replace(scene, denoising=ON), tmp_path / "a.ohao")
+    clean, noisy = render(), render("--no-denoise")
+    assert clean.mean() == pytest.approx(noisy.mean(), rel=0.05) and (clean != noisy).any()
+    rt_backend.save(scene, tmp_path / "a.ohao")
+    np.testing.assert_array_equal(render("--denoise"), clean)
+    request.getfixturevalue("no_library")
+    np.testing.assert_allclose(render("--denoise"), noisy, atol=1e-6)
+    assert capsys.readouterr().err.count("not denoised") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("names", [(), ("Shadow Catcher", "Noisy Shadow Catcher")])
+def test_caught_shadows_are_denoised_too(names):
+    catcher = (Visibility.ALL | Visibility.CATCHER).value
+    scene = scenes.with_object(replace(scenes.balls(), lamps={}), "floor", visibility=catcher)
+    passes = Passes(("Noisy Image", *names))
+    film = replace(scene.film, width=48, height=48, transparent=True, passes=passes)
+    made = rt_backend.render_passes(replace(scene, film=film, denoising=ON))
+    clean, noisy = (made[name][:12, :, -1] for name in names or ("Combined", "Noisy Image"))
+    assert np.diff(clean).std() < 0.4 * np.diff(noisy).std()
+    assert clean.mean() == pytest.approx(noisy.mean(), abs=0.03)

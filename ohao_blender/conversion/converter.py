@@ -87,6 +87,7 @@ class Converter:
             dict(population.lamps),
             materials.color_space,
             tuple(dict.fromkeys([*warnings, *population.warnings.values(), *materials.warnings])),
+            settings.denoising(source, depsgraph.view_layer, is_viewport=bool(viewport)),
         )
 
     def _changes(self, depsgraph: Any, passes: Passes) -> Changes:

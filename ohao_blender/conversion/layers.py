@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from rt_backend.scene import Passes
 
 from .bulk import key_of
+from .settings import denoising
 
 _SWITCHES = {
     "Depth": "use_pass_z",
@@ -35,8 +36,11 @@ _MIST_POWERS = {"QUADRATIC": 2.0, "LINEAR": 1.0, "INVERSE_QUADRATIC": 0.5}
 
 
 def layer_passes(scene: Any, layer: Any) -> Passes:
+    is_denoised = denoising(scene, layer, is_viewport=False).enabled
     names = [name for name, switch in _SWITCHES.items() if getattr(layer, switch)]
     names += [name for name, switch in _CYCLES_SWITCHES.items() if getattr(layer.cycles, switch)]
+    if is_denoised:
+        names += ["Noisy Image", *["Noisy Shadow Catcher"] * ("Shadow Catcher" in names)]
     of_world: dict[str, Any] = {}
     if (world := scene.world) and "Mist" in names:
         mist = world.mist_settings

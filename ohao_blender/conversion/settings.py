@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rt_backend.errors import OhaoError
-from rt_backend.scene import Film, Sampling
+from rt_backend.scene import Denoising, Film, Sampling
 from rt_backend.shrinking import SizeLimit
 from rt_backend.structs import Visibility
 
@@ -62,6 +62,19 @@ def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
         values["adaptive_threshold"] = threshold or max(1 / samples, 0.001)
         values["adaptive_min_samples"] = getattr(cycles, f"{mode}adaptive_min_samples")
     return Sampling(samples, seed, time_limit=0 if is_viewport else cycles.time_limit, **values)
+
+
+def denoising(scene: Any, view_layer: Any, *, is_viewport: bool) -> Denoising:
+    """Open Image Denoise stands in for whichever denoiser the file has chosen."""
+    cycles, mode = cycles_settings(scene), "preview_" if is_viewport else ""
+    is_on = getattr(cycles, f"use_{mode}denoising")
+    return Denoising(
+        is_on and (is_viewport or view_layer.cycles.use_denoising),
+        getattr(cycles, f"{mode}denoising_input_passes"),
+        getattr(cycles, f"{mode}denoising_prefilter"),
+        getattr(cycles, f"{mode}denoising_quality"),
+        cycles.preview_denoising_start_sample if is_viewport else 1,
+    )
 
 
 def film(scene: Any) -> Film:

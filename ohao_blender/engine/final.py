@@ -14,7 +14,7 @@ from rt_backend.scene import Scene
 
 from ..conversion.converter import Converter, for_active_view
 from ..preferences import device_and_route
-from ..reports import explain, publish
+from ..reports import explain, publish, unheard
 from .lifetime import close_with
 from .passes import add_passes, fill_passes
 from .preview import as_preview
@@ -53,13 +53,14 @@ def _render(engine: Any, depsgraph: Any, session: Session) -> None:
         engine.active_view_set(view)
         if index == 0:
             scene = session.converter.shot(depsgraph, engine)
+            scene = as_preview(scene) if engine.is_preview else scene
             add_passes(engine, scene)
         elif engine.test_break():
             return
         else:
             sampling = replace(scene.sampling, seed=scene.sampling.seed + _SEEDS_PER_VIEW)
             scene = replace(for_active_view(scene, depsgraph, engine), sampling=sampling)
-        _render_view(engine, depsgraph, session, as_preview(scene) if engine.is_preview else scene)
+        _render_view(engine, depsgraph, session, scene)
 
 
 def _render_view(
@@ -74,15 +75,15 @@ def _render_view(
     try:
         while not shown.is_done and not engine.test_break():
             status = job.wait(_POLL_SECONDS)
-            for warning in status.warnings[len(shown.warnings) :]:
+            for warning in (*status.warnings[len(shown.warnings) :], *unheard(status.setbacks)):
                 engine.report({"WARNING"}, f"OHAO: {warning}")
             if not engine.is_preview:
-                publish(depsgraph.scene, status.warnings or scene.warnings)
+                publish(depsgraph.scene, (status.warnings or scene.warnings) + status.setbacks)
             if status.picture is not None and status.picture is not shown.picture:
                 fill_passes(result, {"Combined": status.picture, **status.passes})
                 engine.update_result(result)
             if status.is_done or time.monotonic() - last_stats > _STATS_SECONDS:
-                _report_progress(engine, status)
+                _report_progress(engine, status, scene)
                 last_stats = time.monotonic()
             shown = status
     finally:
@@ -90,8 +91,11 @@ def _render_view(
         engine.end_result(result, cancel=shown.picture is None)
 
 
-def _report_progress(engine: bpy.types.RenderEngine, status: Status) -> None:
-    if progress := status.progress:
+def _report_progress(engine: bpy.types.RenderEngine, status: Status, scene: Scene) -> None:
+    progress = status.progress
+    if progress and progress.fraction == 1 and scene.denoising.enabled and not status.is_done:
+        engine.update_stats("", "Denoising")
+    elif progress:
         minutes, seconds = divmod(progress.seconds_left, 60)
         engine.update_progress(progress.fraction)
         engine.update_stats(

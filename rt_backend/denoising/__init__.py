@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from . import oidn
 
 # By the library's names for them.
 _GUIDES = {"albedo": "Denoising Albedo", "normal": "Denoising Normal"}
+CATCHER_COVER = "Catcher Cover"
+"""A guide that shows where alpha holds shadows, and so is noisy too."""
 _GUIDE_COUNTS = {"RGB": 0, "RGB_ALBEDO": 1, "RGB_ALBEDO_NORMAL": 2}
 
 
@@ -64,7 +67,36 @@ class Denoiser:
         settings: Denoising,
         is_cancelled: Callable[[], bool] = lambda: False,
     ) -> np.ndarray:
-        """Alpha stays as it is. If this fails or is cancelled, so does the rest."""
+        """Alpha stays as it is, except on shadow catchers.
+
+        If this fails or is cancelled, the picture comes back unchanged.
+        """
+        result = self._filter(picture, passes, settings, is_cancelled)
+        if CATCHER_COVER in passes and result is not picture:
+            clear = 1 - picture[..., 3:]
+            smooth = self.denoise_shadows(clear.repeat(3, -1), passes, settings, is_cancelled)
+            share = passes[CATCHER_COVER].clip(0, 1)
+            result[..., 3:] -= share * (smooth.mean(-1, keepdims=True).clip(0, 1) - clear)
+        return result
+
+    def denoise_shadows(
+        self,
+        ratio: np.ndarray,
+        passes: Mapping[str, np.ndarray],
+        settings: Denoising,
+        is_cancelled: Callable[[], bool] = lambda: False,
+    ) -> np.ndarray:
+        """For a ratio of two lights, in which the surface's colour cancels out."""
+        plain = {**passes, _GUIDES["albedo"]: np.ones_like(ratio)}
+        return self._filter(ratio, plain, settings, is_cancelled)
+
+    def _filter(
+        self,
+        picture: np.ndarray,
+        passes: Mapping[str, np.ndarray],
+        settings: Denoising,
+        is_cancelled: Callable[[], bool],
+    ) -> np.ndarray:
         wanted = guide_passes(settings)
         inputs = {role: passes[name] for role, name in _GUIDES.items() if name in wanted}
         inputs["color"] = picture
@@ -91,3 +123,23 @@ class Denoiser:
         if self._device:
             self._device.close()
         self._device = self._filters = None
+
+
+def denoised(
+    passes: Mapping[str, np.ndarray],
+    guides: Mapping[str, np.ndarray],
+    settings: Denoising,
+    warn: Callable[[str], object],
+    is_cancelled: Callable[[], bool] = lambda: False,
+) -> dict[str, np.ndarray]:
+    """A finished render's passes, with the noise out of Combined and the Shadow Catcher."""
+    result = dict(passes)
+    if not settings.enabled:
+        return result
+    with closing(Denoiser()) as denoiser:
+        methods = {"Combined": denoiser.denoise, "Shadow Catcher": denoiser.denoise_shadows}
+        for name in methods.keys() & passes.keys():
+            result[name] = methods[name](passes[name], guides, settings, is_cancelled)
+    if denoiser.warning:
+        warn(denoiser.warning)
+    return result

@@ -61,6 +61,7 @@ def _shadow_ratio(picture: np.ndarray, caught: np.ndarray, alone: np.ndarray) ->
 
 
 _SHADOW_RATIO = (PICTURE, Tally("caught_light"), Tally("caught_light", run=Run.CATCHERS_ALONE))
+_SHADOW_CATCHER = Pass("RGB", _SHADOW_RATIO, _shadow_ratio, ("is_caught",))
 _KINDS = ("diffuse", "glossy", "transmission")
 
 BUILT_IN = {
@@ -81,15 +82,16 @@ BUILT_IN = {
     "Emission": Pass("RGB", (Tally("emission"),), notes=("shadow_source",), is_exposed=True),
     "Environment": Pass("RGB", (Tally("environment"),), is_exposed=True),
     "Ambient Occlusion": Pass("RGB", (Tally("occlusion", run=Run.OCCLUSION),)),
-    "Shadow Catcher": Pass("RGB", _SHADOW_RATIO, _shadow_ratio, ("is_caught",)),
+    "Shadow Catcher": _SHADOW_CATCHER,
     "Debug Sample Count": Pass("X", (SAMPLE_SHARE,)),
+    "Noisy Image": Pass("RGBA", (PICTURE,)),
+    "Noisy Shadow Catcher": _SHADOW_CATCHER,
     "Denoising Albedo": _guide("RGB", "albedo"),
     "Denoising Specular Albedo": _guide("RGB", "specular_albedo"),
     "Denoising Normal": _guide("XYZ", "normal"),
     "Denoising Roughness": _guide("X", "roughness"),
     "Denoising Depth": _guide("Z", "depth"),
 }
-GUIDES = ("Denoising Albedo", "Denoising Normal")
 
 
 def _matte_layer(layer: int, ranks: np.ndarray) -> np.ndarray:
