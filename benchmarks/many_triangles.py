@@ -20,8 +20,10 @@ def main():
     scene = scenes.tiles()
     meshes = {name: shapes.grid(CELLS + k) for k, name in enumerate(scenes.COLORS)}
     objects = {name: replace(each, mesh=name) for name, each in scene.objects.items()}
+    # As lights, the triangles would fill a tree that has nothing to do with this.
+    materials = {k: replace(m, emission_sampling="NONE") for k, m in scene.materials.items()}
     start = time.perf_counter()
-    picture = rt_backend.render(replace(scene, meshes=meshes, objects=objects))
+    picture = rt_backend.render(replace(scene, meshes=meshes, objects=objects, materials=materials))
     is_right = np.allclose(scenes.tile_colors(picture), list(scenes.COLORS.values()))
     print(
         f"{sum(len(mesh.triangles) for mesh in meshes.values()):,} triangles in "

@@ -11,6 +11,7 @@ import numpy as np
 from ..renderer import Renderer
 from ..scene import Film, Sampling, Scene
 from ..structs import GROUP_SIZE, HIT, NONE, PATH, QUEUE, VEC4, QueueId, Visibility
+from ..wavefront import Batch
 
 _RAYS_AT_ONCE = 1 << 16
 _TRIANGLES_AT_ONCE = 1 << 13  # drivers limit how long a shader may loop
@@ -34,7 +35,7 @@ class Probe:
             self._context.memory, np.zeros(self._wave.capacity, "u4")
         )
         self._context.frame["film"]["pixels"] = pixels.address
-        self._context.frame["batch"] = 0, self._wave.capacity, 0, 1
+        self._context.frame["batch"] = Batch(0, self._wave.capacity, 0, 1)
         self._context.upload_frame()
 
     def trace(self, rays: np.ndarray) -> Findings:

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -96,8 +96,8 @@ def check(arguments):
         if any(fnmatch.fnmatch(path.parent.name, f"{name}*") for name in arguments.names or [""])
     ]
     jobs = [(folder, route) for route in arguments.routes for folder in folders]
-    with ThreadPoolExecutor(arguments.jobs) as threads:
-        passed = sum(threads.map(check_case, *zip(*jobs)))
+    with ProcessPoolExecutor(arguments.jobs) as processes:
+        passed = sum(processes.map(check_case, *zip(*jobs)))
     print(f"{passed} of {len(jobs)} renders agree with Cycles")
     return int(not jobs or passed < len(jobs))
 
