@@ -273,6 +273,10 @@ class Passes:
     mist: tuple[float, float, float] = (5.0, 25.0, 2.0)
     """Where it starts, how deep it is, and the power with which it grows."""
     occlusion_distance: float = 10.0
+    guides_follow_reflections: bool = True
+    """Whether the denoising data describe what mirrors and glass show, rather than those."""
+    guides_weigh_roughness: bool = True
+    """Whether roughness splits their albedo, rather than the kind of closure."""
 
 
 @dataclass(frozen=True)

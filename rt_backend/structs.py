@@ -470,6 +470,8 @@ FILM = struct(
     alpha_threshold=FLOAT,
     mist=VEC3,
     occlusion_distance=FLOAT,
+    guides_follow_reflections=UINT,
+    guides_weigh_roughness=UINT,
     uv_attribute=UINT,
 )
 

@@ -16,7 +16,7 @@ _SWITCHES = {
     **{
         name: f"use_pass_{name.lower().replace(' ', '_')}"
         for name in (
-            *("Mist", "Position", "Normal", "UV", "Object Index", "Material Index"),
+            *("Mist", "Position", "Normal", "Vector", "UV", "Object Index", "Material Index"),
             *("Diffuse Direct", "Diffuse Indirect", "Diffuse Color"),
             *("Glossy Direct", "Glossy Indirect", "Glossy Color"),
             *("Transmission Direct", "Transmission Indirect", "Transmission Color"),
@@ -33,6 +33,16 @@ _CYCLES_SWITCHES = {
     },
 }
 _MIST_POWERS = {"QUADRATIC": 2.0, "LINEAR": 1.0, "INVERSE_QUADRATIC": 0.5}
+_GUIDE_OPTIONS = {  # which older versions of Blender lack
+    "guides_follow_reflections": "denoising_pass_follow_reflections",
+    "guides_weigh_roughness": "denoising_pass_use_albedo_roughness_weighting",
+}
+
+
+def stores_motion(layer: Any) -> bool:
+    """For temporal denoisers."""
+    cycles = layer.cycles
+    return cycles.denoising_store_passes and getattr(cycles, "denoising_store_motion_passes", False)
 
 
 def layer_passes(scene: Any, layer: Any) -> Passes:
@@ -41,12 +51,18 @@ def layer_passes(scene: Any, layer: Any) -> Passes:
     names += [name for name, switch in _CYCLES_SWITCHES.items() if getattr(layer.cycles, switch)]
     if is_denoised:
         names += ["Noisy Image", *["Noisy Shadow Catcher"] * ("Shadow Catcher" in names)]
-    of_world: dict[str, Any] = {}
+    options: dict[str, Any] = {}
+    if stores_motion(layer) and not (scene.render.use_motion_blur and layer.use_motion_blur):
+        names += ["Denoising Backward Motion", "Denoising Specular Motion"]
+    if layer.cycles.denoising_store_passes:
+        options |= {
+            ours: getattr(layer.cycles, name, True) for ours, name in _GUIDE_OPTIONS.items()
+        }
     if (world := scene.world) and "Mist" in names:
         mist = world.mist_settings
-        of_world["mist"] = mist.start, mist.depth, _MIST_POWERS[mist.falloff]
+        options["mist"] = mist.start, mist.depth, _MIST_POWERS[mist.falloff]
     if world and "Ambient Occlusion" in names:
-        of_world["occlusion_distance"] = world.light_settings.distance
+        options["occlusion_distance"] = world.light_settings.distance
     kinds: Any = "Object", "Material", "Asset"
     return Passes(
         tuple(names),
@@ -55,7 +71,7 @@ def layer_passes(scene: Any, layer: Any) -> Passes:
         tuple(kind for kind in kinds if getattr(layer, f"use_pass_cryptomatte_{kind.lower()}")),
         min(layer.pass_cryptomatte_depth, 16),
         layer.pass_alpha_threshold,
-        **of_world,
+        **options,
     )
 
 

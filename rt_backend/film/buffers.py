@@ -20,6 +20,10 @@ from .plan import Plan
 
 LARGEST_SIDE = 1 << 16
 _BAND = 8
+_PASS_SETTINGS = (
+    *("alpha_threshold", "mist", "occlusion_distance"),
+    *("guides_follow_reflections", "guides_weigh_roughness"),
+)
 _PIXELS_AT_ONCE = 1 << 22
 
 
@@ -71,7 +75,7 @@ class FilmBuffers:
         frame["size"], frame["region"] = (film.width, film.height), film.region
         frame["exposure"], frame["transparent"] = film.exposure, film.transparent
         frame["clear_glass"] = -1 if film.clear_glass is None else film.clear_glass**2
-        for name in ("alpha_threshold", "mist", "occlusion_distance"):
+        for name in _PASS_SETTINGS:
             frame[name] = getattr(film.passes, name)
 
     def _empty(self, table: Table, size: int) -> None:

@@ -40,6 +40,10 @@ def _over_color(light: np.ndarray, color: np.ndarray) -> np.ndarray:
     return np.where(has_color, ratio, grey)
 
 
+def _weighed(sums: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return np.divide(sums, weight, out=np.zeros_like(sums), where=weight > 0)
+
+
 def _first_sample(channels: str, field: str, develop: Callable[..., np.ndarray]) -> Pass:
     return Pass(channels, (Tally(field, rule=Rule.FIRST),), develop, ("is_described",))
 
@@ -69,6 +73,7 @@ BUILT_IN = {
     "Mist": Pass("Z", (Tally("mist"),), lambda clarity: (1 - clarity).clip(0, 1)),
     "Position": _first_sample("XYZ", "position", np.asarray),
     "Normal": Pass("XYZ", (Tally("normal"),), notes=("is_described",)),
+    "Vector": Pass("XYZW", (Tally("motion"), Tally("motion_weight")), _weighed, ("is_described",)),
     "UV": Pass("UVA", (Tally("uv"),), notes=("is_described",)),
     "Object Index": _first_sample("X", "object_index", np.asarray),
     "Material Index": _first_sample("X", "material_index", np.asarray),
@@ -91,6 +96,10 @@ BUILT_IN = {
     "Denoising Normal": _guide("XYZ", "normal"),
     "Denoising Roughness": _guide("X", "roughness"),
     "Denoising Depth": _guide("Z", "depth"),
+    "Denoising Backward Motion": Pass("XYZ", (Tally("backward_motion"),), notes=("is_described",)),
+    "Denoising Specular Motion": Pass(
+        "XYZ", (Tally("reflected_motion"),), notes=("guide_throughput", "is_mirrored")
+    ),
 }
 
 

@@ -26,7 +26,7 @@ vec4 shade_world(Arrival arrival, Ray ray) {
     if ((!shows_film || wants(FIELD_ENVIRONMENT)) && sees_light(path.flags, frame.lights.world_visibility)) {
         light = recorded(arrival, light_from_surface(arrival, ray), frame.lights.world_light_group_id, FIELD_ENVIRONMENT);
     }
-    if (awaits_description(arrival.slot, path.flags)) describe_world();
+    if (awaits_description(arrival.slot, path.flags)) describe_world(ray);
     if (depth_of(path.depths, DEPTH_TOTAL) == 0u) {
         record_guide_depth(arrival.slot, read_vec3(arrival.slot, FIELD_GUIDE_THROUGHPUT), ray, true);
     }
@@ -73,7 +73,7 @@ vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, fl
     if (is_held_out) return vec4(0, 0, 0, hole);
     recorded(arrival, emitted, group, FIELD_EMISSION);
     if (sees_film) record_layer(path.throughput, sample_1d(sequence, sample_key(path.flags, FOR_MATTES)));
-    record_guides(ray, depth_of(path.depths, DEPTH_TOTAL) == 0u);
+    record_guides(ray, bounce);
 
     if (surface_disperses && !has(path.flags, PATH_FLAG_SPECTRAL)) {
         path.throughput *= wavelength_color();

@@ -2,33 +2,45 @@
 
 #include "camera/view.glsl"
 #include "passes/albedo.glsl"
-#include "passes/record.glsl"
+#include "passes/motion.glsl"
 
 void record_guide_depth(uint path, vec3 throughput, Ray ray, bool is_first) {
     float reach = min(surface.ray_length, ray.far) - ray.near;
     if (is_first && ray.near == 0.0) reach += camera_distance(ray.origin);
+    if (frame.film.guides_follow_reflections == 0u && !is_panoramic()) {
+        reach *= transform_direction(frame.camera.to_camera, ray.direction).z;
+    }
     add(path, FIELD_GUIDE_DEPTH, reach * average(throughput));
 }
 
-void record_guides(Ray ray, bool is_first) {
-    uint path = surface.slot;
+void record_guides(Ray ray, Bounce bounce) {
+    uint path = surface.slot, bounces = depth_of(surface.depths, DEPTH_TOTAL);
     vec3 throughput = read_vec3(path, FIELD_GUIDE_THROUGHPUT);
-    if (throughput == vec3(0)) return;
+    bool is_first = bounces == 0u, follows = frame.film.guides_follow_reflections != 0u;
+    if (bounces == 1u && has(surface.path_flags, PATH_FLAG_REFLECTED) && read_bool(path, FIELD_IS_MIRRORED)) {
+        record_reflected_motion(ray.origin, bounce.normal);
+        write(path, FIELD_IS_MIRRORED, 0.0);
+    }
+    if (throughput == vec3(0) || !is_first && !follows) return;
     record_guide_depth(path, throughput, ray, is_first);
 
     vec3 normal = vec3(0), rough = vec3(0), sharp = vec3(0);
-    float roughness = 0.0;
+    float roughness = 0.0, blurred = 0.0;
     for (uint i = 0u; i < lobe_count; i++) {
         Split split = lobe_albedo(lobes[i]);
         vec3 albedo = split.reflected + split.refracted;
         float alpha = lobe_alpha(lobes[i]), blur = smoothstep(0.0, 0.15, alpha);
-        rough += blur * albedo;
-        sharp += (1.0 - blur) * albedo;
+        float share = frame.film.guides_weigh_roughness != 0u ? blur : float(has(lobes[i].flags, VISIBILITY_DIFFUSE));
+        rough += share * albedo;
+        sharp += (1.0 - share) * albedo;
+        blurred += blur * average(albedo);
         normal += lobes[i].normal * average(albedo);
         roughness += sqrt(alpha) * average(albedo);
     }
     float opaque = average(rough + sharp);
-    float shown = smoothstep(0.0, 0.5, safe_divide(average(rough), opaque));
+    float shown = smoothstep(0.0, 0.5, safe_divide(blurred, opaque));
+    if (is_first) write(path, FIELD_IS_MIRRORED, float(shown < 1.0));
+    if (!follows) shown = 1.0;
     normal *= safe_divide(shown * average(throughput), opaque + average(surface_transparency));
     add(path, FIELD_GUIDE_NORMAL, transform_direction(frame.camera.to_camera, normal));
     add(path, FIELD_GUIDE_ALBEDO, shown * rough * throughput);

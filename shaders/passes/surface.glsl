@@ -2,7 +2,7 @@
 
 #include "camera/view.glsl"
 #include "passes/albedo.glsl"
-#include "passes/record.glsl"
+#include "passes/motion.glsl"
 
 void record_aovs() {
     if (!HAS_AOV) return;
@@ -23,7 +23,8 @@ void record_identity(float depth, vec3 position, float object_index, float mater
     write(surface.slot, FIELD_MATERIAL_INDEX, material_index);
 }
 
-void describe_world() {
+void describe_world(Ray ray) {
+    record_world_motion(ray);
     record_identity(0.0, vec3(0), 0.0, 0.0);
     record_aovs();
 }
@@ -41,6 +42,7 @@ void describe_surface(float cutout) {
         vec2 place = interpolate(uv, surface.instance, surface.primitive, surface.barycentrics).xy;
         add(surface.slot, FIELD_UV, vec3(place, uv.width > 0u));
     }
+    record_surface_motion();
     write(surface.slot, FIELD_IS_DESCRIBED, 1.0);
 }
 

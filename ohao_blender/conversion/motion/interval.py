@@ -12,6 +12,8 @@ import numpy as np
 
 from rt_backend.scene import Shutter
 
+from ..layers import stores_motion
+
 _MOST_KEYS = 129
 _CURVE_POINTS = 256
 _OFFSETS = {"START": 0.5, "CENTER": 0.0, "END": -0.5}
@@ -58,7 +60,8 @@ class Interval:
             frames = render.motion_blur_shutter
             offset = frames * _OFFSETS[render.motion_blur_position]
             return cls(_shutter(scene), frames, offset, frames * frame_seconds)
-        return cls(None, 2, 0, 2 * frame_seconds) if layer.use_pass_vector else None
+        has_vectors = layer.use_pass_vector or stores_motion(layer)
+        return cls(None, 2, 0, 2 * frame_seconds) if has_vectors else None
 
     def _switches(self, *owners: Any) -> list[Any]:
         """The Vector pass heeds none."""
