@@ -25,7 +25,7 @@ class Layout:
             for key, value in given.items():
                 if parameters[key].type == "ENUM":
                     assert value in parameters[key].enum_items, value
-            if "property" in given:
+            if "data" in given and "property" in given:
                 assert given["property"] in given["data"].bl_rna.properties, given
                 self.drawn.props.append((given["data"], given["property"]))
             self.drawn.texts.append(given.get("text", ""))

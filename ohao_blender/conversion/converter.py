@@ -19,6 +19,7 @@ from .layers import layer_overrides, layer_passes, layer_world
 from .materials import MaterialLibrary
 from .motion import with_camera_motion, with_motion
 from .population import Population
+from .unsupported import unsupported_in_scene
 from .view import view_of
 
 
@@ -67,6 +68,7 @@ class Converter:
             passes = layer_passes(source, layer)
             film = replace(settings.film(source), layer=layer.name, passes=passes)
             camera = scene_camera(source, film.width / film.height, warnings, engine)
+        warnings += unsupported_in_scene(depsgraph)
         changes = self._changes(depsgraph, film.passes)
         if viewport:
             self.backlog.ration(depsgraph, changes)

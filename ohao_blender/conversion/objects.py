@@ -15,6 +15,7 @@ from .bulk import key_of
 from .hashes import name_hash
 from .layers import Overrides
 from .object_attributes import first_property
+from .unsupported import unsupported_on
 
 UNPLACED = np.zeros((0, 3, 4), np.float32)
 _UNSUPPORTED = {"CURVES": "hair", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
@@ -54,6 +55,7 @@ def fingerprint(source: Any, properties: Iterable[str]) -> tuple[Any, ...]:
         [slot.material and key_of(slot.material) for slot in source.material_slots],
         source.show_instancer_for_viewport,
         source.show_instancer_for_render,
+        unsupported_on("object", source),
         *_own_settings(source).values(),
         *(first_property([source, source.data], name).tobytes() for name in properties),
     )

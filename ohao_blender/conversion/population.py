@@ -26,6 +26,7 @@ from .mesh_library import MeshLibrary
 from .object_attributes import ObjectAttributes
 from .objects import convert_object, fingerprint, warning_about
 from .sameness import kept
+from .unsupported import unsupported_on_object
 from .walk import Placed, Walk
 
 _ONE_ROW = np.zeros(1, np.uint32)
@@ -202,6 +203,8 @@ class Population:
             kind.part = convert_lamp(source, parent, self._materials.lamp(source.data))
         elif warning := warning_about(source):
             self.warnings[key] = warning
+        if kind.part and (lines := unsupported_on_object(source)):
+            self.warnings[key] = " ".join(lines)
         if kind.part and (links := self._linking.fields(kind.source, kind.owner)):
             kind.part = replace(kind.part, **links)
 

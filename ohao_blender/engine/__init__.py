@@ -17,6 +17,7 @@ class Engine(bpy.types.RenderEngine):
     bl_idname = "OHAO"
     bl_label = "OHAO"
     bl_use_preview = True
+    bl_use_spherical_stereo = True
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True
 

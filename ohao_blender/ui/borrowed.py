@@ -10,12 +10,10 @@ from .model import ENGINE
 
 # Of those meant for any engine, these show what OHAO ignores, or OHAO has its own.
 _UNFIT = {
-    "DATA_PT_camera_stereoscopy",
     "DATA_PT_light",
     "DATA_PT_spot",
     "NODE_DATA_PT_light",
     "OBJECT_PT_shading",
-    "RENDER_PT_stereoscopy",
 }
 _FROM_EEVEE = {"EEVEE_MATERIAL_PT_context_material", "MATERIAL_PT_preview"}
 

@@ -4,14 +4,33 @@ from __future__ import annotations
 
 from ..conversion.shaders import uses_nodes
 from .model import Panel, Setting, differs, equals, is_on, properties_tab
-from .widgets import has_surface, is_rendered, node_input
+from .widgets import (
+    can_blur,
+    has_surface,
+    is_rendered,
+    light_group_picker,
+    linked_collection,
+    node_input,
+)
 
 OBJECT = properties_tab(
     "object",
     "object",
     Panel(
         "Shading",
-        Setting("object.ohao.opacity"),
+        Setting("object.ohao.opacity", shown=has_surface),
+        Setting("object.is_shadow_catcher"),
+        Setting("object.lightgroup", widget=light_group_picker),
+        Panel(
+            "Light Linking",
+            Setting("object.light_linking.receiver_collection", widget=linked_collection),
+            closed=True,
+        ),
+        Panel(
+            "Shadow Linking",
+            Setting("object.light_linking.blocker_collection", widget=linked_collection),
+            closed=True,
+        ),
         Panel(
             "Shadow Terminator",
             Setting("object.shadow_terminator_geometry_offset", "Geometry Offset", since=(4, 5)),
@@ -20,8 +39,17 @@ OBJECT = properties_tab(
                 "object.cycles.shadow_terminator_geometry_offset", "Geometry Offset", before=(4, 5)
             ),
             Setting("object.cycles.shadow_terminator_offset", "Shading Offset", before=(4, 5)),
+            shown=has_surface,
         ),
-        shown=has_surface,
+        shown=is_rendered,
+        closed=True,
+    ),
+    Panel(
+        "Motion Blur",
+        Setting("object.cycles.motion_steps", "Steps"),
+        Setting("object.cycles.use_deform_motion", "Deformation", differs("object.type", "CAMERA")),
+        switch=Setting("object.cycles.use_motion_blur"),
+        shown=can_blur,
         closed=True,
     ),
     Panel(
@@ -32,6 +60,7 @@ OBJECT = properties_tab(
         Setting("object.visible_transmission", "Transmission"),
         Setting("object.visible_volume_scatter", "Volume Scatter"),
         Setting("object.visible_shadow", "Shadow", differs("object.type", "LIGHT")),
+        Setting("object.visible_raycast", "Raycast", has_surface, since=(5, 2)),
         shown=is_rendered,
         closed=True,
     ),
@@ -75,6 +104,7 @@ LIGHT = properties_tab(
         Setting("light.cycles.max_bounces"),
         Setting("light.use_shadow", "Cast Shadow"),
         Setting("light.cycles.use_multiple_importance_sampling", "Multiple Importance"),
+        Setting("light.cycles.is_portal", "Portal", _IS_AREA),
     ),
     Panel("Nodes", node_input("light", "Surface")),
 )
@@ -112,6 +142,16 @@ WORLD = properties_tab(
         Setting("world.color", shown=lambda c: not uses_nodes(c.world)),
     ),
     Panel(
+        "Mist Pass",
+        *(Setting(f"world.mist_settings.{name}") for name in ("start", "depth", "falloff")),
+        shown=is_on("view_layer.use_pass_mist"),
+    ),
+    Panel(
+        "Ambient Occlusion Pass",
+        Setting("world.light_settings.distance"),
+        shown=is_on("view_layer.use_pass_ambient_occlusion"),
+    ),
+    Panel(
         "Ray Visibility",
         Setting("world.cycles_visibility.camera"),
         Setting("world.cycles_visibility.diffuse"),
@@ -122,6 +162,7 @@ WORLD = properties_tab(
     ),
     Panel(
         "Settings",
+        Setting("world.lightgroup", widget=light_group_picker),
         Panel(
             "Surface",
             Setting("world.cycles.sampling_method", "Sampling"),
@@ -129,6 +170,8 @@ WORLD = properties_tab(
                 "world.cycles.sample_map_resolution",
                 active=equals("world.cycles.sampling_method", "MANUAL"),
             ),
+            Setting("world.cycles.max_bounces"),
+            Setting("world.cycles.use_shadows", "Cast Shadow", since=(5, 3)),
         ),
         closed=True,
     ),

@@ -13,6 +13,8 @@ ENGINE = "OHAO"
 Condition = Callable[[Any], Any]
 Drawing = Callable[[Any, Any], None]
 """Called with a layout and the context."""
+Widget = Callable[[Any, Any, Any, str], None]
+"""Called with a layout, the context, a property's owner and its name there."""
 
 
 def always(_context: Any) -> bool:
@@ -47,6 +49,8 @@ class Setting:
     before: tuple[int, int] = (99, 0)
     """The first that no longer has it."""
     expand: bool = False
+    widget: Widget | None = None
+    """Draws what is more than one button."""
 
     @property
     def exists(self) -> bool:

@@ -7,9 +7,11 @@ from typing import Any
 
 import bpy
 
+from .camera_settings import CAMERA
 from .data_settings import LIGHT, MATERIAL, OBJECT, WORLD
+from .layer_settings import VIEW_LAYER
 from .model import ENGINE, Panel, Setting, Tab
-from .render_settings import RENDER, VIEW_LAYER, VIEWPORT
+from .render_settings import RENDER, VIEWPORT
 
 TABS = {
     "Render": RENDER,
@@ -17,6 +19,7 @@ TABS = {
     "World": WORLD,
     "Object": OBJECT,
     "Light": LIGHT,
+    "Camera": CAMERA,
     "Material": MATERIAL,
     "Viewport Shading": VIEWPORT,
 }
@@ -40,6 +43,9 @@ def _has_content(panel: Panel, context: Any) -> bool:
 
 def _draw_setting(layout: Any, context: Any, setting: Setting) -> None:
     if not (_is_available(setting, context) and setting.shown(context)):
+        return
+    if setting.widget:
+        setting.widget(layout, context, *setting.locate(context))
         return
     row = layout.row(align=True)
     row.active = bool(setting.active(context))

@@ -2,16 +2,43 @@
 
 from __future__ import annotations
 
-from .model import Panel, Setting, Tab, differs, equals, properties_tab
-from .widgets import baking_notice, has_layer_samples, studio_light_picker
+from .model import Panel, Setting, Tab, differs, equals, is_on, properties_tab
+from .widgets import baking_notice, has_layer_samples, shutter_curve, studio_light_picker
+
+
+def _sampling(label: str, mode: str, *more: Setting, denoising: tuple[Setting, ...] = ()) -> Panel:
+    """Cycles has these twice. `mode` starts the names of the viewport's."""
+    own, is_adaptive = f"scene.cycles.{mode}", f"scene.cycles.use_{mode}adaptive_sampling"
+    return Panel(
+        label,
+        Setting(f"{own}samples", "Max Samples"),
+        Setting(is_adaptive, "Adaptive"),
+        Setting(f"{own}adaptive_threshold", "Noise Threshold", active=is_on(is_adaptive)),
+        Setting(f"{own}adaptive_min_samples", "Min Samples", active=is_on(is_adaptive)),
+        *more,
+        Panel(
+            "Denoise",
+            Setting(f"{own}denoising_input_passes", "Passes"),
+            Setting(f"{own}denoising_prefilter", "Prefilter"),
+            Setting(f"{own}denoising_quality", "Quality"),
+            *denoising,
+            switch=Setting(f"scene.cycles.use_{mode}denoising"),
+            closed=True,
+        ),
+    )
+
 
 RENDER = properties_tab(
     "render",
     "scene",
     Panel(
         "Sampling",
-        Panel("Viewport", Setting("scene.cycles.preview_samples", "Samples")),
-        Panel("Render", Setting("scene.cycles.samples", "Samples")),
+        _sampling(
+            "Viewport",
+            "preview_",
+            denoising=(Setting("scene.cycles.preview_denoising_start_sample", "Start Sample"),),
+        ),
+        _sampling("Render", "", Setting("scene.cycles.time_limit")),
         Panel(
             "Advanced",
             Setting("scene.cycles.seed"),
@@ -46,9 +73,25 @@ RENDER = properties_tab(
         closed=True,
     ),
     Panel(
+        "Motion Blur",
+        Setting("scene.render.motion_blur_position", "Position"),
+        Setting("scene.render.motion_blur_shutter"),
+        Setting("scene.cycles.rolling_shutter_type", "Rolling Shutter"),
+        Setting(
+            "scene.cycles.rolling_shutter_duration",
+            active=differs("scene.cycles.rolling_shutter_type", "NONE"),
+        ),
+        Panel(
+            "Shutter Curve",
+            Setting("scene.render.motion_blur_shutter_curve", widget=shutter_curve),
+            closed=True,
+        ),
+        switch=Setting("scene.render.use_motion_blur"),
+        closed=True,
+    ),
+    Panel(
         "Film",
         Setting("scene.cycles.film_exposure"),
-        Setting("scene.render.film_transparent"),
         Panel(
             "Pixel Filter",
             Setting("scene.cycles.pixel_filter_type", "Type"),
@@ -58,16 +101,29 @@ RENDER = properties_tab(
                 differs("scene.cycles.pixel_filter_type", "BOX"),
             ),
         ),
+        Panel(
+            "Transparent",
+            Setting("scene.cycles.film_transparent_glass"),
+            Setting(
+                "scene.cycles.film_transparent_roughness",
+                "Roughness Threshold",
+                active=is_on("scene.cycles.film_transparent_glass"),
+            ),
+            switch=Setting("scene.render.film_transparent"),
+        ),
         closed=True,
     ),
     Panel("Performance", Setting("scene.render.use_persistent_data"), closed=True),
+    Panel(
+        "Simplify Textures",
+        Setting("scene.cycles.texture_resolution", "Viewport Resolution", since=(5, 2)),
+        Setting("scene.cycles.texture_limit", "Viewport Limit"),
+        Setting("scene.cycles.texture_resolution_render", "Render Resolution", since=(5, 2)),
+        Setting("scene.cycles.texture_limit_render", "Render Limit"),
+        shown=is_on("scene.render.use_simplify"),
+        closed=True,
+    ),
     Panel("Bake", baking_notice, closed=True),
-)
-
-VIEW_LAYER = properties_tab(
-    "view_layer",
-    "view_layer",
-    Panel("Override", Setting("view_layer.samples"), closed=True),
 )
 
 _STUDIO = equals("space_data.shading.use_scene_world_render", False)

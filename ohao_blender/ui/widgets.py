@@ -6,7 +6,7 @@ import textwrap
 from typing import Any
 
 from ..conversion.shaders import uses_nodes
-from .model import Drawing
+from .model import Drawing, Widget
 
 _SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD")
 _MARGIN, _LETTER_WIDTH = 70, 6  # pixels, at a resolution scale of 1
@@ -23,6 +23,68 @@ def is_rendered(context: Any) -> bool:
 
 def has_layer_samples(context: Any) -> bool:
     return any(layer.samples for layer in context.scene.view_layers)
+
+
+def has_mattes(context: Any) -> bool:
+    kinds = "object", "material", "asset"
+    return any(getattr(context.view_layer, f"use_pass_cryptomatte_{kind}") for kind in kinds)
+
+
+def is_sharp(context: Any) -> bool:
+    return not (context.scene.render.use_motion_blur and context.view_layer.use_motion_blur)
+
+
+def can_blur(context: Any) -> bool:
+    kind = context.object.type
+    return kind == "CAMERA" or (kind != "LIGHT" and is_rendered(context))
+
+
+def focuses_on_armature(context: Any) -> bool:
+    target = context.camera.dof.focus_object
+    return bool(target and target.type == "ARMATURE")
+
+
+def bone_picker(layout: Any, _context: Any, dof: Any, name: str) -> None:
+    layout.prop_search(dof, name, dof.focus_object.data, "bones", text="Focus Bone")
+
+
+def light_group_picker(layout: Any, context: Any, owner: Any, name: str) -> None:
+    layer, row = context.view_layer, layout.row(align=True)
+    row.use_property_decorate = False
+    row.prop_search(owner, name, layer, "lightgroups", results_are_suggestions=True)
+    button = row.column(align=True)
+    button.enabled = bool(owner.lightgroup) and owner.lightgroup not in layer.lightgroups
+    button.operator("scene.view_layer_add_lightgroup", icon="ADD", text="").name = owner.lightgroup
+
+
+def shutter_curve(layout: Any, _context: Any, render: Any, name: str) -> None:
+    layout.template_curve_mapping(render, name)
+    layout.operator_menu_enum("render.shutter_curve_preset", "shape", text="Preset")
+
+
+def editable_list(item: str, list_class: str) -> Widget:
+    """For a view layer's collection of `item`s."""
+
+    def draw(layout: Any, _context: Any, layer: Any, name: str) -> None:
+        row = layout.row()
+        row.template_list(list_class, name, layer, name, layer, f"active_{item}_index", rows=3)
+        buttons = row.column(align=True)
+        for verb in ("add", "remove"):
+            buttons.operator(f"scene.view_layer_{verb}_{item}", icon=verb.upper(), text="")
+
+    return draw
+
+
+def linked_collection(layout: Any, _context: Any, linking: Any, name: str) -> None:
+    role = name.removesuffix("_collection")
+    layout.template_ID(linking, name, new=f"object.light_linking_{name}_new")
+    if getattr(linking, name):
+        row = layout.row()
+        row.column().template_light_linking_collection(row, linking, name)
+        buttons = row.column(align=True)
+        add = buttons.operator(f"object.light_linking_{role}s_link", icon="ADD", text="")
+        add.link_state = "INCLUDE"
+        buttons.operator("object.light_linking_unlink_from_collection", icon="REMOVE", text="")
 
 
 def node_input(subject: str, name: str) -> Drawing:

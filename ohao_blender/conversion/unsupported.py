@@ -1,0 +1,81 @@
+"""Cycles' settings that change its picture and not OHAO's, and the warnings about them."""
+
+from __future__ import annotations
+
+from functools import cache
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from .layers import layer_world
+from .settings import cycles_settings
+
+
+class Unsupported(NamedTuple):
+    group: str
+    """Such as "scene.cycles"."""
+    names: str
+    """Between spaces."""
+    outcome: str
+    switch: str = ""
+    """A property of the same group, without which Cycles ignores these too."""
+
+
+_FULL_LIGHT = "Indirect light is traced in full"
+_NO_CULLING = "Nothing is culled"
+_PLAIN_CAUSTICS = "Caustics come from plain path tracing"
+_NO_PASS = "The pass is left out"
+
+UNSUPPORTED = (
+    Unsupported("scene.cycles", "use_fast_gi", _FULL_LIGHT),
+    Unsupported(
+        "scene.cycles", "fast_gi_method ao_bounces ao_bounces_render", _FULL_LIGHT, "use_fast_gi"
+    ),
+    Unsupported("object.cycles", "ao_distance", _FULL_LIGHT),
+    Unsupported("scene.cycles", "use_camera_cull use_distance_cull", _NO_CULLING),
+    Unsupported("scene.cycles", "camera_cull_margin", _NO_CULLING, "use_camera_cull"),
+    Unsupported("scene.cycles", "distance_cull_margin", _NO_CULLING, "use_distance_cull"),
+    Unsupported("object.cycles", "use_camera_cull use_distance_cull", _NO_CULLING),
+    Unsupported("object.cycles", "is_caustics_caster is_caustics_receiver", _PLAIN_CAUSTICS),
+    Unsupported("light.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
+    Unsupported("world.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
+    Unsupported("scene.cycles", "use_pixel_jitter", "Samples are spread by the pixel filter"),
+    Unsupported("view_layer.cycles", "pass_render_time", _NO_PASS),
+    Unsupported(
+        "view_layer.cycles",
+        "use_pass_volume_scatter use_pass_volume_transmit use_pass_volume_majorant",
+        _NO_PASS,
+    ),
+)
+
+
+@cache
+def _rows_of(subject: str) -> list[tuple[Any, Unsupported]]:
+    paths = ((each.group.partition("."), each) for each in UNSUPPORTED)
+    return [(attrgetter(path[2]), each) for path, each in paths if path[0] == subject]
+
+
+def unsupported_on(subject: str, source: Any) -> list[str]:
+    """A warning for each such setting that is off its default. `subject` is "light", for one."""
+    warnings = []
+    for find, row in _rows_of(subject) if source else ():
+        group = find(source)
+        if row.switch and not getattr(group, row.switch):
+            continue
+        for name in row.names.split():
+            is_set = hasattr(group, name) and group.is_property_set(name)  # old Blenders lack some
+            if is_set and getattr(group, name) != (about := group.bl_rna.properties[name]).default:
+                owner = f"{subject.replace('_', ' ').capitalize()} {source.name!r}"
+                warnings.append(f"{owner}: {about.name} is not supported. {row.outcome}.")
+    return warnings
+
+
+def unsupported_on_object(source: Any) -> list[str]:
+    is_lamp = source.type == "LIGHT"
+    return unsupported_on("light", source.data) if is_lamp else unsupported_on("object", source)
+
+
+def unsupported_in_scene(depsgraph: Any) -> list[str]:
+    scene, layer = depsgraph.scene, depsgraph.view_layer
+    cycles_settings(scene)  # which says what to do without the add-on
+    subjects = {"scene": scene, "view_layer": layer, "world": layer_world(depsgraph)}
+    return [line for each in subjects.items() for line in unsupported_on(*each)]

@@ -1,0 +1,158 @@
+"""What OHAO makes of each of Cycles' settings. Run it to rewrite docs/settings.md.
+
+The panels list those that it honours, and `unsupported` those that it warns of. The rest are here.
+"""
+
+from __future__ import annotations
+
+import textwrap
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from operator import attrgetter
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import bpy
+
+from ohao_blender.conversion.unsupported import UNSUPPORTED
+from ohao_blender.ui.panels import all_settings
+
+PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+
+# A group of properties, and patterns for those that Cycles reads, between spaces.
+GROUPS = {
+    "scene.cycles": "*",
+    "scene.cycles_curves": "*",
+    "view_layer": "use_* pass_* *_override samples aovs lightgroups",
+    "view_layer.cycles": "*",
+    "object": "visible_* is_holdout is_shadow_catcher lightgroup shadow_terminator_[gs]*",
+    "object.cycles": "*",
+    "material.cycles": "*",
+    "world.cycles": "*",
+    "world.cycles_visibility": "*",
+    "light.cycles": "*",
+    "camera": "type lens ortho_scale sensor_* shift_* clip_* pano* *itude_* fisheye_* central_*",
+    "camera.cycles_custom": "*",
+    "camera.dof": "*",
+    "camera.stereo": "*",
+}
+
+# Honoured, in panels that Blender shows for any engine.
+IN_BLENDERS_PANELS = {
+    "Camera > Lens": "camera.type camera.lens camera.ortho_scale camera.shift_* camera.clip_*",
+    "Camera > Camera": "camera.sensor_*",
+    "Camera > Stereoscopy": "camera.stereo.*",
+    "Object > Visibility": "object.is_holdout",
+}
+
+_SCENE, _LAYER = "scene.cycles.", "view_layer."
+# A reason, and what it covers: a prefix, and patterns for the rest.
+NO_EFFECT = {
+    "They tune how Cycles fights noise. OHAO has its own ways to the same picture": [
+        (_SCENE, "*guiding* sampling_pattern *scrambling_distance use_light_tree"),
+        (_SCENE, "light_sampling_threshold direct_light_sampling_type"),
+        ("", "*.volume_sampling"),
+    ],
+    "They tune Cycles' speed and memory": [(_SCENE, "debug_* use_auto_tile tile_size")],
+    "OHAO's preferences choose the device, and denoising takes a GPU where it can": [
+        (_SCENE, "device *denoising_use_gpu")
+    ],
+    "Open Image Denoise stands in for every denoiser": [
+        (_SCENE, "*denoiser preview_denoising_upscale_quality")
+    ],
+    "The nodes look the same without OSL. A script node or camera gives its own warning": [
+        (_SCENE, "shading_system")
+    ],
+    "They belong to biased ray marching, which approximates the same volume": [
+        (_SCENE, "volume_biased volume_*step*"),
+        ("", "material.cycles.volume_step_rate world.cycles.volume_step_size"),
+    ],
+    "They belong to hair, volumes, adaptive subdivision and sample subsets, which are not built": [
+        (_SCENE, "*dicing* max_subdivisions *sample_subset* sample_offset volume_bounces"),
+        (_LAYER, "use_strand use_volumes cycles.use_pass_volume_*direct"),
+        ("", "scene.cycles_curves.* *.volume_interpolation"),
+    ],
+    "Only baking reads it, which is left to Cycles": [(_SCENE, "bake_type")],
+    "Blender applies them itself": [
+        (_LAYER, "use_freestyle use_grease_pencil use_pass_grease_pencil use_pass_combined")
+    ],
+    "Cycles ignores them too": [
+        (_SCENE, "preview_pause"),
+        (_LAYER, "use_ao use_pass_shadow use_pass_subsurface_* use_pass_cryptomatte_accurate"),
+        ("", "world.cycles_visibility.shadow object.cycles.shadow_terminator_*"),
+    ],
+}
+
+
+def _matches(name: str, patterns: str, prefix: str = "") -> bool:
+    return any(fnmatchcase(name, prefix + each) for each in patterns.split())
+
+
+def cycles_properties() -> dict[str, Any]:
+    """Blender's own list, by path. It needs the factory's scene."""
+    data = bpy.data
+    subjects = SimpleNamespace(
+        scene=data.scenes[0],
+        view_layer=data.scenes[0].view_layers[0],
+        **{
+            k: getattr(data, f"{k}s")[0] for k in ("object", "material", "world", "light", "camera")
+        },
+    )
+    return {
+        f"{group}.{each.identifier}": each
+        for group, patterns in GROUPS.items()
+        for each in attrgetter(group)(subjects).bl_rna.properties
+        if each.identifier not in ("rna_type", "name") and _matches(each.identifier, patterns)
+    }
+
+
+def classes_of(path: str) -> list[tuple[str, str]]:
+    """Each is a verdict and its place or reason. There must be exactly one."""
+    group, _, name = path.rpartition(".")
+    shown = [" > ".join(place) for place, s in all_settings() if s.exists and s.path == path]
+    shown += [place for place, patterns in IN_BLENDERS_PANELS.items() if _matches(path, patterns)]
+    missing = [u.outcome for u in UNSUPPORTED if u.group == group and name in u.names.split()]
+    idle = [
+        reason
+        for reason, covered in NO_EFFECT.items()
+        if any(_matches(path, patterns, prefix) for prefix, patterns in covered)
+    ]
+    verdicts = {"Unsupported": missing, "Honoured": shown, "No effect": idle}
+    return [(verdict, each) for verdict, found in verdicts.items() for each in found]
+
+
+def _listing(paths: list[str]) -> str:
+    names = defaultdict(list)
+    for path in paths:
+        group, _, name = path.rpartition(".")
+        names[group].append(f"`{name}`")
+    return "<br>".join(f"{group}: {', '.join(each)}" for group, each in names.items())
+
+
+def page() -> str:
+    rows: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    own = [setting.path for _, setting in all_settings() if setting.exists]
+    for path in dict.fromkeys([*own, *cycles_properties()]):
+        for verdict, about in classes_of(path):
+            rows[verdict][about].append(path)
+    introduction = (
+        "OHAO reads Cycles' settings and gives them Cycles' meaning. These tables class every one "
+        f"that Blender {bpy.app.version_string} has. The panels show those that are honoured. One "
+        "that is unsupported gives a warning with its name and its owner's when it is off its "
+        "default. [Shader nodes](nodes.md) have their own page."
+    )
+    paragraphs = [
+        "# Settings",
+        "<!-- Written by `./dev run python -m tools.settings_table`. -->",
+        textwrap.fill(introduction, 100),
+    ]
+    for verdict, heading in ("Unsupported", "Instead"), ("No effect", "Why"), ("Honoured", "Panel"):
+        lines = (f"| {about} | {_listing(paths)} |" for about, paths in rows[verdict].items())
+        table = "\n".join([f"| {heading} | Settings |", "| --- | --- |", *lines])
+        paragraphs += [f"## {verdict}", table]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
