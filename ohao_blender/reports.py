@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Iterable
 from typing import Any
 
-from rt_backend.errors import OhaoError
+from rt_backend.errors import OUT_OF_HOST_MEMORY, OhaoError
 
 from .conversion.bulk import key_of
 
@@ -18,7 +18,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OhaoError):
         return f"OHAO: {error}"
     if isinstance(error, MemoryError):
-        return "OHAO: The computer is out of memory. Close other programs."
+        return f"OHAO: {OUT_OF_HOST_MEMORY}"
     traceback.print_exception(error)
     return f"OHAO failed unexpectedly. Please report this: {error!r}"
 

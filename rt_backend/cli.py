@@ -5,13 +5,16 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from .errors import OhaoError
 from .image_files import check_writable, write_pictures
+from .keeper import Keeper
 from .pictures import finished
+from .shot import Shot
 from .snapshot import load
 
 # Commands import the GPU modules themselves: without a Vulkan loader, the import is the error.
@@ -35,25 +38,19 @@ def _devices(_: argparse.Namespace) -> int:
 def _render(arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from .gpu.device import Device
-    from .renderer import Renderer
-
     check_writable(arguments.output)
     scene = load(arguments.snapshot)
     chosen = {name: getattr(arguments, name) for name in ("samples", "seed", "adaptive_threshold")}
     sampling = replace(scene.sampling, **{k: v for k, v in chosen.items() if v is not None})
     if arguments.denoise is not None:
         scene = replace(scene, denoising=replace(scene.denoising, enabled=arguments.denoise))
-    device = Device(arguments.device)
-    with Renderer(device) as renderer:
-        renderer.update(replace(scene, sampling=sampling))
-        for warning in renderer.warnings:
-            _warn(warning)
-        title = f"{device.adapter.name} ({device.route})"
-        with tqdm(desc=title, total=sampling.samples, unit="sample") as bar:
-            for progress in renderer.run():
-                bar.update(progress.samples - bar.n)
-        pictures = finished(renderer, _warn)
+    shot = Shot(replace(scene, sampling=sampling), Keeper(arguments.device, "auto", editable=False))
+    with ExitStack() as stack:
+        opened = cache(lambda: stack.enter_context(tqdm(desc=shot.device, total=sampling.samples)))
+        shot.expose(lambda now: opened().update(int(now.fraction * sampling.samples) - opened().n))
+    pictures = finished(shot)
+    for warning in shot.warnings + shot.setbacks:
+        _warn(warning)
     write_pictures(arguments.output, pictures, scene)
     return 0
 

@@ -10,6 +10,7 @@ import numpy as np
 from .film.fields import Record
 from .glsl import assemble
 from .gpu.bindings import Bindings
+from .gpu.budget import Holds
 from .gpu.device import Device
 from .gpu.memory import Pool
 from .gpu.pipelines import Compiler, ComputeKernel
@@ -26,7 +27,8 @@ class Context:
         self.device = device
         try:
             self.stream = Stream(device)
-            self.memory = Pool(device)
+            self.memory = Pool(device, Holds.STRUCTURES)
+            self.working_memory = Pool(device, Holds.WORK)
             self._uniforms = self.memory.allocate(FRAME.size, _UNIFORM_ALIGNMENT)
             self.bindings = Bindings(device, self._uniforms)
             self.compiler = Compiler(device, self.bindings)

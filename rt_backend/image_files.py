@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .errors import OhaoError
-from .files import replacing
+from .files import writing
 from .film.mattes import matte_metadata
 from .film.passes import chosen_passes
 from .scene import Scene
@@ -38,7 +38,10 @@ def _write_exr(path: Path, pictures: Pictures, scene: Scene) -> None:
     if pictures.keys() - {"Combined", "Noisy Image"}:
         header |= {"BlenderMultiChannel": "Blender V2.55.1 and newer", **matte_metadata(scene)}
         channels = _layered(pictures, scene)
-    OpenEXR.File(header, channels).write(str(path))
+    try:
+        OpenEXR.File(header, channels).write(str(path))
+    except RuntimeError as error:
+        raise OSError(str(error)) from error
 
 
 def _write_png(path: Path, pictures: Pictures, scene: Scene) -> None:
@@ -69,8 +72,5 @@ def check_writable(path: Path) -> None:
 
 
 def write_pictures(path: Path, pictures: Pictures, scene: Scene) -> None:
-    try:
-        with replacing(path) as partial:
-            _WRITERS[path.suffix.lower()](partial, pictures, scene)
-    except (OSError, RuntimeError) as error:
-        raise OhaoError(f"Cannot write {path}: {error}. Check the disk's free space.") from error
+    with writing(path) as partial:
+        _WRITERS[path.suffix.lower()](partial, pictures, scene)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .keeper import Keeper
-from .pictures import developed
 from .scene import Scene
+from .shot import Shot
 
 if TYPE_CHECKING:
     from .schedule import Progress
@@ -22,6 +22,9 @@ _PREVIEW_SECONDS = 1.0
 @dataclass(frozen=True)
 class Status:
     device: str = ""
+    memory: str = ""
+    tiles: tuple[int, int] = (0, 1)
+    """How many are done, and how many there are."""
     warnings: tuple[str, ...] = ()
     progress: Progress | None = None
     picture: np.ndarray | None = None
@@ -59,19 +62,19 @@ class Job:
             self._error = error
 
     def _render(self, scene: Scene, keeper: Keeper) -> Status:
-        with keeper.lend() as renderer:
-            renderer.update(scene)
-            device = renderer.context.device
-            status = Status(f"{device.adapter.name} ({device.route})", tuple(renderer.warnings))
-            next_preview = 0.0
-            for progress in renderer.run():
-                if self._cancelled.is_set():
-                    return status
-                if self._previews and time.monotonic() > next_preview:
-                    status = replace(status, picture=renderer.picture())
-                    next_preview = time.monotonic() + _PREVIEW_SECONDS
-                self._status = status = replace(status, progress=progress)
-            setbacks: list[str] = []
-            passes = developed(renderer, setbacks.append, self._cancelled.is_set)
-            status = replace(status, picture=passes.pop("Combined"), passes=passes)
-            return replace(status, setbacks=tuple(setbacks), is_done=True)
+        shot, next_preview = Shot(scene, keeper), 0.0
+
+        def watch(progress: Progress) -> None:
+            nonlocal next_preview
+            picture, tiles = self._status.picture, (shot.tiles_done, shot.tile_count)
+            if self._previews and time.monotonic() > next_preview:
+                picture, next_preview = shot.preview(), time.monotonic() + _PREVIEW_SECONDS
+            warnings = tuple(shot.warnings)
+            self._status = Status(shot.device, shot.memory, tiles, warnings, progress, picture)
+
+        shot.expose(watch, self._cancelled.is_set)
+        if self._cancelled.is_set():
+            return self._status
+        passes = shot.develop(self._cancelled.is_set)
+        status = replace(self._status, picture=passes.pop("Combined"), passes=passes)
+        return replace(status, setbacks=tuple(shot.setbacks), is_done=True)

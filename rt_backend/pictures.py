@@ -3,43 +3,24 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .denoising import denoised
+from .keeper import Keeper
 from .scene import Film, Scene
-
-if TYPE_CHECKING:
-    from .renderer import Renderer
+from .shot import Shot
 
 
 def _framed(region: np.ndarray, film: Film) -> np.ndarray:
     """The rendered region as files hold it: top row first, and within the frame unless cropped."""
     left, bottom, width, height = film.region
     margins = (bottom, film.height - bottom - height), (left, film.width - left - width), (0, 0)
-    return (region if film.crop else np.pad(region, margins))[::-1]
+    return (region if film.crop or not film.border else np.pad(region, margins))[::-1]
 
 
-def developed(
-    renderer: Renderer,
-    warn: Callable[[str], object],
-    is_cancelled: Callable[[], bool] = lambda: False,
-) -> dict[str, np.ndarray]:
-    """Combined and the film's other passes, denoised if the scene says so. Bottom row first."""
-    assert renderer.scene
-    noisy = {"Combined": renderer.picture(), **renderer.passes()}
-    return denoised(noisy, renderer.guides(), renderer.scene.denoising, warn, is_cancelled)
-
-
-def finished(
-    renderer: Renderer, warn: Callable[[str], object] = warnings.warn
-) -> dict[str, np.ndarray]:
+def finished(shot: Shot) -> dict[str, np.ndarray]:
     """The developed passes, as files hold them."""
-    assert renderer.scene
-    regions = developed(renderer, warn)
-    return {name: _framed(region, renderer.scene.film) for name, region in regions.items()}
+    return {name: _framed(region, shot.scene.film) for name, region in shot.develop().items()}
 
 
 def render_passes(scene: Scene, *, device: str = "", route: str = "auto") -> dict[str, np.ndarray]:
@@ -47,16 +28,12 @@ def render_passes(scene: Scene, *, device: str = "", route: str = "auto") -> dic
 
     Warnings go through `warnings`.
     """
-    from .gpu.device import Device
-    from .renderer import Renderer
-
-    with Renderer(Device(device, route)) as renderer:
-        renderer.update(scene)
-        for warning in renderer.warnings:
-            warnings.warn(warning, stacklevel=2)
-        for _ in renderer.run():
-            pass
-        return finished(renderer)
+    shot = Shot(scene, Keeper(device, route, editable=False))
+    shot.expose()
+    pictures = finished(shot)
+    for warning in shot.warnings + shot.setbacks:
+        warnings.warn(warning, stacklevel=2)
+    return pictures
 
 
 def render(scene: Scene, *, device: str = "", route: str = "auto") -> np.ndarray:

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from . import fitting
 from .camera import CameraBuffers
 from .closure_tables import load_tables
 from .context import Context
 from .film.adaptive import stretches
-from .film.buffers import FilmBuffers
+from .film.buffers import FilmBuffers, bytes_for_a_pixel
 from .film.mattes import MatteIds
 from .film.passes import chosen_passes
 from .film.plan import Plan, has_catchers
@@ -23,6 +24,7 @@ from .gpu.device import Device
 from .lights.sampling import Lights
 from .lights.world import Patch
 from .materials import Materials
+from .negative import Arrays, Learner
 from .routes import open_route
 from .scene import Film, Sampling, Scene
 from .schedule import Pacer, Progress
@@ -31,6 +33,7 @@ from .textures import Textures
 from .wavefront import Batch, Wavefront, compile_stages
 
 _MOST_BOUNCES = 1022  # counters have ten bits
+_LARGEST_FILM_ARRAY = (1 << 30) - 256  # every device can allocate that
 _ALMOST_DONE = 0.999
 
 
@@ -46,6 +49,8 @@ class Renderer:
         self.editable = editable
         self.trace_defines = {"COUNT_ALPHA_TESTS": 0}
         self.scene: Scene | None = None
+        self.learners: list[Learner] = []
+        self._taken = 0
         try:
             self.textures = Textures(context)
             self.materials = Materials(context, editable)
@@ -78,26 +83,49 @@ class Renderer:
     @property
     def warnings(self) -> list[str]:
         converted = self.scene.warnings if self.scene else ()
-        return list(dict.fromkeys([*converted, *self.materials.warnings, *self.textures.warnings]))
+        notes = fitting.shortage_notes(self.context.device.budget, self.wavefront.is_squeezed)
+        loaded = [*self.materials.warnings, *self.textures.warnings, *notes]
+        return list(dict.fromkeys([*converted, *loaded]))
 
     def update(self, scene: Scene) -> None:
         """Does the least that brings the device from the last scene to this one."""
+        self.load(scene)
+        self._reserve_paths(scene.film.pixel_count * scene.sampling.samples, self._film_size(scene))
+        self._set_sampling(scene.sampling)
+        self._camera.update(scene.camera, scene.shutter, scene.film)
+        self._film.restart(scene.film, self._plan, scene.sampling.adaptive_threshold > 0)
+        self._taken = 0
+
+    def load(self, scene: Scene) -> None:
+        """The part of `update` that does not depend on the film's size."""
         is_edited = self.scene is None or not scene.has_contents_of(self.scene)
         if is_edited:
             self._has_catchers = has_catchers(scene)
         self._plan = Plan(scene, self._has_catchers)
         if is_edited or self._plan.record.places != self.context.record.places:
             self._update_contents(scene)
-        self.wavefront.reserve(
-            scene.film.pixel_count * scene.sampling.samples, self.materials.register_count
-        )
-        self._set_sampling(scene.sampling)
-        self._camera.update(scene.camera, scene.shutter, scene.film)
-        self._film.restart(scene.film, self._plan, scene.sampling.adaptive_threshold > 0)
         self.scene = scene
+
+    def most_pixels(self, scene: Scene) -> int:
+        """That the film of a loaded scene should hold at once."""
+        sizes = bytes_for_a_pixel(self._plan, scene.sampling.adaptive_threshold > 0)
+        memory = fitting.memory_for_film(self.context.device.budget)
+        return min(memory // sum(sizes), _LARGEST_FILM_ARRAY // max(sizes))
+
+    def has_memory_for(self, scene: Scene) -> bool:
+        return self._film_size(scene) <= fitting.memory_for_film(self.context.device.budget)
+
+    def _film_size(self, scene: Scene) -> int:
+        sizes = bytes_for_a_pixel(self._plan, scene.sampling.adaptive_threshold > 0)
+        return scene.film.pixel_count * sum(sizes)
+
+    def _reserve_paths(self, paths: int, film_size: int) -> None:
+        memory = fitting.memory_for_paths(self.context.device.budget, film_size)
+        self.wavefront.reserve(paths, self.materials.register_count, memory)
 
     def _update_contents(self, scene: Scene) -> None:
         context, materials = self.context, self.materials
+        fitting.expect(context.device.budget, scene)
         context.frame["luminance"] = scene.color_space.luminance
         context.frame["from_rec709"] = scene.color_space.from_rec709
         context.has_motion, context.record = scene.blurs_geometry, self._plan.record
@@ -134,7 +162,9 @@ class Renderer:
 
     def _render_world(self, width: int, height: int, patch: Patch) -> np.ndarray:
         film = Film(width, height, filter="BOX", filter_width=0)
-        self.wavefront.reserve(film.pixel_count, self.materials.register_count)
+        self._reserve_paths(
+            film.pixel_count, film.pixel_count * sum(bytes_for_a_pixel(Plan(), False))
+        )
         self._set_sampling(Sampling())
         self._camera.look_at_world(*patch)
         self._film.restart(film, Plan())
@@ -151,8 +181,8 @@ class Renderer:
         """
         assert self.scene, "call update first"
         sampling, begun = self.scene.sampling, time.perf_counter()
-        done = traced = 0
-        for samples, paths_left in stretches(self._film, sampling):
+        done, traced = self._taken, 0
+        for samples, paths_left in stretches(self._film, sampling, done):
             pixels, paths = len(self._film.pixels), traced + paths_left
             for batch in self._pacer.batches(
                 pixels, samples, self.wavefront.capacity, pass_seconds, batch_seconds
@@ -170,10 +200,25 @@ class Renderer:
         yield Progress(sampling.samples, sampling.samples, 1, time.perf_counter() - begun)
 
     def _trace(self, batch: Batch) -> None:
+        assert self.scene
+        batch = batch._replace(first_sample=self.scene.sampling.first_sample + batch.first_sample)
         start = time.perf_counter()
         for run in self._plan.runs:
             self.wavefront.trace(batch._replace(run=run), self._film.accumulate)
         self._pacer.observe(batch, time.perf_counter() - start)
+
+    def state(self) -> tuple[Arrays, Arrays]:
+        """The film's sums and what has been learned. It is whole at the end of a pass."""
+        learned = {name: array for each in self.learners for name, array in each.state().items()}
+        return self._film.state(), learned
+
+    def restore(self, taken: int, film: Arrays, learned: Arrays) -> None:
+        """After `update`, makes `run` go on from the `state` after `taken` samples."""
+        assert self.scene
+        self._film.restore(film, taken)
+        for each in self.learners if taken < self.scene.sampling.samples else ():
+            each.restore(learned)
+        self._taken = taken
 
     def picture(self) -> np.ndarray:
         """Linear, premultiplied RGBA of the film's region so far, bottom row first."""

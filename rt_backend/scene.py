@@ -327,6 +327,8 @@ class Sampling:
     adaptive_min_samples: int = 0
     """With 0, the threshold decides."""
     time_limit: float = 0.0
+    first_sample: int = 0
+    """Renders of ranges that do not overlap can be merged."""
 
 
 @dataclass(frozen=True)

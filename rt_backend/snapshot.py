@@ -13,7 +13,7 @@ import numpy as np
 
 from . import scene as scene_module
 from .errors import OhaoError
-from .files import replacing
+from .files import writing
 from .graph import tree as tree_module
 from .scene import Scene
 from .validation import check_scene
@@ -78,17 +78,14 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
 def save(scene: Scene, path: Path | str) -> None:
     arrays: list[np.ndarray] = []
     description = {"format": "ohao", "version": VERSION, "scene": _encode(scene, arrays)}
-    try:
-        with (
-            replacing(Path(path)) as partial,
-            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        ):
-            archive.writestr(_DESCRIPTION, json.dumps(description))
-            for index, array in enumerate(arrays):
-                with archive.open(f"{index}.npy", "w", force_zip64=True) as entry:
-                    np.lib.format.write_array(entry, array, allow_pickle=False)
-    except OSError as error:
-        raise OhaoError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    with (
+        writing(Path(path)) as partial,
+        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(_DESCRIPTION, json.dumps(description))
+        for index, array in enumerate(arrays):
+            with archive.open(f"{index}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array(entry, array, allow_pickle=False)
 
 
 def load(path: Path | str) -> Scene:

@@ -91,6 +91,7 @@ class Wavefront:
     def __init__(self, context: Context) -> None:
         self._context, self._stream = context, context.stream
         self.capacity = 0
+        self.is_squeezed = False
         self.arrays: dict[str, Span] = {}
         self.queues = context.memory.allocate(len(QueueId) * QUEUE.size)
         self._bins = context.table()
@@ -101,8 +102,8 @@ class Wavefront:
         self._expected_rounds = 4
         self.rays_traced = 0
 
-    def reserve(self, paths: int, registers: int) -> None:
-        """Makes room for as many of `paths` as the device can well hold at once."""
+    def reserve(self, paths: int, registers: int, memory: int) -> None:
+        """Makes room for as many of `paths` as the device can well hold, within `memory`."""
         sizes = {
             "rays": 2 * RAY.size,
             "hits": 2 * HIT.size,
@@ -124,12 +125,16 @@ class Wavefront:
             _LARGEST_ARRAY // max(sizes.values()),
             adapter.limits["maxComputeWorkGroupCount"][0] * GROUP_SIZE // 2,
         )
-        if capacity <= self.capacity and all(size <= self._sizes[k] for k, size in sizes.items()):
+        affordable = max(memory // sum(sizes.values()), _LEAST_PATHS)
+        self.is_squeezed, capacity = affordable < capacity, min(capacity, affordable)
+        fits = capacity <= self.capacity <= affordable
+        if fits and all(size <= self._sizes[k] for k, size in sizes.items()):
             return
         self._stream.release(*self.arrays.values())
         self._stream.submit()
         self.arrays = {
-            name: self._context.memory.allocate(size * capacity) for name, size in sizes.items()
+            name: self._context.working_memory.allocate(size * capacity)
+            for name, size in sizes.items()
         }
         self.capacity, self._sizes = capacity, sizes
         frame = self._context.frame["wavefront"]

@@ -61,6 +61,8 @@ def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
         threshold = getattr(cycles, f"{mode}adaptive_threshold")
         values["adaptive_threshold"] = threshold or max(1 / samples, 0.001)
         values["adaptive_min_samples"] = getattr(cycles, f"{mode}adaptive_min_samples")
+    if not is_viewport:
+        values["first_sample"], samples = _subset(cycles, samples)
     return Sampling(samples, seed, time_limit=0 if is_viewport else cycles.time_limit, **values)
 
 
@@ -75,6 +77,20 @@ def denoising(scene: Any, view_layer: Any, *, is_viewport: bool) -> Denoising:
         getattr(cycles, f"{mode}denoising_quality"),
         cycles.preview_denoising_start_sample if is_viewport else 1,
     )
+
+
+def _subset(cycles: Any, samples: int) -> tuple[int, int]:
+    """The first sample, and how many to take. Before Blender 4.4 there is only an offset."""
+    if not hasattr(cycles, "use_sample_subset"):
+        return cycles.sample_offset, samples
+    if not cycles.use_sample_subset:
+        return 0, samples
+    if (first := cycles.sample_offset) >= samples:
+        raise OhaoError(
+            f"The sample subset starts at {first}, and there are only {samples} samples. "
+            "Lower its Offset under Sampling > Advanced."
+        )
+    return first, min(cycles.sample_subset_length, samples - first)
 
 
 def film(scene: Any) -> Film:

@@ -97,9 +97,11 @@ def _report_progress(engine: bpy.types.RenderEngine, status: Status, scene: Scen
         engine.update_stats("", "Denoising")
     elif progress:
         minutes, seconds = divmod(progress.seconds_left, 60)
+        # Farm managers look for Cycles' words.
+        tiles = "Rendered {}/{} Tiles, ".format(*status.tiles) * (status.tiles[1] > 1)
         engine.update_progress(progress.fraction)
         engine.update_stats(
             "",
-            f"Remaining: {minutes:02.0f}:{seconds:05.2f} | {status.device} | "
-            f"Sample {progress.samples}/{progress.total_samples}",
+            f"Remaining: {minutes:02.0f}:{seconds:05.2f} | {status.memory} | {status.device} | "
+            f"{tiles}Sample {progress.samples}/{progress.total_samples}",
         )

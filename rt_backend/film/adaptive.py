@@ -62,15 +62,15 @@ def deserved_samples(variances: np.ndarray, sampling: Sampling) -> np.ndarray:
     return share_out(high, shown, even)
 
 
-def stretches(film: FilmBuffers, sampling: Sampling) -> Iterator[tuple[range, float]]:
+def stretches(film: FilmBuffers, sampling: Sampling, taken: int) -> Iterator[tuple[range, float]]:
     """The next samples of the pixels that the film has left, and how many paths seem to remain."""
-    is_going_on, paths = np.ones((), bool), float(len(film.pixels) * sampling.samples)
+    is_going_on, paths = np.ones((), bool), float(len(film.pixels) * (sampling.samples - taken))
     for done, until in pairwise([0, *checkpoints(sampling)]):
-        if done:
+        if done >= max(taken, 1):
             deserved = deserved_samples(film.tile_variances(), sampling)
             is_going_on = is_going_on & (deserved > math.sqrt(done * until))
             film.keep_sampling(is_going_on)
             paths = NOISE_TILE**2 * np.sum(deserved[is_going_on].clip(until) - done, dtype=float)
         if not len(film.pixels):
             return
-        yield range(done, until), paths
+        yield range(max(done, taken), until), paths

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..context import Context
 from ..errors import OhaoError
 from ..gpu.pipelines import ComputeKernel
 from ..gpu.stream import Table
+from ..limits import SIDE
 from ..scene import Film
 from ..structs import GROUP_SIZE, NOISE, NOISE_TILE, TALLY, VEC2, VEC4, Rule
 from .fields import Tally
@@ -18,7 +19,6 @@ from .filters import filter_offsets
 from .passes import PICTURE, SAMPLE_SHARE, Pass
 from .plan import Plan
 
-LARGEST_SIDE = 1 << 16
 _BAND = 8
 _PASS_SETTINGS = (
     *("alpha_threshold", "mist", "occlusion_distance"),
@@ -36,13 +36,19 @@ def _pixel_order(left: int, bottom: int, width: int, height: int) -> np.ndarray:
     return np.concatenate([bands.ravel(), (y[whole:] | x[:, None]).ravel()])
 
 
+def bytes_for_a_pixel(plan: Plan, measures_noise: bool) -> list[int]:
+    """In each of the film's arrays."""
+    tallies = (4 * each.width * each.ranks for each in plan.tallies)
+    return [4, 4, VEC4.size, VEC4.size, NOISE.size * measures_noise, *tallies]
+
+
 class FilmBuffers:
     """Arrays that come back are of the film's region, bottom row first."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._stream = context, context.stream
         names = ("pixels", "sums", "counts", "noise", "picture", "filter_offsets", "tallies")
-        self._tables = {name: context.table() for name in names}
+        self._tables = {name: self._table() for name in names}
         self._sums: dict[Tally, Table] = {}
         self._film: Film | None = None
         self.pixels = np.zeros(0, np.uint32)
@@ -51,10 +57,12 @@ class FilmBuffers:
         self._develop = context.kernel("film/develop.comp")
         self._measure_noise = context.kernel("film/measure_noise.comp")
 
+    def _table(self) -> Table:
+        return Table(self._stream, self._context.working_memory)
+
     def restart(self, film: Film, plan: Plan, measures_noise: bool = False) -> None:
         """Makes this an empty film of the given kind."""
-        if max(film.width, film.height) > LARGEST_SIDE:
-            raise OhaoError(f"The picture may be at most {LARGEST_SIDE:,} pixels a side.")
+        SIDE.check(max(film.width, film.height))
         frame, tables, count = self._context.frame["film"], self._tables, film.pixel_count
         if film != self._film or len(self.pixels) < count:
             self.pixels = _pixel_order(*film.region)
@@ -84,7 +92,7 @@ class FilmBuffers:
 
     def _restart_tallies(self, plan: Plan, count: int) -> None:
         self._stream.release(*(t.span for key, t in self._sums.items() if key not in plan.tallies))
-        self._sums = {each: self._sums.get(each) or self._context.table() for each in plan.tallies}
+        self._sums = {each: self._sums.get(each) or self._table() for each in plan.tallies}
         rows = []
         for each, table in self._sums.items():
             self._empty(table, 4 * each.width * each.ranks * count)
@@ -128,6 +136,31 @@ class FilmBuffers:
 
         made = [(each.develop(*map(mean, each.tallies)), each.is_exposed) for each in passes]
         return [values * exposure if is_exposed else values for values, is_exposed in made]
+
+    def _gathered(self) -> dict[str, tuple[Table, str, int]]:
+        """The arrays that samples add to, with their types and channels."""
+        tables = self._tables
+        arrays = {"SUM light": (tables["sums"], "f4", 4), "SUM counts": (tables["counts"], "u4", 1)}
+        if self._context.frame["film"]["measures_noise"]:
+            arrays["SUM noise"] = tables["noise"], "f4", NOISE.size // 4
+        for each, table in self._sums.items():
+            name = f"{each.rule.name} {each.field} {each.run.name} {each.name}"
+            arrays[name] = table, "f4", each.width * each.ranks
+        return arrays
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {name: self._download(*array) for name, array in self._gathered().items()}
+
+    def restore(self, state: Mapping[str, np.ndarray], taken: int) -> None:
+        """Of an empty film, to the end of the pass that brought it to `taken` samples."""
+        assert self._film
+        columns, rows = self._film.region[2:]
+        for name, (table, dtype, width) in self._gathered().items():
+            sums = state.get(name)
+            if sums is None or (sums.dtype, sums.shape) != (dtype, (rows, columns, width)):
+                raise OhaoError("The saved samples are of another film. Delete the checkpoint.")
+            self._stream.upload(table.span, sums)
+        self.keep_sampling(state["SUM counts"][::NOISE_TILE, ::NOISE_TILE, 0] == taken)
 
     def tile_variances(self) -> np.ndarray:
         """Of one sample: by Cycles' measure, and as a display shows it."""

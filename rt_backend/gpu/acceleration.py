@@ -10,9 +10,10 @@ import numpy as np
 
 from ..errors import OhaoError
 from .api import Handle, new, vk
+from .budget import MEBIBYTE, Holds
 from .commands import BUILD, COMPUTE, RAY_TRACING, Use
 from .free_list import round_up
-from .memory import MEBIBYTE, Pool, Span, StructurePool
+from .memory import Pool, Span, StructurePool
 from .stream import Stream
 
 _BATCH_BYTES = 512 * MEBIBYTE
@@ -104,11 +105,11 @@ class _Job:
 class Builder:
     def __init__(self, stream: Stream) -> None:
         self._stream, self._device = stream, stream.device
-        self.memory = StructurePool(self._device)
+        self.memory = StructurePool(self._device, Holds.STRUCTURES)
         self.compacted = 0
         self.bytes_saved = 0
-        self._uncompacted = StructurePool(self._device)
-        self._scratch = Pool(self._device)
+        self._uncompacted = StructurePool(self._device, Holds.WORK)
+        self._scratch = Pool(self._device, Holds.WORK)
         self._scratch_alignment = self._device.limits[
             "minAccelerationStructureScratchOffsetAlignment"
         ]
@@ -116,7 +117,8 @@ class Builder:
     def build_compacted(self, wanted: Sequence[Contents]) -> list[Structure]:
         """Waits for the device once for each batch, to learn the compacted sizes."""
         built = []
-        for jobs in _batches([self._plan(each) for each in wanted]):
+        room = min(self._device.budget.size // 8, _BATCH_BYTES)
+        for jobs in _batches([self._plan(each) for each in wanted], room):
             loose = [self._create(self._uncompacted, job.contents.level, job.size) for job in jobs]
             self._record(jobs, loose)
             for job, source, size in zip(jobs, loose, self._compacted_sizes(loose), strict=True):
@@ -224,11 +226,11 @@ def _build_info(contents: Contents) -> dict[str, Any]:
     return {"type": contents.level, "flags": contents.flags, "pGeometries": [contents.geometry]}
 
 
-def _batches(jobs: list[_Job]) -> Iterator[list[_Job]]:
+def _batches(jobs: list[_Job], room: int) -> Iterator[list[_Job]]:
     batch: list[_Job] = []
     total = 0
     for job in jobs:
-        if batch and total + job.size + job.scratch_size > _BATCH_BYTES:
+        if batch and total + job.size + job.scratch_size > room:
             yield batch
             batch, total = [], 0
         batch.append(job)

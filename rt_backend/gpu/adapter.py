@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import minimum
 from .api import VULKAN_1_2, Api, Handle, as_dict, fetch_all, new, vk
 
 
@@ -79,9 +80,9 @@ class Adapter:
         memory = new("VkPhysicalDeviceMemoryProperties")
         api.GetPhysicalDeviceMemoryProperties(handle, memory)
         self.memory_types = as_dict(memory[0])["memoryTypes"][: memory.memoryTypeCount]
-        self.memory_size: int = max(
-            heap.size
-            for heap in memory.memoryHeaps
+        self.memory_size, self.heap = max(
+            (int(heap.size), index)
+            for index, heap in enumerate(memory.memoryHeaps)
             if heap.flags & vk.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT
         )
         self._is_recent = self.properties["apiVersion"] >= VULKAN_1_2
@@ -91,6 +92,8 @@ class Adapter:
             names += [name for needs, name in _EXTENSION_LIMITS.items() if needs in self.extensions]
             for name in names:
                 self.limits |= self._query("Properties2", name)
+        if minimum.is_imposed():
+            self.limits |= minimum.LIMITS
         self.missing = {route: self._lacks(needs) for route, needs in ROUTE_NEEDS.items()}
         """Why each route is missing, or None where it is there."""
 
@@ -129,6 +132,13 @@ class Adapter:
     def rank(self) -> tuple[bool, int, int]:
         return not self.routes, list(_KINDS.values()).index(self.kind), -self.memory_size
 
+    def free_memory(self, heap: int) -> int | None:
+        """What this process can still allocate, if the driver tells."""
+        if "VK_EXT_memory_budget" not in self.extensions:
+            return None
+        heaps = self._query("MemoryProperties2", "VkPhysicalDeviceMemoryBudgetPropertiesEXT")
+        return int(heaps["heapBudget"][heap] - heaps["heapUsage"][heap])
+
     def compute_queue_family(self) -> int:
         families = fetch_all(
             "VkQueueFamilyProperties", self._api.GetPhysicalDeviceQueueFamilyProperties, self.handle
@@ -136,6 +146,8 @@ class Adapter:
         return next(i for i, f in enumerate(families) if f["queueFlags"] & vk.VK_QUEUE_COMPUTE_BIT)
 
     def filters_linearly(self, image_format: int) -> bool:
+        if minimum.is_imposed():
+            return image_format in minimum.FILTERED_FORMATS
         properties = new("VkFormatProperties")
         self._api.GetPhysicalDeviceFormatProperties(self.handle, image_format, properties)
         linear = vk.VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import OhaoError
+from ..errors import OUT_OF_HOST_MEMORY, DeviceLost, OhaoError, OutOfMemory
 from .libraries import import_vulkan
 
 NO_DRIVER = (
@@ -36,21 +36,26 @@ _TAGS = {
     for name, value in ffi.typeof("VkStructureType").relements.items()
 }
 
-_OUT_OF_GPU_MEMORY = "The GPU is out of memory. Close other programs or simplify the scene."
-_ADVICE = {
-    vk.VK_ERROR_INCOMPATIBLE_DRIVER: NO_DRIVER,
-    vk.VK_ERROR_OUT_OF_DEVICE_MEMORY: _OUT_OF_GPU_MEMORY,
-    vk.VK_ERROR_OUT_OF_HOST_MEMORY: "The computer is out of memory. Close other programs.",
-    vk.VK_ERROR_DEVICE_LOST: "The GPU stopped responding. Render again, or update its driver.",
+OUT_OF_GPU_MEMORY = "The GPU is out of memory. Close other programs, or use Simplify."
+_FAILURES = {
+    vk.VK_ERROR_INCOMPATIBLE_DRIVER: (OhaoError, NO_DRIVER),
+    vk.VK_ERROR_OUT_OF_DEVICE_MEMORY: (OutOfMemory, OUT_OF_GPU_MEMORY),
+    vk.VK_ERROR_OUT_OF_HOST_MEMORY: (OutOfMemory, OUT_OF_HOST_MEMORY),
+    vk.VK_ERROR_DEVICE_LOST: (
+        DeviceLost,
+        "The GPU stopped responding. Render again, or update its driver.",
+    ),
 }
+_NOT_COMPILED = (
+    "The graphics driver could not compile a shader. Update it, or choose another route."
+)
+_DRIVER_ERROR = "The graphics driver reported an error. Try updating it."
 
 
-class VulkanError(OhaoError):
-    def __init__(self, function: str, code: int) -> None:
-        name = ffi.string(ffi.cast("VkResult", code))
-        advice = _ADVICE.get(code, "The graphics driver reported an error. Try updating it.")
-        super().__init__(f"{advice} (vk{function}: {name})")
-        self.code = code
+def failure(function: str, code: int) -> OhaoError:
+    is_compile = function.endswith(("Pipelines", "PipelinesKHR", "ShaderModule"))
+    kind, advice = _FAILURES.get(code, (OhaoError, _NOT_COMPILED if is_compile else _DRIVER_ERROR))
+    return kind(f"{advice} (vk{function}: {ffi.string(ffi.cast('VkResult', code))})")
 
 
 class Extension(NamedTuple):
@@ -139,7 +144,7 @@ class Api:
             typed = zip(arguments, signature.args, strict=True)
             result = function(*[_to_c(value, ctype, alive) for value, ctype in typed])
             if can_fail and result < 0:
-                raise VulkanError(name, result)
+                raise failure(name, result)
             return result
 
         setattr(self, name, call)

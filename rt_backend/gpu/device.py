@@ -6,8 +6,10 @@ import os
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from ..errors import OhaoError
 from .adapter import ROUTE_NEEDS
-from .api import Api, Extension, Handle, VulkanError, fetch, vk
+from .api import Api, Extension, Handle, fetch, vk
+from .budget import Budget
 from .instance import Instance
 from .selection import choose_adapter, choose_route, wanted_route
 
@@ -24,6 +26,7 @@ class Device:
             adapters = self._instance.adapters()
             self.adapter = choose_adapter(adapters, os.environ.get("OHAO_DEVICE") or name)
             self.route = choose_route(self.adapter, wanted)
+            self.budget = Budget(self.adapter)
             self.queue_family = self.adapter.compute_queue_family()
             self.handle = self._open()
             on_failure.pop_all()
@@ -32,8 +35,11 @@ class Device:
         self.queue = fetch("VkQueue", self.api.GetDeviceQueue, self.handle, self.queue_family, 0)
         self.objects: dict[Handle, str] = {}
         """Every live object, with the function that destroys it."""
-        self.allocated = 0
-        """Bytes of memory, in all pools."""
+
+    @property
+    def allocated(self) -> int:
+        """Bytes of the GPU's memory, in all pools."""
+        return self.budget.on_gpu.total()
 
     def _open(self) -> Handle:
         needs = ROUTE_NEEDS[self.route]
@@ -70,7 +76,7 @@ class Device:
 
     def close(self) -> None:
         """Destroys whatever is left, so that no failure on the way can leak."""
-        with suppress(VulkanError):  # a lost device must still be torn down
+        with suppress(OhaoError):  # a lost device must still be torn down
             self.api.DeviceWaitIdle(self.handle)
         for handle in reversed(list(self.objects)):
             self.destroy(handle)

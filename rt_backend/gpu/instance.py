@@ -6,9 +6,9 @@ import os
 import sys
 from typing import Any
 
-from ..errors import OhaoError
+from ..errors import OhaoError, OutOfMemory
 from .adapter import Adapter
-from .api import NO_DRIVER, VULKAN_1_2, Api, Extension, VulkanError, fetch, fetch_all, ffi, vk
+from .api import NO_DRIVER, VULKAN_1_2, Api, Extension, fetch, fetch_all, ffi, vk
 
 _VALIDATION_LAYER = "VK_LAYER_KHRONOS_validation"
 _PORTABILITY = "VK_KHR_portability_enumeration"
@@ -40,7 +40,12 @@ class Instance:
             )
         self.handle = fetch("VkInstance", loader.CreateInstance, info, None)
         self.api = Api(vk.vkGetInstanceProcAddr, self.handle)
-        self._messenger = self._listen() if validate else None
+        self._messenger = None
+        try:
+            self._messenger = self._listen() if validate else None
+        except BaseException:
+            self.close()
+            raise
 
     def _listen(self) -> Any:
         @ffi.callback("PFN_vkDebugUtilsMessengerCallbackEXT")
@@ -63,7 +68,9 @@ class Instance:
         """Every device, the one to prefer first."""
         try:
             handles = fetch_all("VkPhysicalDevice", self.api.EnumeratePhysicalDevices, self.handle)
-        except VulkanError as error:
+        except OutOfMemory:
+            raise
+        except OhaoError as error:
             raise OhaoError(NO_DRIVER) from error
         if not handles:
             raise OhaoError(NO_DRIVER)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum
 
 import numpy as np
 
-from ..errors import OhaoError
+from ..errors import OUT_OF_HOST_MEMORY, OhaoError, OutOfMemory
 from .api import Extension, Handle, fetch, ffi, new, vk
+from .budget import MEBIBYTE, Holds
 from .device import Device
 from .free_list import FreeList, round_up
 
-MEBIBYTE = 1 << 20
 _FIRST_BLOCK, _LARGEST_SHARED_BLOCK = 4 * MEBIBYTE, 256 * MEBIBYTE
+_BLOCKS_IN_A_BUDGET = 64  # so that half-empty blocks waste little of a small one
+_LARGEST_ARRAY = 1 << 32  # shaders compute offsets in 32 bits
 
 _LOCAL = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
+_CACHED = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 _MAPPED = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 _BUFFER_USAGE = (
     vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
@@ -36,17 +41,12 @@ _ROUTE_USAGE = {
 }
 
 
-class Placement(Enum):
-    """Memory property flags, the preferred ones first. Mapped memory is always coherent."""
-
-    DEVICE = (_LOCAL, 0)
-    HOST = (_MAPPED | vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _MAPPED)
-
-
 @dataclass(eq=False)
 class Block:
     memory: Handle
     ranges: FreeList
+    account: Counter[Holds]
+    """The side of the budget that it counts on."""
     buffer: Handle = None
     address: int = 0
     mapped: np.ndarray | None = None
@@ -79,10 +79,15 @@ class Span:
 
 
 class Pool:
-    """Blocks grow with the pool, and go back to the driver when they are empty."""
+    """Blocks grow with the pool, and go back to the driver when they are empty.
 
-    def __init__(self, device: Device, placement: Placement = Placement.DEVICE) -> None:
-        self.device, self._placement = device, placement
+    A block that the budget has no room for lies in the computer's memory, where the GPU reads it.
+    """
+
+    _largest_piece: float = _LARGEST_ARRAY
+
+    def __init__(self, device: Device, holds: Holds = Holds.GEOMETRY) -> None:
+        self.device, self._holds = device, holds
         self._blocks: list[Block] = []
 
     @property
@@ -99,24 +104,29 @@ class Pool:
         for block in self._blocks:
             if (offset := block.ranges.take(size, alignment, self._base(block))) is not None:
                 return Span(self, block, offset, size)
-        most = self.device.limits["maxMemoryAllocationSize"]
+        most = min(self.device.limits["maxMemoryAllocationSize"], self._largest_piece)
         if size + alignment > most:
             raise OhaoError(
-                f"A mesh or image needs {size // MEBIBYTE} MiB in one piece, and this GPU allows "
-                f"{most // MEBIBYTE}. Split it or make it smaller."
+                f"One mesh, image or list of instances needs {size // MEBIBYTE:,} MiB in one "
+                f"piece, and this GPU allows {most // MEBIBYTE:,}. Split it or make it smaller."
             )
+        budget = self.device.budget
+        budget.refresh()
         shared = min(max(self.reserved, _FIRST_BLOCK), _LARGEST_SHARED_BLOCK)
-        self._blocks.append(self._new_block(max(size + alignment, shared)))
-        self.device.allocated += self._blocks[-1].ranges.size
+        shared = min(shared, max(budget.size, self.reserved) // _BLOCKS_IN_A_BUDGET)
+        block = self._new_block(max(size + alignment, shared))
+        block.account[self._holds] += block.ranges.size
+        self._blocks.append(block)
         return self.allocate(size, alignment)
 
     def free(self, span: Span) -> None:
         block = span.block
         block.ranges.give_back(span.offset, span.size)
         is_empty = block.ranges.free_size == block.ranges.size
-        if is_empty and (len(self._blocks) > 1 or block.ranges.size > _FIRST_BLOCK):
+        is_worth_keeping = block.account is self.device.budget.on_gpu and len(self._blocks) == 1
+        if is_empty and not (is_worth_keeping and block.ranges.size <= _FIRST_BLOCK):
             self._blocks.remove(block)
-            self.device.allocated -= block.ranges.size
+            block.account[self._holds] -= block.ranges.size
             for handle in filter(None, (block.buffer, block.memory)):
                 self.device.destroy(handle)
 
@@ -130,32 +140,57 @@ class Pool:
         )
         needs = new("VkMemoryRequirements")
         device.api.GetBufferMemoryRequirements(device.handle, buffer, needs)
-        flags = {"flags": vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT}
-        addressable = Extension("VkMemoryAllocateFlagsInfo", flags)
-        memory = self._allocate_memory(needs.size, needs.memoryTypeBits, addressable)
+        memory, account = self._place(needs.size, needs.memoryTypeBits)
         device.api.BindBufferMemory(device.handle, buffer, memory, 0)
         address = device.api.GetBufferDeviceAddress(device.handle, {"buffer": buffer})
-        block = Block(memory, FreeList(size), buffer, address)
-        if self._placement is Placement.HOST:
-            start = fetch("void*", device.api.MapMemory, device.handle, memory, 0, size, 0)
-            block.mapped = np.frombuffer(ffi.buffer(start, size), np.uint8)
-        return block
+        return Block(memory, FreeList(size), account, buffer, address)
 
-    def _allocate_memory(self, size: int, allowed: int, extension: Extension | None) -> Handle:
-        device = self.device
-        index = next(
-            index
-            for wanted in self._placement.value
-            for index, kind in enumerate(device.adapter.memory_types)
-            if allowed >> index & 1 and kind["propertyFlags"] & wanted == wanted
-        )
-        info = {"pNext": extension, "allocationSize": size, "memoryTypeIndex": index}
+    def _place(self, size: int, allowed: int) -> tuple[Handle, Counter[Holds]]:
+        adapter, budget = self.device.adapter, self.device.budget
+        if size <= budget.room(self._holds):
+            with suppress(OutOfMemory):
+                return self._allocate(size, self._type(allowed, _LOCAL, _LOCAL)), budget.on_gpu
+            budget.was_refused(size)
+        kind = self._type(allowed, _LOCAL, 0)
+        free = adapter.free_memory(adapter.memory_types[kind]["heapIndex"])
+        if free is not None and size > free:  # the system might grant it, and then kill Blender
+            raise OutOfMemory(OUT_OF_HOST_MEMORY)
+        return self._allocate(size, kind), budget.on_host
+
+    def _type(self, allowed: int, mask: int, wanted: int, required: int = 0) -> int:
+        """The first memory type with the `required` flags, and if possible the `wanted` ones."""
+        flags = {
+            index: kind["propertyFlags"]
+            for index, kind in enumerate(self.device.adapter.memory_types)
+            if allowed >> index & 1 and kind["propertyFlags"] & required == required
+        }
+        return min(flags, key=lambda index: flags[index] & mask != wanted)
+
+    def _allocate(self, size: int, kind: int) -> Handle:
+        device, flags = self.device, {"flags": vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT}
+        addressable = Extension("VkMemoryAllocateFlagsInfo", flags)
+        info = {"pNext": addressable, "allocationSize": size, "memoryTypeIndex": kind}
         memory = fetch("VkDeviceMemory", device.api.AllocateMemory, device.handle, info, None)
         return device.own(memory, "FreeMemory")
 
 
+class MappedPool(Pool):
+    """The computer's memory, for transfers. It is coherent, and outside the budget."""
+
+    def _new_block(self, size: int) -> Block:
+        device, block = self.device, super()._new_block(size)
+        start = fetch("void*", device.api.MapMemory, device.handle, block.memory, 0, size, 0)
+        block.mapped = np.frombuffer(ffi.buffer(start, size), np.uint8)
+        return block
+
+    def _place(self, size: int, allowed: int) -> tuple[Handle, Counter[Holds]]:
+        return self._allocate(size, self._type(allowed, _CACHED, _CACHED, _MAPPED)), Counter()
+
+
 class StructurePool(Pool):
     """For acceleration structures, whose offset in the buffer is what must be aligned."""
+
+    _largest_piece = math.inf
 
     def _base(self, block: Block) -> int:
         return 0
@@ -164,9 +199,12 @@ class StructurePool(Pool):
 class ImagePool(Pool):
     """Bare memory of the types that some kind of image accepts."""
 
+    _largest_piece = math.inf
+
     def __init__(self, device: Device, allowed_types: int) -> None:
-        super().__init__(device)
+        super().__init__(device, Holds.TEXTURES)
         self._allowed_types = allowed_types
 
     def _new_block(self, size: int) -> Block:
-        return Block(self._allocate_memory(size, self._allowed_types, None), FreeList(size))
+        memory, account = self._place(size, self._allowed_types)
+        return Block(memory, FreeList(size), account)

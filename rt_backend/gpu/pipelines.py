@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
 import numpy as np
 
 from .. import cache as disk
+from ..errors import OhaoError
 from .api import Handle, fetch, ffi, vk
 from .bindings import Bindings
 from .commands import Commands
@@ -63,6 +64,11 @@ class Compiler:
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+        with suppress(OhaoError, MemoryError):  # it must not cost a picture, or hide another error
+            self._store_cache()
+        disk.trim()
+
+    def _store_cache(self) -> None:
         get = self.device.api.GetPipelineCacheData
         size = ffi.new("size_t*")
         get(self.device.handle, self._cache, size, None)
@@ -72,7 +78,6 @@ class Compiler:
             data = np.empty(size[0], np.uint8)
             get(self.device.handle, self._cache, size, data)
             disk.store(self._cache_key, data[: size[0]].tobytes())
-        disk.trim()
 
     def _start(self, build: Callable[..., Handle], *sources: str) -> Future[Handle]:
         self.compiled += 1

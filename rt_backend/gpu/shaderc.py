@@ -53,7 +53,10 @@ def compile_glsl(source: str, stage: str) -> bytes:
     try:
         if library.shaderc_result_get_compilation_status(result):
             log = library.shaderc_result_get_error_message(result).decode(errors="replace")
-            raise OhaoError(f"A shader did not compile. Please report this:\n{log[:2000]}")
+            raise OhaoError(
+                "A shader did not compile, which is a fault in OHAO. Please report this, with the "
+                f"scene if you can:\n{log[:2000]}"
+            )
         size = library.shaderc_result_get_length(result)
         spirv = ctypes.string_at(library.shaderc_result_get_bytes(result), size)
     finally:

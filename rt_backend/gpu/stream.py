@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from .budget import MEBIBYTE
 from .commands import BUILD_INPUT, HOST_READ, INDIRECT, TRANSFER, Commands
 from .device import Device
 from .free_list import round_up
-from .memory import MEBIBYTE, Placement, Pool, Span
+from .memory import MappedPool, Pool, Span
 
 STAGING_SIZE = 32 * MEBIBYTE
 _FOREVER = (1 << 64) - 1
@@ -30,10 +32,12 @@ class Stream:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.submissions = 0
+        self.longest_submission = 0.0
+        """In seconds. Windows resets a GPU that is busy with one for two."""
         self.uploaded_bytes = 0
         self._commands = Commands(device)
         self._fence = device.create("Fence")
-        self.host_memory = Pool(device, Placement.HOST)
+        self.host_memory = MappedPool(device)
         self._staging = self.host_memory.allocate(STAGING_SIZE)
         self._staged = 0
         self._in_transfers = False
@@ -127,8 +131,10 @@ class Stream:
         device, api = self.device, self.device.api
         self.work().end()
         buffers = [each.handle for each in (self._commands, *recorded)]
+        start = time.perf_counter()
         api.QueueSubmit(device.queue, 1, {"pCommandBuffers": buffers}, self._fence)
         api.WaitForFences(device.handle, 1, [self._fence], True, _FOREVER)
+        self.longest_submission = max(self.longest_submission, time.perf_counter() - start)
         api.ResetFences(device.handle, 1, [self._fence])
         self.submissions += 1
         self._staged = 0

@@ -13,6 +13,7 @@ from ..context import Context
 from ..geometry import bvh
 from ..geometry.instances import Instances
 from ..geometry.meshes import Meshes, ResidentMesh
+from ..gpu.budget import Holds
 from ..gpu.memory import Pool, Span
 from ..structs import LEAF, NONE, TOP_KEYS
 
@@ -25,7 +26,7 @@ def _triangle_boxes(positions: np.ndarray, triangles: np.ndarray) -> tuple[np.nd
 class Hierarchies:
     def __init__(self, context: Context, meshes: Meshes, instances: Instances) -> None:
         self._context, self._meshes, self._instances = context, meshes, instances
-        self.memory = Pool(context.device)
+        self.memory = Pool(context.device, Holds.STRUCTURES)
         self.bottom: dict[ResidentMesh, tuple[bvh.Hierarchy, Span]] = {}
         self._rows = np.zeros(0, int)
         self._top = bvh.build(np.zeros((0, 3)), np.zeros((0, 3)))
