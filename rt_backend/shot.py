@@ -49,7 +49,8 @@ class Shot:
         self.device = self.memory = ""
         self.tiles_done, self.tile_count = 0, 1
         self._rows = slice(0, 0)
-        self._renderer: Renderer | None = None
+        self.renderer: Renderer | None = None
+        """While it exposes."""
         self._noisy: Arrays = {}
         self._guides: Arrays = {}
 
@@ -65,12 +66,12 @@ class Shot:
             self.warnings.append(_RECOVERED)
             self._expose_tiles(watch, is_cancelled)
         finally:
-            self._renderer = None
+            self.renderer = None
 
     def preview(self) -> np.ndarray:
         """The picture so far. Only `watch` may ask for it."""
-        assert self._renderer
-        paste(self._noisy, {"Combined": self._renderer.picture()}, self._rows, self._height)
+        assert self.renderer
+        paste(self._noisy, {"Combined": self.renderer.picture()}, self._rows, self._height)
         picture = self._noisy["Combined"]
         return picture.copy() if self.tile_count > 1 else picture
 
@@ -84,7 +85,7 @@ class Shot:
     ) -> None:
         begun = time.perf_counter()
         with self._keeper.lend() as renderer:
-            self._renderer = renderer
+            self.renderer = renderer
             renderer.load(self.scene)
             while self._rows.start < self._height:
                 self._start_tile(renderer)

@@ -39,7 +39,7 @@ def shoot(scene, route):
     shot, memory = Shot(scene, Keeper("", route, editable=False)), []
 
     def measure(_):
-        budget = shot._renderer.context.device.budget
+        budget = shot.renderer.context.device.budget
         memory.append((budget.on_gpu.total(), +budget.on_host))
 
     shot.expose(measure)

@@ -1,0 +1,118 @@
+"""A huge frame and a huge crowd must render, and no submission may last long. Needs no Blender.
+
+For each snapshot it prints the longest submission. With --squeeze it renders each again in a
+quarter of the memory, and compares the pictures.
+"""
+
+import argparse
+import os
+import resource
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+import rt_backend
+from rt_backend import shapes
+from rt_backend.gpu.budget import MEBIBYTE
+from rt_backend.keeper import Keeper
+from rt_backend.scene import Denoising, Object
+from rt_backend.shot import Shot
+from tests import scenes
+
+LONGEST_SUBMISSION = 0.1
+COLORS = np.array(list(scenes.COLORS.values()), np.float32)
+
+
+def measure(name, scene):
+    """Returns the picture, the most bytes on the GPU, and the longest submission."""
+    shot, start = Shot(scene, Keeper("", "auto", editable=False)), time.perf_counter()
+    figures = []
+
+    def watch(_):
+        context = shot.renderer.context
+        figures.append((context.device.allocated, context.stream.longest_submission))
+
+    shot.expose(watch)
+    memory, longest = np.max(figures, 0)
+    host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(
+        f"{name}: {time.perf_counter() - start:.1f} s in {shot.tile_count} tiles, {shot.memory}, "
+        f"{host:.1f} GiB of RAM so far. Longest submission {1000 * longest:.0f} ms "
+        f"({1000 * figures[0][1]:.0f} ms up to the first batch)",
+        *shot.warnings,
+        sep="\n  ",
+        flush=True,
+    )
+    return shot.develop()["Combined"], memory, longest
+
+
+def verdict(is_right, what):
+    print(f"  {what}: {'yes' if is_right else 'NO'}", flush=True)
+    return bool(is_right)
+
+
+def huge_frame(width, height):
+    """Four stripes, from the bottom of the frame to its top."""
+    scene = scenes.tiles()
+    for k, name in enumerate(scenes.COLORS):
+        stripe = shapes.placed((0, 2 * k - 3, 0), (5, 1, 1))
+        scene = scenes.with_object(scene, name, transforms=stripe)
+    film = replace(scene.film, width=width, height=height, filter_width=0.5)
+    picture, *_ = measure(f"{width} x {height}", replace(scene, film=film))
+    stripes = zip(picture.reshape(4, -1, 4), COLORS, strict=True)
+    is_right = all((pixels == (*color, 1)).all() for pixels, color in stripes)
+    return verdict(is_right, "every pixel is right")
+
+
+def huge_crowd(count):
+    """A floor of little tiles under a white sky, in four stripes that each let none of it show."""
+    side = 4 * int(np.ceil(count**0.5 / 4))
+    centres = (np.arange(side) + 0.5) * 8 / side - 4
+    transforms = np.repeat(shapes.placed(scale=4.05 / side), side * side, 0)
+    transforms[:, 1, 3], transforms[:, 0, 3] = np.repeat(centres, side), np.tile(centres, side)
+    materials = {name: shapes.diffuse(color) for name, color in scenes.COLORS.items()}
+    objects = {
+        name: Object(name, "tile", (name,), part)
+        for name, part in zip(materials, np.split(transforms, 4), strict=True)
+    }
+    parts = {"meshes": {"tile": shapes.grid(1)}, "materials": materials, "objects": objects}
+    scene = scenes.from_above(min(side, 1024), 16, world=scenes.sky(), **parts)
+    picture, *_ = measure(f"{side * side:,} instances", scene)
+    stripes = picture[..., :3].reshape(4, -1, 3).mean(1, dtype=float)
+    return verdict(np.allclose(stripes, COLORS, atol=0.02), "the stripes are right")
+
+
+def snapshot(path, samples, squeeze):
+    scene = rt_backend.load(path)
+    sampling = replace(scene.sampling, samples=samples, adaptive_threshold=0)
+    scene = replace(scene, sampling=sampling, denoising=Denoising())
+    picture, memory, longest = measure(path.stem, scene)
+    is_good = verdict(longest <= LONGEST_SUBMISSION, "submissions are short")
+    if squeeze:
+        with patch.dict(os.environ, OHAO_MEMORY=str(int(memory / 4 / MEBIBYTE))):
+            squeezed, *_ = measure(f"{path.stem} in a quarter", scene)
+        difference = np.abs(squeezed - picture).mean()
+        is_good &= verdict(difference < 1e-5, f"the same picture (off by {difference:.1e})")
+    return is_good
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("snapshots", type=Path, nargs="*", help="in place of the huge scenes")
+    parser.add_argument("--samples", type=int, default=64)
+    parser.add_argument("--squeeze", action="store_true")
+    parser.add_argument("--size", type=int, nargs=2, default=(16384, 8192))
+    parser.add_argument("--instances", type=int, default=5_000_000)
+    arguments = parser.parse_args()
+    results = [snapshot(path, arguments.samples, arguments.squeeze) for path in arguments.snapshots]
+    return int(not all(results or [huge_frame(*arguments.size), huge_crowd(arguments.instances)]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
