@@ -18,6 +18,7 @@ _CONSTANTS = (
     "NONE",
     "LEAF",
     "GROUP_SIZE",
+    "CONSTANT_BINS",
     "BVH_HEIGHT",
     "WORLD_MATERIAL",
     "NOISE_BLOCK",

@@ -90,6 +90,10 @@ class Materials:
         return max(program.code.registers for program in self.programs.values())
 
     @property
+    def has_alpha(self) -> bool:
+        return any(each.cutout.cuts or each.is_transparent for each in self.programs.values())
+
+    @property
     def shade_shadows(self) -> bool:
         """Whether a shadow ray may have to run a material."""
         return any(p.is_transparent or not p.emission_is_constant for p in self.programs.values())

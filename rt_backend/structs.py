@@ -23,6 +23,7 @@ from .layout import (
 NONE = 0xFFFFFFFF
 LEAF = 0x80000000
 GROUP_SIZE = 128
+CONSTANT_BINS = 31  # in which materials without a kernel are sorted
 BVH_HEIGHT = 40
 WORLD_MATERIAL = 0
 NOISE_BLOCK = 8  # samples
@@ -322,7 +323,7 @@ HIT = struct(
     material=UINT,
     barycentrics=VEC2,
     layers=UINT,  # cutouts passed on the way
-    rank=UINT,  # among the hits of its material kernel
+    padding=UINT,
 )
 
 PATH = struct(
@@ -342,7 +343,7 @@ LAUNCH = struct("Launch", groups=UVEC3, threads=UVEC3)
 # Stages read one half of `slots` while they push to the other.
 QUEUE = struct("Queue", launch=LAUNCH, count=UINT, pushed=UINT, reading=UINT, total=UINT)
 
-# The slots of one material kernel, within `sorted`.
+# The slots of one kind of material, within `sorted`.
 BIN = struct("Bin", launch=LAUNCH, count=UINT, pushed=UINT, first=UINT)
 
 
@@ -368,6 +369,7 @@ WAVEFRONT = struct(
     queues=array(QUEUE),
     queued=array(UINT),
     bins=array(BIN),
+    ranks=array(UVEC2),  # of each queued slot: its bin, and its place there
     sorted=array(UINT),
     capacity=UINT,
     register_count=UINT,

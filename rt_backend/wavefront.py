@@ -15,7 +15,7 @@ from .gpu.stopwatch import Stopwatch
 from .graph.nodes.traced import traces_rays
 from .materials import Materials
 from .routes.base import Route
-from .structs import BIN, BOUNCE, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId, Run
+from .structs import BIN, BOUNCE, CONSTANT_BINS, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId, Run
 
 _LARGEST_ARRAY = (1 << 30) - 256
 _MEMORY_SHARE = 1 / 8
@@ -41,9 +41,9 @@ class Stages:
     camera: ComputeKernel
     trace_paths: Kernel
     trace_shadows: Kernel
-    sort_count: ComputeKernel | None
-    sort_offsets: ComputeKernel | None
-    sort_place: ComputeKernel | None
+    sort_count: ComputeKernel
+    sort_offsets: ComputeKernel
+    sort_place: ComputeKernel
     materials: tuple[Kernel, ...]
     shade_shadows: ComputeKernel | None
     shade: ComputeKernel
@@ -60,8 +60,8 @@ def compile_stages(
 ) -> Stages:
     """Starts the compiles, the slowest first, and leaves out what the scene cannot need."""
 
-    def stage(name: str, needed: bool = True) -> ComputeKernel | None:
-        return context.kernel(f"integrator/{name}.comp", generated=closures) if needed else None
+    def stage(name: str, generated: dict[str, str] | None = None) -> ComputeKernel:
+        return context.kernel(f"integrator/{name}.comp", generated=generated)
 
     def material(graph: str) -> Kernel:
         name, generated = "integrator/material.comp", {"generated/graph.glsl": graph}
@@ -71,19 +71,20 @@ def compile_stages(
 
     closures = materials.closure_sources()
     shade = context.kernel("integrator/shade.comp", lighting, closures)
+    tracing = tracing | {"HAS_ALPHA": editable or materials.has_alpha}
     shadowing = tracing | {"SHADOW_RAYS": 1, "SHADOW_LINKS": lighting["SHADOW_LINKS"]}
-    has_graphs = bool(materials.graphs)
+    shades_shadows = editable or materials.shade_shadows
     return Stages(
         shade=shade,
         trace_paths=route.kernel("trace/paths.glsl", tracing | {"SHADOW_RAYS": 0}),
         trace_shadows=route.kernel("trace/shadows.glsl", shadowing),
         materials=tuple(map(material, materials.graphs)),
-        shade_shadows=stage("shade_shadows", editable or materials.shade_shadows),
-        sort_count=stage("sort_count", has_graphs),
-        sort_offsets=stage("sort_offsets", has_graphs),
-        sort_place=stage("sort_place", has_graphs),
-        camera=context.kernel("integrator/camera.comp"),
-        advance=context.kernel("integrator/advance.comp"),
+        shade_shadows=stage("shade_shadows", closures) if shades_shadows else None,
+        sort_count=stage("sort_count"),
+        sort_offsets=stage("sort_offsets"),
+        sort_place=stage("sort_place"),
+        camera=stage("camera"),
+        advance=stage("advance"),
     )
 
 
@@ -115,6 +116,7 @@ class Wavefront:
             "radiance": 16,
             "records": 4 * max(self._context.record.size, 1),
             "queued": 4 * 4,
+            "ranks": 2 * 8,
             "sorted": 2 * 4,
         }
         adapter = self._context.device.adapter
@@ -148,8 +150,8 @@ class Wavefront:
         if stages == self._stages:
             return
         frame = self._context.frame["wavefront"]
-        frame["bins"] = self._bins.write(BIN.zeros(len(stages.materials)))
-        frame["bin_count"] = len(stages.materials)
+        frame["bin_count"] = bins = len(stages.materials) + CONSTANT_BINS + 1
+        frame["bins"] = self._bins.write(BIN.zeros(bins))
         self._round.restart()
         self._record_round(self._round, stages)
         self._round.end()
@@ -181,20 +183,19 @@ class Wavefront:
             finish("trace_paths")
         self.launch(commands, stages.trace_shadows, QueueId.SHADOWS)
         finish("trace_shadows")
-        if stages.sort_count and stages.sort_offsets and stages.sort_place:
-            self.launch(commands, stages.sort_count, QueueId.BOTH)
-            commands.next_stage()
-            stages.sort_offsets.launch(commands, 1)
-            commands.next_stage()
-            self.launch(commands, stages.sort_place, QueueId.BOTH)
-            finish("sort")
-            for index, material in enumerate(stages.materials):
-                material.launch_indirect(commands, self._bins.span, index * BIN.size, index)
-            finish("materials")
+        self.launch(commands, stages.sort_count, QueueId.BOTH)
+        commands.next_stage()
+        stages.sort_offsets.launch(commands, 1)
+        commands.next_stage()
+        self.launch(commands, stages.sort_place, QueueId.BOTH)
+        finish("sort")
+        for index, material in enumerate(stages.materials):
+            material.launch_indirect(commands, self._bins.span, index * BIN.size, index)
+        finish("materials")
         if stages.shade_shadows:
-            self.launch(commands, stages.shade_shadows, QueueId.SHADOWS)
+            self.launch(commands, stages.shade_shadows, QueueId.BOTH)
             finish("shade_shadows")
-        self.launch(commands, stages.shade, QueueId.PATHS)
+        self.launch(commands, stages.shade, QueueId.BOTH)
         finish("shade")
         stages.advance.launch(commands, 1)
         commands.next_stage()

@@ -25,13 +25,9 @@ FAULTS = {
     "WRONG distance": ("pipeline.rchit", "(gl_HitTEXT,", "(gl_HitTEXT * 1.001,"),
     "WRONG barycentrics": ("pipeline.rchit", "barycentrics);", "barycentrics.yx);"),
     "WRONG primitive": ("pipeline.rchit", "gl_PrimitiveID", "gl_PrimitiveID ^ 1"),
-    "WRONG instance": ("query.glsl", "flags, mask,", "flags | gl_RayFlagsOpaqueEXT, mask,"),
-    "WRONG hit or miss": (
-        "compute.glsl",
-        "mesh = frame.i",
-        "if (leaf == 0u) return; mesh = frame.i",
-    ),
-    "WRONG shadow": ("query.glsl", "flags, mask,", "flags, SHADOW_RAYS != 0 ? 255u : mask,"),
+    "WRONG instance": ("query.glsl", "RAY_FLAGS, mask,", "RAY_FLAGS | RAY_ALL_OPAQUE, mask,"),
+    "WRONG hit or miss": ("compute.glsl", "{ walk(", "{ if (ray.direction.x < 0.8) walk("),
+    "WRONG shadow": ("query.glsl", "RAY_FLAGS, mask,", "RAY_FLAGS, SHADOW_RAYS != 0 ? 255u : mask,"),
 }
 
 

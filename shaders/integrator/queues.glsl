@@ -1,8 +1,11 @@
 // Stages hand slots to each other through queues. A stage pushes a slot once, or it is finished.
 
 #include "common/frame.glsl"
+#include "common/math.glsl"
 
 #define WAVE frame.wavefront
+
+const Hit NO_HIT = Hit(HUGE, NONE, NONE, NONE, vec2(0), 0u, 0u);
 
 // Adds one for each caller, and gives each its own number. All callers must name one counter.
 #if HAS_SUBGROUP_BALLOT

@@ -2,6 +2,7 @@
 
 #include "integrator/lamp_light.glsl"
 #include "integrator/scatter.glsl"
+#include "integrator/sort.glsl"
 #include "passes/guides.glsl"
 #include "passes/runs.glsl"
 
@@ -117,8 +118,9 @@ vec4 shade(uint slot, Path path) {
 }
 
 void main() {
-    if (gl_GlobalInvocationID.x >= queue_length(QUEUE_ID_PATHS)) return;
-    uint slot = queued(QUEUE_ID_PATHS, gl_GlobalInvocationID.x);
+    if (gl_GlobalInvocationID.x >= sorted_count()) return;
+    uint slot = WAVE.sorted.at[gl_GlobalInvocationID.x];
+    if (slot >= WAVE.capacity) return;
     Path path = WAVE.paths.at[slot];
     if (has(path.flags, PATH_FLAG_SHADOW_PENDING)) {
         wait(slot, path.flags & ~PATH_FLAG_SHADOW_PENDING);

@@ -2,13 +2,14 @@
 
 #include "closures/bsdf.glsl"
 #include "integrator/radiance.glsl"
+#include "integrator/sort.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
 void main() {
-    if (gl_GlobalInvocationID.x >= queue_length(QUEUE_ID_SHADOWS)) return;
-    uint slot = queued(QUEUE_ID_SHADOWS, gl_GlobalInvocationID.x);
-    if (WAVE.hits.at[slot].material == NONE) return;
+    if (gl_GlobalInvocationID.x >= sorted_count()) return;
+    uint slot = WAVE.sorted.at[gl_GlobalInvocationID.x];
+    if (slot < WAVE.capacity) return;
     Path shadow = WAVE.paths.at[slot];
     surface = shading_point(slot);
 

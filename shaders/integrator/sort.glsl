@@ -1,16 +1,24 @@
-// A counting sort of the round's hits, by the kernel of their material.
+// A counting sort of the round's hits by material, so that neighbouring threads do the same work.
+// The first bins are those of the material kernels.
 
 #include "integrator/queues.glsl"
 
-// Returns NONE where no kernel has to run.
-uint kernel_of(uint index, out uint slot) {
-    slot = 0u;
-    if (index >= queue_length(QUEUE_ID_BOTH)) return NONE;
+uint slot_to_sort(uint index) {
     uint paths = queue_length(QUEUE_ID_PATHS);
-    slot = index < paths ? queued(QUEUE_ID_PATHS, index) : queued(QUEUE_ID_SHADOWS, index - paths);
-    uint material = WAVE.hits.at[slot].material;
-    if (material == NONE) return NONE;
+    return index < paths ? queued(QUEUE_ID_PATHS, index) : queued(QUEUE_ID_SHADOWS, index - paths);
+}
+
+// Returns NONE for a shadow ray that has ended.
+uint bin_of(uint slot) {
+    uint material = WAVE.hits.at[slot].material, idle_bin = WAVE.bin_count - 1u;
+    if (material == NONE) return slot < WAVE.capacity ? idle_bin : NONE;
     uint flags = WAVE.paths.at[slot].flags;
-    bool is_idle = has(flags, PATH_FLAG_TRACED) || is_dead_end(flags, material);
-    return is_idle ? NONE : frame.materials.at[material].kernel;
+    if (has(flags, PATH_FLAG_TRACED) || is_dead_end(flags, material)) return idle_bin;
+    uint kernel = frame.materials.at[material].kernel;
+    return kernel != NONE ? kernel : idle_bin - 1u - material % CONSTANT_BINS;
+}
+
+uint sorted_count() {
+    uint last = WAVE.bin_count - 1u;
+    return WAVE.bins.at[last].first + WAVE.bins.at[last].count;
 }

@@ -3,19 +3,19 @@
 layout(local_size_x = GROUP_SIZE) in;
 
 void main() {
-    uint slot, rank;
-    uint kernel = kernel_of(gl_GlobalInvocationID.x, slot);
-    if (kernel == NONE) return;
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= queue_length(QUEUE_ID_BOTH)) return;
+    uint bin = bin_of(slot_to_sort(index)), rank = 0u;
 #if HAS_SUBGROUP_BALLOT
-    // One kernel a turn, so that a subgroup adds to each counter once.
-    for (bool is_counted = false; !is_counted;) {
-        if (subgroupBroadcastFirst(kernel) == kernel) {
-            TAKE_NUMBER(WAVE.bins.at[kernel].pushed, rank)
+    // One bin a turn, so that a subgroup adds to each counter once.
+    for (bool is_counted = bin == NONE; !is_counted;) {
+        if (subgroupBroadcastFirst(bin) == bin) {
+            TAKE_NUMBER(WAVE.bins.at[bin].pushed, rank)
             is_counted = true;
         }
     }
 #else
-    TAKE_NUMBER(WAVE.bins.at[kernel].pushed, rank)
+    if (bin != NONE) TAKE_NUMBER(WAVE.bins.at[bin].pushed, rank)
 #endif
-    WAVE.hits.at[slot].rank = rank;
+    WAVE.ranks.at[index] = uvec2(bin, rank);
 }

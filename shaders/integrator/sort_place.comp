@@ -3,7 +3,8 @@
 layout(local_size_x = GROUP_SIZE) in;
 
 void main() {
-    uint slot;
-    uint kernel = kernel_of(gl_GlobalInvocationID.x, slot);
-    if (kernel != NONE) WAVE.sorted.at[WAVE.bins.at[kernel].first + WAVE.hits.at[slot].rank] = slot;
+    uint index = gl_GlobalInvocationID.x;
+    if (index >= queue_length(QUEUE_ID_BOTH)) return;
+    uvec2 place = WAVE.ranks.at[index];
+    if (place.x != NONE) WAVE.sorted.at[WAVE.bins.at[place.x].first + place.y] = slot_to_sort(index);
 }

@@ -14,7 +14,9 @@ bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
     if (!blocks(instance, payload.blockers)) return false;
 #endif
     uint material = triangle_material(instance, primitive);
-#if SHADOW_RAYS
+#if !HAS_ALPHA
+    return true;
+#elif SHADOW_RAYS
     uint flags = frame.materials.at[material].flags;
     if (has(flags, MATERIAL_FLAG_SHADED_SHADOW)) {
         if (t > payload.shaded_until && t < payload.distance) {

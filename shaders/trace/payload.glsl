@@ -1,5 +1,6 @@
 // What travels with a ray. Each route declares `payload`. SHADOW_RAYS says which stage this is, and
-// NODE_RAYS is defined where a material's own nodes trace.
+// NODE_RAYS is defined where a material's own nodes trace. Every word costs, so a scene without
+// alpha leaves out what only that needs.
 
 #include "common/sampler.glsl"
 
@@ -7,22 +8,26 @@
 const uint RAY_ALL_OPAQUE = 1u, RAY_NONE_OPAQUE = 2u, RAY_FIRST_HIT = 4u;
 
 struct Payload {
+#if HAS_ALPHA || !SHADOW_RAYS
     // The nearest hit. For a shadow ray, the nearest whose material has to run.
     float distance;
     uint instance;
     uint primitive;
     vec2 barycentrics;
+#endif
 #ifdef NODE_RAYS
     uint ray_flags;
     uint only_instance;  // with RAY_NONE_OPAQUE
 #elif SHADOW_RAYS
-    uint layers;  // how many more cutouts it may pass
     float transmittance;
+#if HAS_ALPHA
+    uint layers;         // how many more cutouts it may pass
     float shaded_until;  // materials nearer than this have already run
+#endif
 #if SHADOW_LINKS
     uint blockers;
 #endif
-#else
+#elif HAS_ALPHA
     uint layers;  // cutouts passed
     Sampler sequence;
     float solid_alpha;  // from which on a cutout stops the ray in any case
@@ -36,7 +41,7 @@ struct Payload {
 // Under a rule of blockers, even an opaque instance has to be asked.
 #define RAY_FLAGS (RAY_FIRST_HIT | (payload.blockers != 0u ? RAY_NONE_OPAQUE : 0u))
 #else
-#define RAY_FLAGS (SHADOW_RAYS != 0 ? RAY_FIRST_HIT : 0u)
+#define RAY_FLAGS ((SHADOW_RAYS != 0 ? RAY_FIRST_HIT : 0u) | (HAS_ALPHA != 0 ? 0u : RAY_ALL_OPAQUE))
 #endif
 
 #if SHADOW_RAYS
