@@ -27,7 +27,11 @@ FAULTS = {
     "WRONG primitive": ("pipeline.rchit", "gl_PrimitiveID", "gl_PrimitiveID ^ 1"),
     "WRONG instance": ("query.glsl", "RAY_FLAGS, mask,", "RAY_FLAGS | RAY_ALL_OPAQUE, mask,"),
     "WRONG hit or miss": ("compute.glsl", "{ walk(", "{ if (ray.direction.x < 0.8) walk("),
-    "WRONG shadow": ("query.glsl", "RAY_FLAGS, mask,", "RAY_FLAGS, SHADOW_RAYS != 0 ? 255u : mask,"),
+    "WRONG shadow": (
+        "query.glsl",
+        "RAY_FLAGS, mask,",
+        "RAY_FLAGS, SHADOW_RAYS > 0 ? 255u : mask,",
+    ),
 }
 
 
