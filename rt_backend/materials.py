@@ -9,7 +9,7 @@ import numpy as np
 
 from .context import Context
 from .graph.compiler import Program, Target, compile_material
-from .graph.emit import closure_dispatch
+from .graph.emit import Code, closure_dispatch
 from .graph.expr import Resource
 from .graph.tree import Tree
 from .numbering import Numbering
@@ -94,6 +94,10 @@ class Materials:
         return any(each.cutout.cuts or each.is_transparent for each in self.programs.values())
 
     @property
+    def displace(self) -> bool:
+        return any(program.displacement for program in self.programs.values())
+
+    @property
     def shade_shadows(self) -> bool:
         """Whether a shadow ray may have to run a material."""
         return any(p.is_transparent or not p.emission_is_constant for p in self.programs.values())
@@ -107,23 +111,29 @@ class Materials:
             max(sum(part.lobes for part in each.parts) for each in programs),
         )
 
-    def upload(self, textures: Textures, attribute_ids: Numbering) -> None:
-        def number(resource: Resource | None) -> int:
-            if resource is None:
-                return NONE
-            is_image = resource.kind == "image"
-            return textures.index(resource.key) if is_image else attribute_ids[resource.key]
+    def _number(self, resource: Resource | None) -> int:
+        if resource is None:
+            return NONE
+        is_image = resource.kind == "image"
+        return self._textures.index(resource.key) if is_image else self._attribute_ids[resource.key]
 
+    def words(self, code: Code) -> np.ndarray:
+        """With the numbers that its images and attributes have since the last `upload`."""
+        words = code.words.copy()
+        words[list(code.resources)] = [self._number(each) for each in code.resources.values()]
+        return words
+
+    def upload(self, textures: Textures, attribute_ids: Numbering) -> None:
+        self._textures, self._attribute_ids = textures, attribute_ids
         kernels: Mapping[str | None, int] = {text: index for index, text in enumerate(self.graphs)}
         rows = [self.rows[use] for use in self.programs]
         self.table = MATERIAL.zeros(self.rows.size)
         values, start = [], 0
         for index, (use, program) in zip(rows, self.programs.items(), strict=True):
             code, cutout, row = program.code, program.cutout, self.table[index]
-            words = code.words.copy()
-            words[list(code.resources)] = [number(each) for each in code.resources.values()]
+            words = self.words(code)
             level = cutout.constant, cutout.gain, cutout.bias, cutout.is_clipped
-            lookup = number(cutout.image), cutout.filtering, number(cutout.uv)
+            lookup = self._number(cutout.image), cutout.filtering, self._number(cutout.uv)
             row["cutout"] = cutout.channels, *cutout.placement, *level, *lookup
             row["emission"] = program.emission
             row["flags"] = _flags(self.sources[use], program)

@@ -16,6 +16,7 @@ from .film.buffers import FilmBuffers, bytes_for_a_pixel
 from .film.mattes import MatteIds
 from .film.passes import chosen_passes
 from .film.plan import Plan, has_catchers
+from .geometry.displacement import Displacer
 from .geometry.instances import Instances
 from .geometry.meshes import Meshes
 from .geometry.object_attributes import ObjectAttributes
@@ -57,6 +58,7 @@ class Renderer:
             self.meshes = Meshes(context)
             self.instances = Instances(context, self.meshes, self.materials)
             self._object_attributes = ObjectAttributes(context, self.meshes.attribute_ids)
+            self._displacer = Displacer(context, self.materials, self.meshes.attribute_ids)
             self.route = open_route(context, self.meshes, self.instances, editable)
             self.lights = Lights(context, self.meshes, self.instances, self.materials)
             self.wavefront = Wavefront(context)
@@ -140,7 +142,9 @@ class Renderer:
         )
         materials.upload(self.textures, self.meshes.attribute_ids)
 
-        objects, meshes = self._placement.prepare(scene)
+        if materials.displace:  # which may read the camera
+            self._camera.update(scene.camera, scene.shutter, scene.film)
+        objects, meshes = self._placement.prepare(self._displacer.apply(scene))
         mesh_changes = self.meshes.update(meshes)
         self.route.update_meshes(mesh_changes)
         self.meshes.publish()

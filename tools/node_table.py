@@ -47,7 +47,6 @@ EXCEPTIONS = [
     Excuse("SubsurfaceScattering", "Not built yet. It renders as diffuse"),
     Excuse("BsdfPrincipled", "Not built yet. It renders as diffuse", "[Ss]ubsurface*"),
     Excuse("Volume*", "Volumes are not built yet, and are left out"),
-    Excuse("NormalMap", "True displacement is not built yet, so the two bases agree", "base=*"),
     Excuse("TexIES", "Not built yet"),
     Excuse("OutputAOV", "Not built yet"),
     *_foreign(),

@@ -125,6 +125,7 @@ _READERS: dict[str, Callable[[Any, Mesh, str], Attribute | None]] = {
     "uv": _uv,
     "color": _color,
     "tangent": _tangent,
+    "undisplaced_tangent": _tangent,
     "generated": _generated,
     "normal": _normal,
     "pointiness": _pointiness,

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from rt_backend.derived.displaced import attributes_for_displacing
 from rt_backend.graph.compiler import Target, compile_material
 from rt_backend.scene import ColorSpace, Image, Material, Passes, TiledImage, World
 
@@ -26,6 +27,7 @@ class _Needs(NamedTuple):
     attributes: set[str]
     images: set[str]
     warnings: tuple[str, ...]
+    displaces: bool
 
 
 class MaterialLibrary:
@@ -96,8 +98,10 @@ class MaterialLibrary:
         program = compile_material(
             material, self.color_space, target, editable=self._editable, aovs=self._aovs
         )
-        needs = _Needs(program.needs("attribute"), program.needs("image"), program.warnings)
-        if key in self._needs and needs.attributes - self._needs[key].attributes:
+        attributes, displaces = program.needs("attribute"), program.displacement is not None
+        needs = _Needs(attributes, program.needs("image"), program.warnings, displaces)
+        last = self._needs.get(key)
+        if last and (attributes - last.attributes or displaces > last.displaces):
             self.asking.add(key)
         if program.distant_attributes - self.distant_attributes:
             self.distant_attributes = self.distant_attributes | program.distant_attributes
@@ -105,7 +109,7 @@ class MaterialLibrary:
         if follows_scene(material.tree):
             self._following_scene.add(key)
         self.properties += sorted(property_names(needs.attributes) - set(self.properties))
-        self._is_settled &= needs == self._needs.get(key)
+        self._is_settled &= needs == last
         self.materials[key], self._needs[key] = material, needs
 
     def _key_for(self, source: Any) -> str:
@@ -119,7 +123,10 @@ class MaterialLibrary:
         return tuple(map(self._key_for, slots or [None]))
 
     def attributes_read_by(self, keys: Iterable[str]) -> set[str]:
-        return self.distant_attributes.union(*(self._needs[key].attributes for key in keys))
+        needs = [self._needs[key] for key in keys]
+        read = self.distant_attributes.union(*(each.attributes for each in needs))
+        displaces = any(each.displaces for each in needs)
+        return read | attributes_for_displacing(read) if displaces else read
 
     def lamp(self, light: Any) -> str | None:
         return self._key_for(light) if uses_nodes(light) else None

@@ -72,9 +72,11 @@ class Population:
         self._linking = Linking()
         self._walk: Walk | None = None
         self._roster: list[int] = []
+        self._is_viewport = False
 
     def update(self, depsgraph: Any, changes: Changes, space: Any) -> None:
         """`space` is the 3D view, if there is one, which may leave objects out."""
+        self._is_viewport = depsgraph.mode == "VIEWPORT"
         listed = changes.moved | changes.reshaped | {key_of(o): o for o in changes.suspects}
         stale = self._edited(listed) | changes.reshaped.keys()
         if changes.reshaped:
@@ -203,7 +205,7 @@ class Population:
             kind.part = convert_lamp(source, parent, self._materials.lamp(source.data))
         elif warning := warning_about(source):
             self.warnings[key] = warning
-        if kind.part and (lines := unsupported_on_object(source)):
+        if kind.part and (lines := unsupported_on_object(source, self._is_viewport)):
             self.warnings[key] = " ".join(lines)
         if kind.part and (links := self._linking.fields(kind.source, kind.owner)):
             kind.part = replace(kind.part, **links)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .layers import layer_world
 from .settings import cycles_settings
+from .subdivision import subdivision_warnings
 
 
 class Unsupported(NamedTuple):
@@ -69,9 +70,10 @@ def unsupported_on(subject: str, source: Any) -> list[str]:
     return warnings
 
 
-def unsupported_on_object(source: Any) -> list[str]:
-    is_lamp = source.type == "LIGHT"
-    return unsupported_on("light", source.data) if is_lamp else unsupported_on("object", source)
+def unsupported_on_object(source: Any, is_viewport: bool) -> list[str]:
+    if source.type == "LIGHT":
+        return unsupported_on("light", source.data)
+    return unsupported_on("object", source) + subdivision_warnings(source, is_viewport)
 
 
 def unsupported_in_scene(depsgraph: Any) -> list[str]:

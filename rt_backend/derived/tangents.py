@@ -50,6 +50,8 @@ def _spherical_uv(positions: np.ndarray) -> np.ndarray:
 
 def _at_corners(mesh: Mesh, attribute: Attribute, part: slice) -> np.ndarray:
     """Indexed by component, corner and triangle."""
+    if attribute.domain == "TRIANGLE_CORNER":
+        return np.ascontiguousarray(attribute.values.reshape(len(mesh.triangles), 3, -1)[part].T)
     elements = mesh.corners if attribute.domain == "CORNER" else mesh.triangles
     assert elements is not None
     return np.ascontiguousarray(attribute.values.take(elements[part], axis=0).T)

@@ -17,7 +17,7 @@ from .emit import Code, emit
 from .expr import FLOAT, Call, Constant, Expr, Resource, calls, constant, equals, walk
 from .flatten import AOV, UnusableGraph, flatten
 from .lower import Lowering, SunDisc, lower
-from .nodes.bump import displaced
+from .nodes.displacement import vertex_offset, with_bump
 from .nodes.spaces import on_lamp
 from .nodes.traced import attributes_at_hits, traces_rays
 from .operators import infix
@@ -36,6 +36,14 @@ Target = Literal["MATERIAL", "WORLD", "LIGHT"]
 
 
 @dataclass(frozen=True)
+class Displacement:
+    code: Code
+    """Leaves a vertex's offset in the registers."""
+    bumps: bool
+    """Whether the surface has it as a bump too."""
+
+
+@dataclass(frozen=True)
 class Program:
     code: Code
     closures: tuple[str, ...]
@@ -50,10 +58,12 @@ class Program:
     warnings: tuple[str, ...]
     distant_attributes: set[str]
     """The keys of those that it reads on whatever mesh its rays meet."""
+    displacement: Displacement | None
 
     def needs(self, kind: str) -> set[str]:
         """The keys of the images or attributes that it reads."""
         used = [*self.code.resources.values(), self.cutout.image, self.cutout.uv]
+        used += self.displacement.code.resources.values() if self.displacement else ()
         return {each.key for each in used if isinstance(each, Resource) and each.kind == kind}
 
 
@@ -90,11 +100,7 @@ def _compile(
     aovs: tuple[str, ...],
 ) -> Program:
     lowering = Lowering(target, color_space)
-    root = (fold_constants if editable else take_shortcuts)(
-        both(*_outputs(material, lowering, aovs))
-    )
-    root = merge_duplicates(root, by_value=not editable)
-    root = root if editable else write_out_values(root)
+    root = _simplified(both(*_outputs(material, lowering, aovs)), editable)
     root, written = calls(root, both) or (NOTHING, NOTHING)
     if solid or target != "MATERIAL":
         root = without_transparency(root) if solid else root
@@ -123,7 +129,31 @@ def _compile(
         sun_discs=tuple(lowering.sun_discs),
         warnings=tuple(f"{owner}: {warning}." for warning in lowering.warnings),
         distant_attributes=attributes_at_hits(root) if traces_rays(code.kernel or "") else set(),
+        displacement=_displacement(
+            material, Lowering(target, color_space, may_trace=False), editable
+        ),
     )
+
+
+def _simplified(root: Expr, editable: bool) -> Expr:
+    if editable:
+        return merge_duplicates(fold_constants(root), by_value=False)
+    return write_out_values(merge_duplicates(take_shortcuts(root), by_value=True))
+
+
+def _displacement(material: Material, lowering: Lowering, editable: bool) -> Displacement | None:
+    """Lowered anew, as there is nothing for a node's rays to meet until the vertices have moved."""
+    if material.displacement_method == "BUMP":
+        return None
+    try:
+        flat = flatten(material.tree, lowering.target)
+        offset = lower(flat, lowering).linked.get("Displacement") if flat else None
+    except UnusableGraph:
+        return None
+    if offset is None:
+        return None
+    code = emit([], (_simplified(vertex_offset(offset), editable),))
+    return Displacement(code, material.displacement_method == "BOTH")
 
 
 def _outputs(material: Material, lowering: Lowering, aovs: tuple[str, ...]) -> tuple[Expr, Expr]:
@@ -140,12 +170,12 @@ def _outputs(material: Material, lowering: Lowering, aovs: tuple[str, ...]) -> t
         lowering.warnings.append("its Volume output is not supported and was left out")
     surface = output.link_or("Surface", NOTHING)
     displacement = output.linked.get("Displacement")
-    if displacement and material.displacement_method != "BUMP":
-        lowering.warnings.append("its true displacement is not supported and is shown as a bump")
+    if displacement and material.displacement_method != "DISPLACEMENT":
+        surface = with_bump(surface, displacement, material.displacement_method == "BOTH")
     if lowering.target == "LIGHT":
         return on_lamp(surface), NOTHING
     written = reduce(both, (v for k, v in output.linked.items() if k.startswith(AOV)), NOTHING)
-    return displaced(surface, displacement) if displacement else surface, written
+    return surface, written
 
 
 def _parts(each: Weighted, editable: bool) -> list[Part]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .affine import dependence
 from .expr import Constant, Expr, Resource, calls
-from .nodes.bump import SHADING_NORMAL
+from .nodes.displacement import SHADING_NORMAL
 from .nodes.images import image_texel
 from .nodes.mesh_attributes import uv_map
 from .nodes.scalar_math import OPERATIONS

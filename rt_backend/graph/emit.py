@@ -98,9 +98,10 @@ class _Writer:
         return f"{includes}\nvoid run_graph(ShadingPoint point, uint values) {{\n{body}}}\n"
 
 
-def emit(closures: list[Weighted]) -> Code:
+def emit(closures: list[Weighted], results: tuple[Expr, ...] = ()) -> Code:
+    """`results` go to the first registers, unless they are constant."""
     writer = _Writer()
-    inputs = [expr for each in closures for expr in (each.weight, *each.arguments.values())]
+    inputs = [*results, *(e for each in closures for e in (each.weight, *each.arguments.values()))]
     varying = list(dict.fromkeys(expr for expr in inputs if not isinstance(expr, Constant)))
     for expr in walk(varying):
         if isinstance(expr, Call):

@@ -43,6 +43,7 @@ class Lowering:
 
     target: str
     color_space: ColorSpace
+    may_trace: bool = True
     warnings: list[str] = field(default_factory=list)
     sun_discs: list[SunDisc] = field(default_factory=list)
     visits: int = 0

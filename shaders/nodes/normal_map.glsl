@@ -18,3 +18,12 @@ vec3 world_normal_map(ShadingPoint point, vec3 mapped, float strength) {
 vec3 object_normal_map(ShadingPoint point, vec3 mapped, float strength) {
     return world_normal_map(point, transform_normal(world_to_object(point), mapped), strength);
 }
+
+// For a map that was baked on the mesh as it was before its displacement.
+vec3 undisplaced_normal_map(ShadingPoint point, vec3 mapped, float strength, AttributeValue tangent,
+                            uint normal_id) {
+    AttributeValue up = mesh_attribute(point, normal_id);
+    if (!up.is_found || !tangent.is_found) return tangent_normal_map(point, mapped, strength, tangent);
+    mat3 basis = mat3(tangent.color, tangent.alpha * cross(up.color, tangent.color), up.color);
+    return object_normal_map(point, basis * mapped, strength);
+}

@@ -55,8 +55,8 @@ def inherited(kind: str) -> Call:
     )
 
 
-def uv_tangent(node: NodeView) -> Call:
-    return _mesh_attribute(CENTER, Resource("attribute", f"tangent:{node.property('uv_map', '')}"))
+def uv_tangent(node: NodeView, kind: str = "tangent") -> Call:
+    return _mesh_attribute(CENTER, Resource("attribute", f"{kind}:{node.property('uv_map', '')}"))
 
 
 def _outputs(value: Expr) -> Outputs:

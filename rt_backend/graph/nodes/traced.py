@@ -53,7 +53,7 @@ def attributes_at_hits(root: Expr) -> set[str]:
 
 
 def _has_surface(node: NodeView) -> bool:
-    return node.lowering.target == "MATERIAL"
+    return node.lowering.target == "MATERIAL" and node.lowering.may_trace
 
 
 def _samples(node: NodeView) -> Expr:
