@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .renderer import Renderer
+    from .scene import Scene
 
 
 class Keeper:
@@ -20,15 +21,17 @@ class Keeper:
         self._lock = threading.RLock()
 
     @contextmanager
-    def lend(self) -> Iterator[Renderer]:
+    def lend(self, coming: Scene | None = None) -> Iterator[Renderer]:
         """After an exception, such as a lost device, the next loan starts afresh."""
         # Imported late: without a Vulkan loader this fails, and must fail as a render.
         from .gpu.device import Device
+        from .materials import compiling_graphs
         from .renderer import Renderer
 
         with self._lock:
             if self._renderer is None:
-                self._renderer = Renderer(Device(*self.choice), editable=self._editable)
+                with compiling_graphs(coming, self._editable):
+                    self._renderer = Renderer(Device(*self.choice), editable=self._editable)
             keep = False
             try:
                 yield self._renderer

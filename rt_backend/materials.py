@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from .context import Context
+from .graph.bundles import Place, place_graphs
 from .graph.compiler import Program, Target, compile_material
 from .graph.emit import Code, closure_dispatch
 from .graph.expr import Resource
@@ -46,6 +49,25 @@ def uses_of(scene: Scene) -> dict[Use, Material]:
     return {WORLD: world} | {use: scene.materials[use.key] for use in sorted(uses)}
 
 
+def _programs_of(sources: dict[Use, Material], scene: Scene, editable: bool) -> dict[Use, Program]:
+    aovs = tuple(name for name, _ in scene.film.passes.aovs)
+    return {
+        use: compile_material(
+            material, scene.color_space, use.target, editable=editable, solid=use.solid, aovs=aovs
+        )
+        for use, material in sources.items()
+    }
+
+
+@contextmanager
+def compiling_graphs(scene: Scene | None, editable: bool = False) -> Iterator[None]:
+    """Gets the programs ready while the caller waits for a driver. Errors come again later."""
+    with ThreadPoolExecutor(1) as thread:
+        if scene:
+            thread.submit(_programs_of, uses_of(scene), scene, editable)
+        yield
+
+
 class Materials:
     def __init__(self, context: Context, editable: bool) -> None:
         self._context, self._editable = context, editable
@@ -53,8 +75,7 @@ class Materials:
         self.programs: dict[Use, Program] = {}
         self.rows = Numbering()
         self.table = MATERIAL.zeros(0)
-        self.graphs: list[str] = []
-        """The GLSL of each distinct kernel."""
+        self._places: dict[str, Place] = {}
         self._table, self._values = context.table(), context.table()
         assert self.rows[WORLD] == WORLD_MATERIAL
 
@@ -63,20 +84,14 @@ class Materials:
         sources = uses_of(scene)
         for use in self.sources.keys() - sources.keys():
             self.rows.release(use)
-        aovs = tuple(name for name, _ in scene.film.passes.aovs)
-        self.programs = {
-            use: compile_material(
-                material,
-                scene.color_space,
-                use.target,
-                editable=self._editable,
-                solid=use.solid,
-                aovs=aovs,
-            )
-            for use, material in sources.items()
-        }
-        self.sources = sources
-        self.graphs = sorted({each.code.kernel or "" for each in self.programs.values()} - {""})
+        self.sources, self.programs = sources, _programs_of(sources, scene, self._editable)
+        graphs = {each.code.kernel for each in self.programs.values() if each.code.kernel}
+        self._places = place_graphs(graphs, self._editable)
+
+    @property
+    def graphs(self) -> list[str]:
+        """For each distinct graph, the GLSL of the kernel that runs it."""
+        return [place.source for place in self._places.values()]
 
     def needs(self, kind: str) -> set[str]:
         return {key for program in self.programs.values() for key in program.needs(kind)}
@@ -125,13 +140,16 @@ class Materials:
 
     def upload(self, textures: Textures, attribute_ids: Numbering) -> None:
         self._textures, self._attribute_ids = textures, attribute_ids
-        kernels: Mapping[str | None, int] = {text: index for index, text in enumerate(self.graphs)}
+        kernels: Mapping[str | None, int] = {text: index for index, text in enumerate(self._places)}
         rows = [self.rows[use] for use in self.programs]
         self.table = MATERIAL.zeros(self.rows.size)
         values, start = [], 0
         for index, (use, program) in zip(rows, self.programs.items(), strict=True):
             code, cutout, row = program.code, program.cutout, self.table[index]
             words = self.words(code)
+            if code.kernel:
+                values.append(np.array([self._places[code.kernel].branch], np.uint32))
+                start += 1
             level = cutout.constant, cutout.gain, cutout.bias, cutout.is_clipped
             lookup = self._number(cutout.image), cutout.filtering, self._number(cutout.uv)
             row["cutout"] = cutout.channels, *cutout.placement, *level, *lookup

@@ -84,7 +84,7 @@ class Shot:
         self, watch: Callable[[Progress], object], is_cancelled: Callable[[], bool]
     ) -> None:
         begun = time.perf_counter()
-        with self._keeper.lend() as renderer:
+        with self._keeper.lend(self.scene) as renderer:
             self.renderer = renderer
             renderer.load(self.scene)
             while self._rows.start < self._height:

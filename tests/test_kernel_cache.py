@@ -10,6 +10,7 @@ import pytest
 from rt_backend import cache
 from rt_backend.gpu import pipelines, shaderc
 from rt_backend.gpu.device import Device
+from rt_backend.graph import bundles
 from rt_backend.graph.tree import Tree
 from rt_backend.scene import Material
 
@@ -52,6 +53,24 @@ def test_materials_of_one_shape_share_a_kernel_and_new_values_compile_nothing(ed
         edited = graph_tiles(("MAXIMUM", 3), ("ADD", 0.1), ("ADD", 5), ("ADD", 7))
         assert not np.allclose(scenes.picture_of(edited, renderer), before)
         assert renderer.context.compiler.compiled == count
+
+
+def test_many_graphs_share_kernels_and_give_the_same_picture(monkeypatch):
+    scene = graph_tiles(("ADD", 0.2), ("MULTIPLY", 0.4), ("MAXIMUM", 0.6), ("MINIMUM", 0.3))
+    expected = scenes.fresh_picture(scene)
+    monkeypatch.setattr(bundles, "MOST_SINGLE_KERNELS", 2)
+    with scenes.open_renderer() as renderer:
+        np.testing.assert_array_equal(scenes.picture_of(scene, renderer), expected)
+        assert len(set(renderer.stages.materials)) < len(renderer.stages.materials) == 4
+
+
+def test_one_more_graph_leaves_most_shared_kernels_as_they_were():
+    def kernels(graphs):
+        return {place.source for place in bundles.place_graphs(graphs, editable=False).values()}
+
+    graphs = {f"void run_graph() {{ {k}; }}" for k in range(200)}
+    assert len(kernels(graphs)) < 40
+    assert len(kernels(graphs | {"void run_graph() { 10.5; }"}) - kernels(graphs)) <= 2
 
 
 def test_kernels_compile_side_by_side(monkeypatch):
