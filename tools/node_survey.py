@@ -10,6 +10,8 @@ import inspect
 import itertools
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from zlib import crc32
 
@@ -32,6 +34,7 @@ _WIRING = {"ShaderNodeGroup", "GeometryNodeRepeatInput", "GeometryNodeRepeatOutp
 _WIRING |= {"NodeCombineBundle", "NodeJoinBundle", "GeometryNodeMenuSwitch"}
 _WIRING |= {"NodeClosureInput", "NodeClosureOutput", "NodeEvaluateClosure", "NodeSeparateBundle"}
 _INHERITED = bpy.types.Node.bl_rna.properties.keys()
+_PROFILE = "TILT=NONE\n1 1000 1 3 1 1 2 0 0 0\n1 1 20\n0 45 90\n0\n9 {candelas} 1\n"
 
 
 @dataclass(frozen=True)
@@ -151,10 +154,19 @@ def _node_kinds() -> list[str]:
 
 
 def survey() -> list[Finding]:
+    with TemporaryDirectory() as folder:
+        profile = Path(folder, "survey.ies")
+        profile.write_text(_PROFILE.format(candelas=5), encoding="utf-8")
+        return _survey(profile)
+
+
+def _survey(profile: Path) -> list[Finding]:
     material = bpy.data.materials.new("Survey")
     if bpy.app.version < (5, 0):
         material.use_nodes = True
     image = bpy.data.images.new("Survey", 1, 1)
+    text = bpy.data.texts.load(str(profile))  # an external profile takes over its path
+    text.from_string(_PROFILE.format(candelas=7))
     findings = []
     for kind in _node_kinds():
         material.node_tree.nodes.clear()
@@ -164,8 +176,10 @@ def survey() -> list[Finding]:
             continue
         if hasattr(source, "image"):
             source.image = image
+        if hasattr(source, "ies"):
+            source.ies = text
         is_wiring = kind in _FLATTENED or (kind in _WIRING and kind in HANDLERS)
         gaps = [] if is_wiring else _gaps(source)
         findings.append(Finding(kind.partition("Node")[2], source.bl_label, gaps))
-    bpy.data.batch_remove([material, image])
+    bpy.data.batch_remove([material, image, text])
     return findings

@@ -47,8 +47,6 @@ EXCEPTIONS = [
     Excuse("SubsurfaceScattering", "Not built yet. It renders as diffuse"),
     Excuse("BsdfPrincipled", "Not built yet. It renders as diffuse", "[Ss]ubsurface*"),
     Excuse("Volume*", "Volumes are not built yet, and are left out"),
-    Excuse("TexIES", "Not built yet"),
-    Excuse("OutputAOV", "Not built yet"),
     *_foreign(),
     Excuse("Attribute VectorTransform", "Only EEVEE has it", "*=LIGHT"),
     Excuse("TexImage TexEnvironment", "The same as Cubic, as in Cycles without OSL", "*=Smart"),
