@@ -310,6 +310,7 @@ class PathFlag(IntFlag):
     SHADOW_PENDING = auto()
     TRACED = auto()
     SPECTRAL = auto()  # dispersion has narrowed the path to one wavelength
+    BELOW_SURFACE = auto()  # in the subsurface stage's hands, or just out of them
     MET_LAMPS = HAS_TARGET  # a path that has collected the lamps along its ray, and waits
 
 
@@ -338,6 +339,27 @@ PATH = struct(
 # How a path left its last surface.
 BOUNCE = struct("Bounce", normal=VEC3, pdf=FLOAT, least_pdf=FLOAT)
 
+
+class WalkMethod(IntEnum):
+    BURLEY = 0
+    RANDOM_WALK = 1
+    RANDOM_WALK_SKIN = 2
+    RANDOM_WALK_LEGACY = 3
+
+
+# A path below a surface.
+WALK = struct(
+    "Walk",
+    radius=VEC3,
+    anisotropy=FLOAT,
+    color=VEC3,
+    ior=FLOAT,
+    normal=VEC3,  # where it sank in
+    method=UINT,
+    chances=VEC3,
+    steps=UINT,
+)
+
 LAUNCH = struct("Launch", groups=UVEC3, threads=UVEC3)
 
 # Stages read one half of `slots` while they push to the other.
@@ -351,6 +373,7 @@ class QueueId(IntEnum):
     PATHS = 0
     SHADOWS = 1
     BOTH = 2
+    WALKS = 3  # its slots are in `walkers`
 
 
 WAVEFRONT = struct(
@@ -366,6 +389,8 @@ WAVEFRONT = struct(
     links=array(UVEC2),  # the last bounce's receiver set, and the shadow ray's rule of blockers
     radiance=array(VEC4),
     records=array(FLOAT),  # by field, and then by path
+    walks=array(WALK),
+    walkers=array(UINT),
     queues=array(QUEUE),
     queued=array(UINT),
     bins=array(BIN),
@@ -528,6 +553,7 @@ ENUMS = (
     LightKind,
     PathFlag,
     QueueId,
+    WalkMethod,
     Run,
     Projection,
     Rule,

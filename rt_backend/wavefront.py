@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .context import Context
+from .detours import Detours
 from .gpu.commands import Commands
 from .gpu.memory import Span
 from .gpu.pipelines import ComputeKernel, Kernel
@@ -16,6 +17,7 @@ from .graph.nodes.traced import traces_rays
 from .materials import Materials
 from .routes.base import Route
 from .structs import BIN, BOUNCE, CONSTANT_BINS, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId, Run
+from .subsurface import subsurface_stages
 
 _LARGEST_ARRAY = (1 << 30) - 256
 _MEMORY_SHARE = 1 / 8
@@ -48,6 +50,7 @@ class Stages:
     shade_shadows: ComputeKernel | None
     shade: ComputeKernel
     advance: ComputeKernel
+    detours: Detours
 
 
 def compile_stages(
@@ -85,6 +88,7 @@ def compile_stages(
         sort_place=stage("sort_place"),
         camera=stage("camera"),
         advance=stage("advance"),
+        detours=subsurface_stages(route, materials),
     )
 
 
@@ -118,6 +122,7 @@ class Wavefront:
             "queued": 4 * 4,
             "ranks": 2 * 8,
             "sorted": 2 * 4,
+            **dict(self._stages.detours.state if self._stages else ()),
         }
         adapter = self._context.device.adapter
         capacity = min(
@@ -130,7 +135,7 @@ class Wavefront:
         affordable = max(memory // sum(sizes.values()), _LEAST_PATHS)
         self.is_squeezed, capacity = affordable < capacity, min(capacity, affordable)
         fits = capacity <= self.capacity <= affordable
-        if fits and all(size <= self._sizes[k] for k, size in sizes.items()):
+        if fits and all(size <= self._sizes.get(k, 0) for k, size in sizes.items()):
             return
         self._stream.release(*self.arrays.values())
         self._stream.submit()
@@ -176,8 +181,15 @@ class Wavefront:
             if self._stopwatch:
                 self._stopwatch.lap(commands, name)
 
+        def take_detours(before: str) -> None:
+            for each in stages.detours.stages:
+                if each.before == before:
+                    each.launch(commands, self.queues)
+                    finish(each.name)
+
         if self._stopwatch:
             self._stopwatch.start(commands)
+        take_detours("trace")
         self.launch(commands, stages.trace_paths, QueueId.PATHS)
         if self._stopwatch:  # otherwise the two overlap
             finish("trace_paths")
@@ -195,8 +207,10 @@ class Wavefront:
         if stages.shade_shadows:
             self.launch(commands, stages.shade_shadows, QueueId.BOTH)
             finish("shade_shadows")
+        take_detours("shade")
         self.launch(commands, stages.shade, QueueId.BOTH)
         finish("shade")
+        take_detours("advance")
         stages.advance.launch(commands, 1)
         commands.next_stage()
 

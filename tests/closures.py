@@ -26,6 +26,7 @@ _BODY = """
     surface.view = IN3(1);
     surface.path_flags = uint(IN(4));
     surface.position = vec3(0);
+    surface.depths = uvec2(0);
     surface.normal = surface.geometric_normal = vec3(0, 0, 1);
     spectrum_sample = IN(6);
     build_bsdf(IN(5));

@@ -23,6 +23,7 @@ LOSSLESS = [
     surface("diffuse", roughness=1),
     surface("diffuse", roughness=0.4, cosine=0.1),
     surface("translucent"),
+    surface("subsurface", radius=0),  # test_subsurface.py has what goes below the surface
     surface("toon", size=0.6),
     surface("toon", size=0.3, glossy=1, cosine=0.9),
     surface("glossy", roughness=0.4, cosine=1),

@@ -44,8 +44,6 @@ EXCEPTIONS = [
     Excuse(
         "HairInfo PointInfo ParticleInfo", "Curves, points and particles' data are not built yet"
     ),
-    Excuse("SubsurfaceScattering", "Not built yet. It renders as diffuse"),
-    Excuse("BsdfPrincipled", "Not built yet. It renders as diffuse", "[Ss]ubsurface*"),
     Excuse("Volume*", "Volumes are not built yet, and are left out"),
     *_foreign(),
     Excuse("Attribute VectorTransform", "Only EEVEE has it", "*=LIGHT"),

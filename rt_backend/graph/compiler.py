@@ -48,6 +48,8 @@ class Program:
     code: Code
     closures: tuple[str, ...]
     parts: tuple[Part, ...]
+    present_features: frozenset[str]
+    """Of the parts that its present values need. An editable program has code for more."""
     cutout: Cutout
     is_transparent: bool
     """Whether it lets light through in a way that the cutout does not cover."""
@@ -119,6 +121,7 @@ def _compile(
         code=code,
         closures=tuple(each.closure.name for each in closures),
         parts=tuple(part for each in closures for part in _parts(each, editable)),
+        present_features=frozenset(p.feature for each in closures for p in _parts(each, False)),
         cutout=cutout,
         is_transparent=can_be_transparent(root),
         emission=sum(

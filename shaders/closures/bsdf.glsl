@@ -105,7 +105,7 @@ struct BsdfSample {
     float pdf;
     // The path flags of the new ray: VISIBILITY_DIFFUSE or _GLOSSY, VISIBILITY_TRANSMISSION or
     // PATH_FLAG_REFLECTED, and PATH_FLAG_SINGULAR. For transparency, PATH_FLAG_PASSED_THROUGH,
-    // and for a portal that and PATH_FLAG_SINGULAR.
+    // and for a portal that and PATH_FLAG_SINGULAR. Or PATH_FLAG_BELOW_SURFACE plus the lobe's index.
     uint event;
     float alpha;  // the roughness that widens the ray's footprint
     vec3 origin;  // only a portal moves it off the surface
@@ -120,6 +120,9 @@ BsdfSample follow_lobe(uint index, vec3 u) {
     if (HAS_PORTAL && has(lobe.flags, LOBE_PORTAL)) {
         uint event = PATH_FLAG_PASSED_THROUGH | PATH_FLAG_SINGULAR;
         return BsdfSample(lobe.normal, lobe.weight / chance, 1.0, event, 0.0, lobe.f0, vec3(0), vec3(0));
+    }
+    if (HAS_SUBSURFACE && has(lobe.flags, LOBE_SUBSURFACE)) {  // the direction is what is left of `u`
+        return BsdfSample(u, lobe.weight / chance, 1.0, PATH_FLAG_BELOW_SURFACE + index, 0.0, vec3(0), vec3(0), vec3(0));
     }
     mat3 to_world = lobe_frame(lobe);
     LobeValue singular;

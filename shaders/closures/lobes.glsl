@@ -14,6 +14,7 @@ const uint LOBE_SHEEN = 1u << 12;
 const uint LOBE_VELVET = 1u << 13;
 const uint LOBE_TOON = 1u << 14;
 const uint LOBE_PORTAL = 1u << 15;
+const uint LOBE_SUBSURFACE = 1u << 19;
 const uint LOBE_MICROFACET = LOBE_GGX | LOBE_BECKMANN | LOBE_ASHIKHMIN_SHIRLEY;
 // What its facets are made of. With none of these, they are perfect.
 const uint LOBE_DIELECTRIC = 1u << 20;
@@ -24,6 +25,7 @@ const uint LOBE_REFRACTS = 1u << 24;
 const uint LOBE_NEVER_REFLECTS = 1u << 25;
 const uint LOBE_FLIPPED = 1u << 26;  // reflected, then mirrored to the far side of a thin wall
 const uint LOBE_SINGULAR = 1u << 27;  // in one direction only
+const uint LOBE_METHOD = 1u << 30;  // the unit of a subsurface lobe's `WalkMethod`
 
 struct Lobe {
     uint flags;
@@ -86,7 +88,7 @@ void add_lobe(Lobe lobe, float albedo) {
     lobes[i].shape = lobe.shape;
     lobes[i].eta = lobe.eta;
     lobes[i].f0 = lobe.f0;
-    if (HAS_REFRACTION || HAS_METAL || HAS_CONDUCTOR || HAS_DIFFUSE_ROUGHNESS) {
+    if (HAS_REFRACTION || HAS_METAL || HAS_CONDUCTOR || HAS_DIFFUSE_ROUGHNESS || HAS_SUBSURFACE) {
         lobes[i].tint = lobe.tint;
     }
     if (HAS_ANISOTROPY) lobes[i].tangent = lobe.tangent;

@@ -2,6 +2,7 @@
 
 #include "closures/dispersion.glsl"
 #include "closures/lobes/sheen.glsl"
+#include "closures/subsurface.glsl"
 #include "closures/thin_glass.glsl"
 
 vec3 light_below(vec3 light, vec3 taken) { return min(max(light - taken, 0.0), light); }
@@ -87,10 +88,18 @@ void add_transmission(Closure closure, Lobe glass) {
     add_glass_lobe(glass, vec3(1), scatters_repeatedly(closure));
 }
 
+float specular_f0(Closure closure) {
+    return 2.0 * max(principled_specular_level(closure), 0.0) * f0_of_eta(base_ior(closure));
+}
+
+float specular_eta(Closure closure) {
+    if (principled_specular_level(closure) == 0.5) return base_ior(closure);
+    float eta = eta_of_f0(specular_f0(closure));
+    return base_ior(closure) < 1.0 ? 1.0 / eta : eta;
+}
+
 vec3 pass_specular(Closure closure, Lobe lobe, vec3 light) {
-    float eta = base_ior(closure), level = max(principled_specular_level(closure), 0.0);
-    float f0 = 2.0 * level * f0_of_eta(eta);
-    if (level != 0.5) eta = eta < 1.0 ? 1.0 / eta_of_f0(f0) : eta_of_f0(f0);
+    float eta = specular_eta(closure), f0 = specular_f0(closure);
     if (!may_reflect() || (eta == 1.0 && !has_film(lobe))) return light;
     make_dielectric(lobe, eta, f0 * specular_tint(closure));
     lobe.weight = light;
@@ -102,13 +111,24 @@ vec3 pass_specular(Closure closure, Lobe lobe, vec3 light) {
     return light_below(light, lobe.weight * scattered * largest(albedo));
 }
 
-// Subsurface scattering is diffuse here. In a thin wall, part of it comes out behind.
+void add_flesh(Closure closure, vec3 normal, vec3 weight) {
+    uint method = uint(principled_subsurface_method(closure));
+    float ior = method == WALK_METHOD_RANDOM_WALK_SKIN ? principled_subsurface_ior(closure) : specular_eta(closure);
+    add_scattering_below(weight, normal, saturate(principled_color(closure)), principled_subsurface_radius(closure),
+                         method, square(saturate(principled_roughness(closure))),
+                         principled_subsurface_anisotropy(closure), ior);
+}
+
+// In a thin wall, subsurface scattering is diffuse, and part of it comes out behind.
 void add_body(Closure closure, vec3 normal, vec3 light) {
     vec3 color = max(principled_color(closure), 0.0);
     float subsurface = saturate(principled_subsurface(closure));
     vec3 scattered = subsurface * min(color, 1.0), behind = vec3(0);
     if (is_thin_walled(closure)) {
         behind = scattered * saturate(0.5 + 0.5 * principled_subsurface_anisotropy(closure));
+    } else if (HAS_SUBSURFACE && subsurface > LEAST_WEIGHT) {
+        add_flesh(closure, normal, light * scattered);
+        scattered = vec3(0);
     }
     Lobe lobe = diffuse_lobe(light * ((1.0 - subsurface) * color + scattered - behind), normal,
                              principled_diffuse_roughness(closure), color);

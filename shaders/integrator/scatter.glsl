@@ -1,9 +1,10 @@
 // How a path goes on from a surface, within Cycles' bounce limits.
 
 #include "integrator/direct_light.glsl"
+#include "subsurface/surface.glsl"
 
 const uint EVENT_FLAGS = VISIBILITY_ALL | PATH_FLAG_REFLECTED | PATH_FLAG_SINGULAR |
-                         PATH_FLAG_PASSED_THROUGH | PATH_FLAG_FROM_TRANSMISSIVE;
+                         PATH_FLAG_PASSED_THROUGH | PATH_FLAG_FROM_TRANSMISSIVE | PATH_FLAG_BELOW_SURFACE;
 
 const uint CLEAR_GLASS = VISIBILITY_GLOSSY | VISIBILITY_TRANSMISSION;
 
@@ -61,6 +62,10 @@ void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
     if (path.throughput == vec3(0) || !is_finite(path.throughput)) return;
 
     path.flags += PATH_STEP;
+    if (is_below_surface(next.event)) {
+        sink_in(path, lobes[next.event - PATH_FLAG_BELOW_SURFACE], next.direction);
+        return;
+    }
     if (has(next.event, PATH_FLAG_PASSED_THROUGH)) {
         // The ray keeps its origin, from which the lights' densities are known.
         ray.near = just_beyond(surface.ray_length);

@@ -48,11 +48,13 @@ bool describe_and_pass(Path path, bool is_held_out) {
 vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, float survival) {
     Path path = arrival.path;
     uint slot = arrival.slot, group = OBJECT_OF(surface.instance).light_group_id;
-    vec3 emitted = light_from_surface(arrival, ray);
+    bool emerges = is_below_surface(path.flags);
+    vec3 emitted = emerges ? vec3(0) : light_from_surface(arrival, ray);
     if (ends_at(path.flags, surface.material)) return vec4(recorded(arrival, emitted, group, FIELD_EMISSION), 0);
 
     if (HAS_DISPERSION) spectrum_sample = sample_1d(sequence, FOR_WAVELENGTH);
     build_bsdf(blur_after(bounce));
+    if (emerges) keep_only_exit(), survival = 1.0;
     bool sees_film = has(path.flags, PATH_FLAG_SEES_FILM);
     if (sees_film && OBJECT_OF(surface.instance).holdout != 0u) {
         surface_holdout = average(surface_alpha());
@@ -127,5 +129,9 @@ void main() {
         return;
     }
     path.flags &= ~PATH_FLAG_TRACED;
+    if (is_below_surface(path.flags) && WAVE.hits.at[slot].material == NONE) {
+        queue_walk(slot);
+        return;
+    }
     add_to_path(slot, shade(slot, path));
 }

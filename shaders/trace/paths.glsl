@@ -39,7 +39,7 @@ void main() {
     if (WORK_INDEX >= queue_length(QUEUE_ID_PATHS)) return;
     uint slot = queued(QUEUE_ID_PATHS, WORK_INDEX);
     uint flags = WAVE.paths.at[slot].flags;
-    if (has(flags, PATH_FLAG_TRACED)) return;
+    if (has(flags, PATH_FLAG_TRACED | PATH_FLAG_BELOW_SURFACE)) return;
     enter_time_of(slot);
     uint mask = has(flags, VISIBILITY_TRANSMISSION) ? VISIBILITY_TRANSMISSION : flags & VISIBILITY_ALL;
     if (is_among_catchers(slot)) mask = VISIBILITY_CATCHER;

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..expr import FLOAT, VEC3, Expr, Function, equals
+from ..expr import FLOAT, VEC3, Expr, Function
 from ..lower import NodeView, handles
 from ..operators import multiply, saturate
-from ..passes import fold_constants
 from ..shaders import Part, closure, with_alpha
 from .matte import normal_of
 from .microfacets import ANISOTROPY, BRUSHING, FILM, THIN_FILM, brushing, film, uses
+from .subsurface import walk_method
 
 _as_float = Function("float({0})", FLOAT, fold=float)
 _WHITE = (1.0, 1.0, 1.0)
@@ -21,6 +21,7 @@ _SOCKETS: dict[str, tuple[str, float | tuple[float, ...]]] = {
     "thin_wall": ("Thin Wall", 0.0),
     "diffuse_roughness": ("Diffuse Roughness", 0.0),
     "subsurface": ("Subsurface Weight", 0.0),
+    "subsurface_ior": ("Subsurface IOR", 1.4),
     "subsurface_anisotropy": ("Subsurface Anisotropy", 0.0),
     "specular_level": ("Specular IOR Level", 0.5),
     "specular_tint": ("Specular Tint", _WHITE),
@@ -41,6 +42,7 @@ PRINCIPLED = closure(
     "closures/principled.glsl",
     {name: VEC3 if default == _WHITE else FLOAT for name, (_, default) in _SOCKETS.items()}
     | {"emission": VEC3, "normal": VEC3, "coat_normal": VEC3, "multiscatter": FLOAT}
+    | {"subsurface_radius": VEC3, "subsurface_method": FLOAT}
     | {**BRUSHING, **FILM},
     (
         Part("SHEEN", 1, when=("sheen",)),
@@ -54,6 +56,7 @@ PRINCIPLED = closure(
         THIN_FILM,
         Part("DIFFUSE", 1),
         Part("DIFFUSE_ROUGHNESS", when=("diffuse_roughness",)),
+        Part("SUBSURFACE", 2, when=("subsurface",)),
         Part("TRANSLUCENCY", 1, when=("subsurface", "thin_wall")),
     ),
     dimmed_by=("sheen", "coat"),
@@ -61,23 +64,19 @@ PRINCIPLED = closure(
 )
 
 
-def _scatters_below_surface(node: NodeView, thin_wall: Expr) -> bool:
-    amounts = (node.get(key, 0.0) for key in ("Subsurface Weight", "Subsurface Scale"))
-    is_off = any(equals(fold_constants(amount), 0) for amount in amounts)
-    return not is_off and not equals(fold_constants(thin_wall), 1)
-
-
 @handles("ShaderNodeBsdfPrincipled")
 def _principled(node: NodeView) -> Expr:
     sockets = {name: node.get(*socket) for name, socket in _SOCKETS.items()}
     sockets["thin_wall"] = _as_float(sockets["thin_wall"])
-    if _scatters_below_surface(node, sockets["thin_wall"]):
-        node.warn("has subsurface scattering, which is not supported and renders as diffuse")
     surface = PRINCIPLED.of(
         emission=multiply(node["Emission Color"], node["Emission Strength"]),
         normal=normal_of(node),
         coat_normal=normal_of(node, "Coat Normal"),
         multiscatter=uses(node, "MULTI_GGX"),
+        subsurface_radius=multiply(
+            node.get("Subsurface Radius", _WHITE), node.get("Subsurface Scale", 0.0)
+        ),
+        subsurface_method=walk_method(node, "subsurface_method"),
         **sockets,
         **brushing(node, "Anisotropic", "Anisotropic Rotation") | film(node),
     )

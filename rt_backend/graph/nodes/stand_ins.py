@@ -25,11 +25,6 @@ def _diffuse_instead(node: NodeView, what: str, color: Expr) -> Expr:
     return DIFFUSE.of(color=color, normal=normal_of(node), roughness=0.0)
 
 
-@handles("ShaderNodeSubsurfaceScattering")
-def _subsurface(node: NodeView) -> Expr:
-    return _diffuse_instead(node, "Subsurface Scattering", node["Color"])
-
-
 @handles("ShaderNodeBsdfHair")
 def _hair(node: NodeView) -> Expr:
     reflection = _diffuse_instead(node, "Hair BSDF", node["Color"])

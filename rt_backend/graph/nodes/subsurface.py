@@ -1,0 +1,35 @@
+"""The Subsurface Scattering node."""
+
+from __future__ import annotations
+
+from ...structs import WalkMethod
+from ..expr import FLOAT, VEC3, Expr
+from ..lower import NodeView, handles
+from ..operators import multiply
+from ..shaders import Part, closure
+from .matte import normal_of
+
+SUBSURFACE = closure(
+    "subsurface",
+    "closures/subsurface.glsl",
+    dict.fromkeys(("color", "normal", "radius"), VEC3)
+    | dict.fromkeys(("method", "roughness", "anisotropy", "ior"), FLOAT),
+    (Part("SUBSURFACE", 2),),
+)
+
+
+def walk_method(node: NodeView, key: str) -> float:
+    return float(WalkMethod[node.property(key, "RANDOM_WALK")])
+
+
+@handles("ShaderNodeSubsurfaceScattering")
+def _subsurface(node: NodeView) -> Expr:
+    return SUBSURFACE.of(
+        color=node["Color"],
+        normal=normal_of(node),
+        radius=multiply(node["Radius"], node["Scale"]),
+        method=walk_method(node, "falloff"),
+        roughness=node.get("Roughness", 1.0),
+        anisotropy=node.get("Anisotropy", 0.0),
+        ior=node.get("IOR", 1.4),
+    )

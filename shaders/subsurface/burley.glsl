@@ -1,0 +1,53 @@
+// The diffusion profile of Christensen and Burley (2015), sampled by probing along three axes
+// (King et al. 2013).
+
+#include "nodes/traced.glsl"
+#include "subsurface/medium.glsl"
+#include "volumes/lottery.glsl"
+
+const float PROFILE_REACH = 16.0;  // in widths
+const float PROFILE_WITHIN_REACH = 1.0 - 0.75 * exp(-PROFILE_REACH / 3.0);
+
+// Over distance, not over area. A channel without a width has none.
+vec3 burley_profile(vec3 widths, float reach) {
+    vec3 slow = exp(-reach / max(3.0 * widths, 1.0e-30));
+    return mix(vec3(0), (slow + slow * slow * slow) / (4.0 * widths), lessThan(vec3(reach), PROFILE_REACH * widths));
+}
+
+// Picks one of the places where a probe crosses the instance. Without any, the throughput is zero.
+bool probe_for_exit(Walk walk, Sampler sequence, inout Ray ray, inout Hit hit, inout vec3 throughput) {
+    const vec3 AXIS_CHANCES = vec3(0.25, 0.25, 0.5);
+    const int MOST_LAYERS = 16;
+    vec3 widths = mean_free_path(walk), channels = sign(widths) / dot(sign(widths), vec3(1));
+    vec4 u = sample_4d(sequence, 0u);
+    float width = draw_channel(u.x, channels, widths), decay = draw(u.x, 0.25) ? 1.0 : 3.0;
+    float offset = width * decay * free_path(u.x), height = safe_sqrt(square(PROFILE_REACH * width) - square(offset));
+    float pdf = dot(channels, burley_profile(widths, offset)) * PROFILE_WITHIN_REACH;
+
+    mat3 axes = basis_around(walk.normal);
+    int axis = int(draw_channel(u.y, AXIS_CHANCES, vec3(0, 1, 2)));
+    vec3 start = vec3(offset * cos(TAU * u.y), offset * sin(TAU * u.y), height);
+    start = axes * (axis == 0 ? start.zxy : axis == 1 ? start.yzx : start);
+    Ray probe = Ray(ray.origin + start, 0.0, -axes[axis], 2.0 * height);
+
+    mat3 entry = world_corners(hit.instance, hit.primitive);
+    float side = sign(dot(cross(entry[1] - entry[0], entry[2] - entry[0]), walk.normal));
+    vec3 chosen = vec3(0);
+    float total = 0.0;
+    for (int layer = 0; layer < MOST_LAYERS && cast_ray(probe, 0u, hit.instance, 0u); layer++) {
+        mat3 corners = world_corners(hit.instance, payload.primitive);
+        vec3 normal = side * safe_normalize(cross(corners[1] - corners[0], corners[2] - corners[0]));
+        vec3 densities = AXIS_CHANCES * abs(normal * axes);
+        vec3 weight = burley_profile(widths, length(start + payload.distance * probe.direction)) *
+                      safe_divide(densities[axis], length_squared(densities) * pdf);
+        total += average(weight);
+        if (draw(u.z, safe_divide(average(weight), total))) {
+            chosen = weight / average(weight);
+            ray.direction = normal;
+            hit.primitive = payload.primitive, hit.barycentrics = payload.barycentrics;
+        }
+        probe.near = just_beyond(payload.distance);
+    }
+    throughput *= chosen * total;
+    return true;
+}
