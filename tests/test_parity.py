@@ -11,7 +11,7 @@ from .scenes import ROUTES
 PARITY = Path(__file__).parent / "parity"
 QUICK = ["core.cornell", "core.instances", "core.alpha_per_object", "core.plastic_metal_glass"]
 # Groups whose features are not built yet.
-PENDING = {"light", "film", "matter"}
+PENDING = {"matter"}
 GROUPS = sorted({path.stem for path in PARITY.glob("scenes/*.py")} - PENDING)
 
 

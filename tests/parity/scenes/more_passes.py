@@ -11,13 +11,13 @@ def _see_through(color, alpha):
     return N.MixShader(alpha, N.BsdfTransparent(), N.BsdfDiffuse((*color, 1)))
 
 
-def _mixed_bag():
+def _mixed_bag(last):
     made = balls(
         [
             P((0.7, 0.1, 0.1), 0, 0.2),
             P((0.9, 0.7, 0.3), 1, 0),
             N.BsdfGlass((0.7, 1, 0.8), 0),
-            _see_through((0.2, 0.3, 0.9), 0.3),
+            last,
         ]
     )
     shape("cube", N.Emission((1, 0.5, 0.1), 2), (0, 0, 0.3), scale=0.3)
@@ -26,7 +26,8 @@ def _mixed_bag():
 
 
 def _denoising_data(**options):
-    _keys(_mixed_bag()[0], "location", (-1.3, 1.1, 1), (-0.9, 1.1, 1))
+    """Without a veil, on which Cycles' data depend on the closure that a sample picks."""
+    _keys(_mixed_bag(cutout())[0], "location", (-1.3, 1.1, 1), (-0.9, 1.1, 1))
     _keys(scene().camera, "location", (0.4, -7, 4.5), (0.6, -7, 4.5))
     scene().render.use_motion_blur = False
     assign(_layer().cycles, denoising_store_passes=True, denoising_store_motion_passes=True)
@@ -65,7 +66,7 @@ def data_behind_veils():
 
 @case(passes=("Combined*", "Diff*", "Gloss*", "Trans*", "Emi*", "Env*"), tolerance=0.012)
 def exposed_light_passes_on_clear_film():
-    _mixed_bag()
+    _mixed_bag(_see_through((0.2, 0.3, 0.9), 0.3))
     scene().objects[-1].lightgroup = _layer().lightgroups.add(name="glow").name
     scene().cycles.film_exposure = 1.6
     assign(scene().render, film_transparent=True)
