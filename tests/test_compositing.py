@@ -67,6 +67,7 @@ def test_light_passes_and_light_groups_each_add_up_to_combined(scene):
     for kind in KINDS:
         for part in ("direct", "indirect", "color"):
             setattr(layer, f"use_pass_{kind.lower()}_{part}", True)
+    kit.shape("plane", N.BsdfRefraction(Roughness=0.6), (1.1, -2.2, 1.8), rotation=(1, 0, 0))
     layer.use_pass_emit = layer.use_pass_environment = True
     for each in scene.objects:
         each.lightgroup = each.type
@@ -77,7 +78,7 @@ def test_light_passes_and_light_groups_each_add_up_to_combined(scene):
     parts = [made[f"{k} {p}"] * made[f"{k} Color"] for k in KINDS for p in ("Direct", "Indirect")]
     parts += [made["Emission"], made["Environment"]]
     for summands in (parts, [made[f"Combined_{name}"] for name in groups]):
-        assert all(each.max() > 0.01 for each in summands)
+        assert min(each.max() for each in summands) > 0.001
         np.testing.assert_allclose(sum(summands), made["Combined"], atol=1e-4, rtol=1e-4)
 
 

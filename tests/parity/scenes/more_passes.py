@@ -26,8 +26,8 @@ def _mixed_bag(last):
 
 
 def _denoising_data(**options):
-    """Without a veil, on which Cycles' data depend on the closure that a sample picks."""
-    _keys(_mixed_bag(cutout())[0], "location", (-1.3, 1.1, 1), (-0.9, 1.1, 1))
+    """Without transparency, behind which Cycles counts some surfaces more than once."""
+    _keys(_mixed_bag(P((0.2, 0.3, 0.9), 0, 0.6))[0], "location", (-1.3, 1.1, 1), (-0.9, 1.1, 1))
     _keys(scene().camera, "location", (0.4, -7, 4.5), (0.6, -7, 4.5))
     scene().render.use_motion_blur = False
     assign(_layer().cycles, denoising_store_passes=True, denoising_store_motion_passes=True)
