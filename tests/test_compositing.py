@@ -67,7 +67,7 @@ def test_light_passes_and_light_groups_each_add_up_to_combined(scene):
     for kind in KINDS:
         for part in ("direct", "indirect", "color"):
             setattr(layer, f"use_pass_{kind.lower()}_{part}", True)
-    kit.shape("plane", N.BsdfRefraction(Roughness=0.6), (1.1, -2.2, 1.8), rotation=(1, 0, 0))
+    kit.shape("plane", N.BsdfRefraction(Roughness=0.6), (1.1, -2, 2), rotation=(1, 0, 0), scale=0.4)
     layer.use_pass_emit = layer.use_pass_environment = True
     for each in scene.objects:
         each.lightgroup = each.type
