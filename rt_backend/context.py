@@ -39,6 +39,8 @@ class Context:
         """What shaders see as `frame`, after `upload_frame`."""
         self.has_motion = False
         """Whether geometry is blurred. Kernels made while it is not have no code for that."""
+        self.strand_shapes = 0
+        """The `Shape` of all hair and points. Kernels have no code for any other."""
         self.record = Record([], [])
         """What paths write down for the passes. Kernels are compiled for it."""
         self.work: Counter[str] = Counter()
@@ -53,7 +55,8 @@ class Context:
         defines: Mapping[str, int] | None = None,
         generated: Mapping[str, str] | None = None,
     ) -> str:
-        abilities = {"HAS_SUBGROUP_BALLOT": self.device.adapter.has_subgroup_ballot}
+        abilities: dict[str, int] = {"HAS_SUBGROUP_BALLOT": self.device.adapter.has_subgroup_ballot}
+        abilities |= {"STRAND_SHAPES": self.strand_shapes}
         files = {"generated/fields.glsl": self.record.glsl, **(generated or {})}
         return assemble(
             name, {**abilities, "HAS_MOTION": self.has_motion, **(defines or {})}, files

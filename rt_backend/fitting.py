@@ -38,7 +38,7 @@ def expect(budget: Budget, scene: Scene) -> None:
 
     @cache
     def forecast() -> dict[Holds, int]:
-        triangles = sum(len(mesh.triangles) for mesh in scene.meshes.values())
+        triangles = sum(mesh.face_count for mesh in scene.meshes.values())
         instances = sum(len(each.transforms) for each in scene.objects.values())
         return {
             Holds.GEOMETRY: sum(array.nbytes for array in _arrays(scene.meshes)),

@@ -40,6 +40,6 @@ def check_limits(scene: Scene) -> None:
     PIXELS.check(film.pixel_count if film.crop else film.width * film.height)
     SAMPLES.check(scene.sampling.first_sample + scene.sampling.samples)
     INSTANCES.check(sum(len(each.transforms) for each in scene.objects.values()))
-    TRIANGLES.check(max((len(mesh.triangles) for mesh in scene.meshes.values()), default=0))
+    TRIANGLES.check(max((mesh.face_count for mesh in scene.meshes.values()), default=0))
     tiles = (each.tiles for each in images if isinstance(each, TiledImage))
     IMAGES.check(len(images) + sum(len(each) - each.count(None) for each in tiles))

@@ -131,6 +131,7 @@ class Renderer:
         context.frame["luminance"] = scene.color_space.luminance
         context.frame["from_rec709"] = scene.color_space.from_rec709
         context.has_motion, context.record = scene.blurs_geometry, self._plan.record
+        context.strand_shapes = scene.strand_shapes
         materials.compile(scene)
         lighting = self.lights.defines(scene)
         # Kernels compile on other threads while this one uploads and builds.

@@ -14,16 +14,17 @@ import numpy as np
 
 from .graph.tree import Tree
 from .numbering import name_id
-from .structs import Visibility
+from .structs import Shape, Visibility
 
 Color = tuple[float, float, float]
+MOST_SUBDIVISIONS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
     """Float32 values of shape (count, 1 to 4), one for each element of the domain."""
 
-    domain: Literal["MESH", "VERTEX", "CORNER", "TRIANGLE", "TRIANGLE_CORNER"]
+    domain: Literal["MESH", "VERTEX", "CORNER", "TRIANGLE", "TRIANGLE_CORNER", "STRAND"]
     values: np.ndarray
 
 
@@ -38,6 +39,24 @@ class Deformation:
 
 
 @dataclass(frozen=True, eq=False)
+class Strands:
+    """Makes hair or points of the vertices of a mesh that has no triangles."""
+
+    shape: Literal["RIBBON", "TUBE", "CONE", "SPHERE"]
+    """Ribbons and tubes follow splines, and cones join the vertices in straight lines."""
+    radii: np.ndarray
+    """Float32, (vertices,)."""
+    starts: np.ndarray | None = None
+    """Uint32: each strand's first vertex, and their end. A sphere is a strand of its own."""
+    subdivisions: int = 2
+    """How often a ribbon's segments are halved."""
+
+    @property
+    def count(self) -> int:
+        return len(self.radii) if self.starts is None else len(self.starts) - 1
+
+
+@dataclass(frozen=True, eq=False)
 class Mesh:
     positions: np.ndarray
     """Float32, (vertices, 3)."""
@@ -46,11 +65,21 @@ class Mesh:
     corners: np.ndarray | None = None
     """Uint32 indices into corner attributes, (triangles, 3)."""
     slots: np.ndarray | None = None
-    """Uint32 material slot of each triangle. Without it, all use the first."""
+    """Uint32 material slot of each triangle or strand. Without it, all use the first."""
     normals: Attribute | None = None
     """Without them, the mesh is flat shaded."""
     attributes: dict[str, Attribute] = field(default_factory=dict)
     motion: Deformation | None = None
+    strands: Strands | None = None
+
+    @property
+    def face_count(self) -> int:
+        """Of its triangles, its segments of hair or its points."""
+        if self.strands is None:
+            return len(self.triangles)
+        if self.strands.starts is None:
+            return len(self.positions)
+        return len(self.positions) - int(np.count_nonzero(np.diff(self.strands.starts)))
 
 
 @dataclass(frozen=True)
@@ -375,6 +404,10 @@ class Scene:
             for parts in (self.objects, self.meshes)
             for each in parts.values()
         )
+
+    @property
+    def strand_shapes(self) -> int:
+        return sum({Shape[m.strands.shape].value for m in self.meshes.values() if m.strands})
 
     def has_contents_of(self, other: Scene) -> bool:
         """Whether at most the camera, the sampling and the film apart from its passes differ."""

@@ -55,6 +55,25 @@ class Domain(IntEnum):
     CORNER = 2
     TRIANGLE = 3
     TRIANGLE_CORNER = 4
+    STRAND = 5
+
+
+class Shape(IntFlag):
+    """What a mesh is made of, if not of triangles. See `Strands` in scene.py."""
+
+    RIBBON = auto()
+    TUBE = auto()
+    CONE = auto()
+    SPHERE = auto()
+    HAIR = RIBBON | TUBE | CONE
+    ANY = HAIR | SPHERE
+
+
+class SegmentFlag(IntFlag):
+    """These share a word with the first vertex of a strand's segment."""
+
+    STARTS_STRAND = 1 << 30
+    ENDS_STRAND = 1 << 31
 
 
 ATTRIBUTE = struct("Attribute", values=array(FLOAT), id=UINT, domain=UINT, width=UINT)
@@ -62,6 +81,7 @@ ATTRIBUTE = struct("Attribute", values=array(FLOAT), id=UINT, domain=UINT, width
 # A child with the top bit set is a leaf: a triangle or an instance.
 BVH_NODE = struct("BvhNode", low0=VEC3, child0=UINT, high0=VEC3, child1=UINT, low1=VEC4, high1=VEC4)
 
+# With a `shape`, each position has a radius after it, and segments stand in place of triangles.
 MESH = struct(
     "Mesh",
     positions=array(VEC3),
@@ -71,11 +91,14 @@ MESH = struct(
     normals=ATTRIBUTE,
     attributes=array(ATTRIBUTE),
     attribute_count=UINT,
-    triangle_count=UINT,
+    primitive_count=UINT,
     bvh=array(BVH_NODE),
     keyed_positions=array(VEC3),  # all keys of a vertex are adjacent
     keyed_normals=array(VEC3),
     key_count=UINT,
+    shape=UINT,
+    step_bits=UINT,
+    piece_bits=UINT,
 )
 
 OBJECT = struct(
@@ -387,6 +410,7 @@ WAVEFRONT = struct(
     bounces=array(BOUNCE),
     targets=array(HIT),
     links=array(UVEC2),  # the last bounce's receiver set, and the shadow ray's rule of blockers
+    left_strands=array(UVEC2),  # the instance and the strand of the last surface
     radiance=array(VEC4),
     records=array(FLOAT),  # by field, and then by path
     walks=array(WALK),
@@ -546,6 +570,8 @@ FRAME = struct(
 ENUMS = (
     Visibility,
     Domain,
+    Shape,
+    SegmentFlag,
     Edge,
     Filtering,
     TextureFlag,

@@ -13,6 +13,7 @@ import numpy as np
 
 from .film.passes import BUILT_IN, MOST_NAMED_PASSES
 from .scene import (
+    MOST_SUBDIVISIONS,
     Attribute,
     Camera,
     Deformation,
@@ -22,6 +23,7 @@ from .scene import (
     Object,
     Scene,
     Shutter,
+    Strands,
     TiledImage,
 )
 
@@ -78,7 +80,7 @@ def _has_layout(array: np.ndarray, dtype: str, *shape: int | None) -> bool:
 def _check_attribute(attribute: Attribute, sizes: dict[str, int]) -> None:
     values = attribute.values
     is_shaped = _has_layout(values, "float32", None, None) and 1 <= values.shape[1] <= 4
-    _require(is_shaped and 0 < sizes[attribute.domain] <= len(values), "an attribute does not fit")
+    _require(is_shaped and 0 < sizes.get(attribute.domain, 0) <= len(values), "an attribute does not fit")
 
 
 def _check_keys(count: int) -> None:
@@ -94,10 +96,30 @@ def _check_deformation(motion: Deformation, mesh: Mesh) -> None:
     _check_keys(len(motion.positions))
 
 
+def _check_strands(strands: Strands, mesh: Mesh) -> None:
+    vertices, starts = len(mesh.positions), strands.starts
+    _require(not len(mesh.triangles) and not mesh.normals, "a mesh has both strands and triangles")
+    _require(_has_layout(strands.radii, "float32", vertices), "radii do not fit")
+    _require(0 <= strands.subdivisions <= MOST_SUBDIVISIONS, "hair's subdivisions are out of range")
+    _require((starts is None) == (strands.shape == "SPHERE"), "strands do not fit their shape")
+    if starts is not None:
+        fits = _has_layout(starts, "uint32", None) and len(starts) and starts[0] == 0
+        fits = fits and starts[-1] == vertices and (starts[1:] >= starts[:-1]).all()
+        _require(fits, "strands do not fit their vertices")
+    fits = mesh.slots is None or _has_layout(mesh.slots, "uint32", strands.count)
+    _require(fits, "slots do not fit")
+    for attribute in mesh.attributes.values():
+        _check_attribute(attribute, {"MESH": 1, "VERTEX": vertices, "STRAND": strands.count})
+    if mesh.motion:
+        _check_deformation(mesh.motion, mesh)
+
+
 def _check_mesh(mesh: Mesh) -> None:
     count = len(mesh.triangles)
     _require(_has_layout(mesh.positions, "float32", None, 3), "positions are not 3 floats each")
     _require(_has_layout(mesh.triangles, "uint32", None, 3), "triangles are not 3 indices each")
+    if mesh.strands:
+        _check_strands(mesh.strands, mesh)
     if not count:
         return
     _require(mesh.triangles.max() < len(mesh.positions), "a triangle names a missing vertex")

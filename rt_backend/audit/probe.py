@@ -86,7 +86,7 @@ class Probe:
         hits["distance"], hits["instance"], hits["primitive"] = np.inf, NONE, NONE
         self._put("hits", hits)
         self._put("radiance", VEC4.zeros(count) + 1)
-        sizes = renderer.meshes.table["triangle_count"][renderer.instances.table["mesh"]]
+        sizes = renderer.meshes.table["primitive_count"][renderer.instances.table["mesh"]]
         starts = np.concatenate([[0], sizes.cumsum(dtype=np.int64)])
         kernel = self._context.kernel("trace/exhaustive.comp")
         for step, first in enumerate(range(0, starts[-1], _TRIANGLES_AT_ONCE)):

@@ -17,7 +17,7 @@ class Surfaces:
     def __init__(self, renderer: Renderer) -> None:
         self._table = renderer.instances.table
         self._meshes = {mesh.row: mesh for mesh in renderer.meshes.resident.values()}
-        self.sizes = renderer.meshes.table["triangle_count"][self._table["mesh"]].astype(np.int64)
+        self.sizes = renderer.meshes.table["primitive_count"][self._table["mesh"]].astype(np.int64)
         """The number of triangles of each instance."""
         self.triangle_count = int(self.sizes.sum())
 

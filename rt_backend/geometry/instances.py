@@ -90,6 +90,9 @@ class Instances:
             for rows, _ in self._motion.groups:
                 self.is_moving[rows] = True
 
+    def has_strands(self, rows: np.ndarray) -> np.ndarray:
+        return self._meshes.table["shape"][self.table["mesh"][rows]] > 0
+
     def _bounds(self) -> np.ndarray:
         bounds = np.zeros((len(self._meshes.table), 2, 3), np.float32)
         for mesh in self._meshes.resident.values():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..gpu.memory import Pool, Span
 from ..numbering import Numbering
 from ..scene import Attribute, Mesh
 from ..structs import ATTRIBUTE, MESH, Domain
+from .strands import Pieces, cut, drawable, has_same_layout
 
 # Squares of such coordinates still fit a float.
 FARTHEST = 1e18
@@ -22,12 +23,33 @@ class ResidentMesh:
     source: Mesh
     row: int
     positions: np.ndarray
+    """Those of strands have their radius as a fourth component."""
     triangles: np.ndarray
-    bounds: np.ndarray
     position_span: Span
     triangle_span: Span
     shading_spans: list[Span] = field(default_factory=list)
     keyed_positions: np.ndarray | None = None
+    pieces: Pieces | None = None
+    bounds: np.ndarray = field(init=False)
+
+    @property
+    def primitive_count(self) -> int:
+        return self.pieces.count if self.pieces else len(self.triangles)
+
+    def boxes(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The low and the high corner of each primitive, with its own positions or a key's."""
+        if self.pieces:
+            return self.pieces.boxes(positions)
+        a, b, c = (positions.take(corner, 0) for corner in self.triangles.T)
+        return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+
+    def fit_bounds(self, *keys: np.ndarray) -> None:
+        """Around its positions, and these."""
+        shapes = self.positions, *keys
+        if self.pieces:
+            whole = replace(self.pieces, piece_bits=0)
+            shapes = tuple(corner for each in shapes for corner in whole.boxes(each))
+        self.bounds = _bounds(np.concatenate(shapes) if len(shapes) > 1 else shapes[0])
 
 
 @dataclass
@@ -43,6 +65,8 @@ class MeshChanges:
 def _finite(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
     """Positions and triangles, with every triangle that is not finite collapsed to a point."""
     positions, triangles = mesh.positions, mesh.triangles
+    if mesh.strands:
+        return drawable(positions, mesh.strands, FARTHEST), triangles
     if positions.min() > -FARTHEST and positions.max() < FARTHEST:
         return positions, triangles
     is_good = (np.abs(positions) < FARTHEST).all(1)
@@ -56,6 +80,8 @@ def _keyed_positions(mesh: ResidentMesh) -> np.ndarray | None:
     if mesh.source.motion is None:
         return None
     keys = mesh.source.motion.positions
+    if mesh.pieces:
+        keys = np.dstack([keys, np.broadcast_to(mesh.positions[:, 3], keys.shape[:2])])
     return np.where((np.abs(keys) < FARTHEST).all(2, keepdims=True), keys, mesh.positions)
 
 
@@ -100,19 +126,23 @@ class Meshes:
 
     def _add(self, index: int, mesh: Mesh) -> ResidentMesh:
         positions, triangles = _finite(mesh)
+        pieces = mesh.strands and cut(mesh.strands, positions)
         resident = ResidentMesh(
             mesh,
             index,
             positions,
             triangles,
-            _bounds(positions),
             self._stream.store(self.position_pool, positions),
-            self._stream.store(self.index_pool, triangles),
+            self._stream.store(self.index_pool, pieces.segments if pieces else triangles),
+            pieces=pieces,
         )
+        resident.fit_bounds()
         row = self.table[index]
         row["positions"] = resident.position_span.address
         row["triangles"] = resident.triangle_span.address
-        row["triangle_count"] = len(triangles)
+        row["primitive_count"] = resident.primitive_count
+        layout = (pieces.shape.value, pieces.step_bits, pieces.piece_bits) if pieces else (0, 0, 0)
+        row["shape"], row["step_bits"], row["piece_bits"] = layout
         self._store_shading(resident)
         self._context.work["mesh_uploads"] += 1
         return resident
@@ -124,12 +154,15 @@ class Meshes:
             triangles, resident.triangles
         ):
             return False
+        if not has_same_layout(resident.source.strands, mesh.strands):
+            return False
         if (
             mesh.motion
             or resident.source.motion
             or not np.array_equal(positions, resident.positions)
         ):
-            resident.positions, resident.bounds = positions, _bounds(positions)
+            resident.positions = positions
+            resident.fit_bounds()
             self._stream.upload(resident.position_span, positions)
             changes.deformed.append(resident)
         self._stream.release(*resident.shading_spans)
@@ -166,7 +199,7 @@ class Meshes:
         keys = resident.keyed_positions = _keyed_positions(resident)
         row["key_count"], row["keyed_normals"] = 0 if keys is None else len(keys), 0
         if mesh.motion and keys is not None:
-            resident.bounds = _bounds(np.concatenate([resident.positions, *keys]))
+            resident.fit_bounds(*keys)
             row["keyed_positions"] = store(keys.swapaxes(0, 1))
             if mesh.motion.normals is not None:
                 row["keyed_normals"] = store(mesh.motion.normals.swapaxes(0, 1))

@@ -58,7 +58,7 @@ class Placement:
 
     def prepare(self, scene: Scene) -> tuple[dict[str, Object], dict[str, Mesh]]:
         """The objects that have something to trace, and their meshes."""
-        meshes = {key: mesh for key, mesh in scene.meshes.items() if len(mesh.triangles)}
+        meshes = {key: mesh for key, mesh in scene.meshes.items() if mesh.face_count}
         objects = {
             key: each
             for key, each in scene.objects.items()

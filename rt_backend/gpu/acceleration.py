@@ -37,6 +37,7 @@ def instance_records(
     masks: np.ndarray,
     opaque: np.ndarray,
     structures: np.ndarray,
+    has_boxes: np.ndarray,
 ) -> np.ndarray:
     """An array of VkAccelerationStructureInstanceKHR."""
     if indices.max(initial=0) >= CUSTOM_INDEX_LIMIT:  # it would spill into the mask
@@ -46,7 +47,7 @@ def instance_records(
     records = np.empty(len(indices), INSTANCE_RECORD)
     records["transform"] = transforms
     records["index_and_mask"] = indices.astype("u4") | masks.astype("u4") << 24
-    records["flags"] = np.where(opaque, FORCE_OPAQUE << 24, 0)
+    records["flags"] = np.where(opaque, FORCE_OPAQUE << 24, 0) | has_boxes  # the hit group
     records["structure"] = structures
     return records
 
@@ -75,6 +76,16 @@ def triangles(positions: Span, vertices: int, indices: Span, count: int, refit: 
         "geometryType": vk.VK_GEOMETRY_TYPE_TRIANGLES_KHR,
         "geometry": {"triangles": data},
         # Shadows multiply the alpha of what they pass, so each triangle must count once.
+        "flags": vk.VK_GEOMETRY_NO_DUPLICATE_ANY_HIT_INVOCATION_BIT_KHR,
+    }
+    return Contents(_BOTTOM, _FAST_TRACE | _COMPACTABLE | _REFITTABLE * refit, count, geometry)
+
+
+def boxes(corners: Span, count: int, refit: bool) -> Contents:
+    """Each is its low corner and its high one. A shader finds what is inside."""
+    geometry = {
+        "geometryType": vk.VK_GEOMETRY_TYPE_AABBS_KHR,
+        "geometry": {"aabbs": {"data": {"deviceAddress": corners.address}, "stride": 24}},
         "flags": vk.VK_GEOMETRY_NO_DUPLICATE_ANY_HIT_INVOCATION_BIT_KHR,
     }
     return Contents(_BOTTOM, _FAST_TRACE | _COMPACTABLE | _REFITTABLE * refit, count, geometry)

@@ -27,8 +27,9 @@ _STAGES = {
     "rmiss": vk.VK_SHADER_STAGE_MISS_BIT_KHR,
     "rchit": vk.VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
     "rahit": vk.VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
+    "rint": vk.VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
 }
-RAY_STAGES = ("rgen", "rmiss", "rchit", "rahit")
+RAY_STAGES = ("rgen", "rmiss", "rchit", "rahit", "rint")
 _UNUSED_SHADER = 0xFFFFFFFF
 _LARGEST_STORED_CACHE = 256 << 20
 
@@ -56,10 +57,11 @@ class Compiler:
         return self._compute[source]
 
     def ray_tracing(self, sources: Sequence[str], stream: Stream, pool: Pool) -> RayKernel:
-        """`sources` are in the order of RAY_STAGES."""
+        """`sources` are in the order of RAY_STAGES. Only boxes need the last."""
         if (key := tuple(sources)) not in self._ray_tracing:
             pipeline = self._start(self._build_ray_tracing, *sources)
-            self._ray_tracing[key] = RayKernel(self.bindings, pipeline, stream, pool)
+            hit_groups = 1 + (len(sources) == len(RAY_STAGES))
+            self._ray_tracing[key] = RayKernel(self.bindings, pipeline, stream, pool, hit_groups)
         return self._ray_tracing[key]
 
     def close(self) -> None:
@@ -109,14 +111,16 @@ class Compiler:
         shaders = ("generalShader", "closestHitShader", "anyHitShader", "intersectionShader")
         empty = dict.fromkeys(shaders, _UNUSED_SHADER)
         triangles = vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR
-        with self._stages(dict(zip(RAY_STAGES, sources, strict=True))) as stages:
+        boxes = vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR
+        hit = empty | {"closestHitShader": 2, "anyHitShader": 3}
+        groups = [empty | {"generalShader": 0}, empty | {"generalShader": 1}]
+        groups.append(hit | {"type": triangles})
+        if len(sources) == len(RAY_STAGES):
+            groups.append(hit | {"type": boxes, "intersectionShader": 4})
+        with self._stages(dict(zip(RAY_STAGES, sources, strict=False))) as stages:
             info = {
                 "pStages": stages,
-                "pGroups": [
-                    empty | {"generalShader": 0},
-                    empty | {"generalShader": 1},
-                    empty | {"type": triangles, "closestHitShader": 2, "anyHitShader": 3},
-                ],
+                "pGroups": groups,
                 "maxPipelineRayRecursionDepth": 1,
                 "layout": self.bindings.layout,
             }
@@ -152,19 +156,19 @@ class ComputeKernel:
 
 
 class RayKernel:
-    """A ray generation shader, a miss shader and one hit group."""
+    """A ray generation shader, a miss shader, and hit groups for triangles and maybe boxes."""
 
     _THREADS_OFFSET = 12  # of `threads` in a `Launch`
 
     def __init__(
-        self, bindings: Bindings, pipeline: Future[Handle], stream: Stream, pool: Pool
+        self, bindings: Bindings, pipeline: Future[Handle], stream: Stream, pool: Pool, hit_groups: int
     ) -> None:
-        self._bindings, self._pipeline = bindings, pipeline
+        self._bindings, self._pipeline, self._hit_groups = bindings, pipeline, hit_groups
         self._stream, self._pool = stream, pool
         self._regions: list[dict[str, int]] = []
 
     def _store_binding_table(self) -> None:
-        device, groups = self._stream.device, 3
+        device, groups = self._stream.device, 2 + self._hit_groups
         size = device.limits["shaderGroupHandleSize"]
         alignment = device.limits["shaderGroupBaseAlignment"]
         handles = np.empty((groups, size), np.uint8)
@@ -176,8 +180,8 @@ class RayKernel:
         self._stream.upload(table, np.pad(handles, ((0, 0), (0, stride - size))))
         self._stream.work()
         self._regions = [
-            {"deviceAddress": table.address + group * stride, "stride": stride, "size": stride}
-            for group in range(groups)
+            {"deviceAddress": table.address + group * stride, "stride": stride, "size": count * stride}
+            for group, count in enumerate((1, 1, self._hit_groups))
         ]
 
     def launch_indirect(

@@ -10,7 +10,7 @@ from .. import cache as disk
 from ..errors import OhaoError
 from .libraries import load_shaderc
 
-_KINDS = {"comp": 2, "rgen": 14, "rahit": 15, "rchit": 16, "rmiss": 17}
+_KINDS = {"comp": 2, "rgen": 14, "rahit": 15, "rchit": 16, "rmiss": 17, "rint": 18}
 _VULKAN, _VULKAN_1_2 = 0, (1 << 22) | (2 << 12)
 _SIGNATURES = {
     "compiler_initialize": (c_void_p, []),

@@ -24,10 +24,12 @@ class TriangleLights:
 
 
 def glowing_instances(instances: Instances, materials: np.ndarray) -> np.ndarray:
-    """The rows of those that have a sampled emitter in any slot."""
+    """The rows of those that have a sampled emitter in any slot. As in Cycles, hair and points are
+    only ever found by chance."""
     table = instances.table
     before = np.cumsum([0, *(materials["flags"][instances.slots] & (_FRONT | _BACK) > 0)])
-    return np.flatnonzero(before[table["last_slot"] + 1] > before[table["first_slot"]])
+    rows = np.flatnonzero(before[table["last_slot"] + 1] > before[table["first_slot"]])
+    return rows[~instances.has_strands(rows)]
 
 
 def _leaves(rows: np.ndarray, corners: np.ndarray, materials: np.ndarray) -> np.ndarray:

@@ -12,9 +12,10 @@ import numpy as np
 
 from ..context import Context
 from ..geometry.instances import Instances
-from ..geometry.meshes import Meshes, ResidentMesh
+from ..geometry.meshes import MeshChanges, Meshes, ResidentMesh
 from ..gpu import acceleration
 from ..gpu.acceleration import Builder, Contents, Structure
+from ..gpu.memory import Span
 from ..gpu.pipelines import RAY_STAGES, Kernel
 from .base import Route
 from .hierarchies import Hierarchies
@@ -29,9 +30,15 @@ class QueryRoute(Route):
         self._bottom: dict[ResidentMesh, Structure] = {}
         self._top: Structure | None = None
         self._records = context.table()
+        self._boxes: list[Span] = []
+        """Of the strands that are being built. A finished structure does not need them."""
         self._moving = Hierarchies(context, meshes, instances)
 
-    def _triangles(self, mesh: ResidentMesh) -> Contents:
+    def _contents(self, mesh: ResidentMesh) -> Contents:
+        if mesh.pieces:
+            boxes = np.hstack(mesh.boxes(mesh.positions))
+            self._boxes.append(self.context.stream.store(self.context.working_memory, boxes))
+            return acceleration.boxes(self._boxes[-1], len(boxes), self.editable)
         return acceleration.triangles(
             mesh.position_span,
             len(mesh.positions),
@@ -40,8 +47,13 @@ class QueryRoute(Route):
             self.editable,
         )
 
+    def update_meshes(self, changes: MeshChanges) -> None:
+        super().update_meshes(changes)
+        self.context.stream.release(*self._boxes)
+        self._boxes = []
+
     def _build_meshes(self, meshes: list[ResidentMesh]) -> None:
-        built = self.builder.build_compacted([self._triangles(mesh) for mesh in meshes])
+        built = self.builder.build_compacted([self._contents(mesh) for mesh in meshes])
         self._bottom.update(zip(meshes, built, strict=True))
 
     def _refit_meshes(self, meshes: list[ResidentMesh]) -> None:
@@ -49,7 +61,7 @@ class QueryRoute(Route):
             self._moving.refit_mesh(mesh)
         if self.editable:
             self.builder.refit(
-                [self._bottom[m] for m in meshes], [self._triangles(m) for m in meshes]
+                [self._bottom[m] for m in meshes], [self._contents(m) for m in meshes]
             )
         else:  # they were built tighter, without room to refit
             for mesh in meshes:
@@ -86,8 +98,9 @@ class QueryRoute(Route):
         masks, structures = table["visibility"], addresses[table["mesh"]]
         if not masks.all():
             structures[masks == 0] = self._nothing.address
+        has_boxes = self.instances.has_strands(rows) & (masks > 0)
         records = acceleration.instance_records(
-            table["to_world"], rows, masks.clip(1), table["is_opaque"], structures
+            table["to_world"], rows, masks.clip(1), table["is_opaque"], structures, has_boxes
         )
         self._records.patch(records)
         return acceleration.instances(self._records.span, len(records))
@@ -110,6 +123,7 @@ class PipelineRoute(QueryRoute):
         self, stage: str, defines: Mapping[str, int], generated: Mapping[str, str] | None = None
     ) -> Kernel:
         context = self.context
-        names = [stage, *(f"trace/routes/pipeline.{ending}" for ending in RAY_STAGES[1:])]
+        endings = RAY_STAGES[1:] if context.strand_shapes else RAY_STAGES[1:-1]
+        names = [stage, *(f"trace/routes/pipeline.{ending}" for ending in endings)]
         sources = [context.source(name, defines, self._with_route(generated)) for name in names]
         return context.compiler.ray_tracing(sources, context.stream, context.memory)

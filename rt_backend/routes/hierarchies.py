@@ -18,11 +18,6 @@ from ..gpu.memory import Pool, Span
 from ..structs import LEAF, NONE, TOP_KEYS
 
 
-def _triangle_boxes(positions: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    a, b, c = (positions.take(corner, 0) for corner in triangles.T)
-    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-
-
 class Hierarchies:
     def __init__(self, context: Context, meshes: Meshes, instances: Instances) -> None:
         self._context, self._meshes, self._instances = context, meshes, instances
@@ -36,10 +31,10 @@ class Hierarchies:
         keys = [mesh.positions]
         if self._context.has_motion and mesh.keyed_positions is not None:
             keys = list(mesh.keyed_positions)
-        return np.stack([bvh.fit(hierarchy, *_triangle_boxes(k, mesh.triangles)) for k in keys], 1)
+        return np.stack([bvh.fit(hierarchy, *mesh.boxes(k)) for k in keys], 1)
 
     def _build(self, mesh: ResidentMesh) -> tuple[bvh.Hierarchy, np.ndarray]:
-        hierarchy = bvh.build(*_triangle_boxes(mesh.positions, mesh.triangles))
+        hierarchy = bvh.build(*mesh.boxes(mesh.positions))
         return hierarchy, self._fit(mesh, hierarchy)
 
     def _store(self, mesh: ResidentMesh, hierarchy: bvh.Hierarchy, nodes: np.ndarray) -> None:

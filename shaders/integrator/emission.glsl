@@ -53,7 +53,7 @@ bool is_linked(Arrival arrival, uint receivers) {
 float pdf_of_surface(Arrival arrival, Ray ray) {
     if (arrival.pdf == 0.0) return 0.0;
     if (surface.instance == NONE) return pdf_of_world(arrival.from, ray.direction);
-    if (!is_sampled_side(surface.material, surface.is_backfacing)) return 0.0;
+    if (is_strand(surface.instance) || !is_sampled_side(surface.material, surface.is_backfacing)) return 0.0;
     if (is_left_to_shadow_rays(surface.instance)) return HUGE;
     uint emitter = emitter_of_triangle(surface.instance, surface.primitive);
     mat3 corners = world_corners(surface.instance, surface.primitive);

@@ -52,6 +52,10 @@ vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, fl
     vec3 emitted = emerges ? vec3(0) : light_from_surface(arrival, ray);
     if (ends_at(path.flags, surface.material)) return vec4(recorded(arrival, emitted, group, FIELD_EMISSION), 0);
 
+    if (STRAND_SHAPES != 0) {
+        bool leaves = is_strand(surface.instance);
+        WAVE.left_strands.at[slot] = leaves ? uvec2(surface.instance, strand_of(surface.instance, surface.primitive)) : uvec2(NONE);
+    }
     if (HAS_DISPERSION) spectrum_sample = sample_1d(sequence, FOR_WAVELENGTH);
     build_bsdf(blur_after(bounce));
     if (emerges) keep_only_exit(), survival = 1.0;

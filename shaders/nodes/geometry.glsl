@@ -9,7 +9,7 @@ float pixel_width(ShadingPoint point) {
 
 // Each triangle draws its half of a wire.
 float wireframe(ShadingPoint point, float width) {
-    if (point.instance == NONE) return 0.0;
+    if (point.instance == NONE || is_strand(point.instance)) return 0.0;
     vec3 opposite_edges = vec3(distance(point.edge1, point.edge2), length(point.edge2),
                                length(point.edge1));
     vec3 areas = abs(corner_weights(point.barycentrics)) * length(cross(point.edge1, point.edge2));

@@ -18,6 +18,9 @@ AttributeValue mesh_attribute(ShadingPoint point, uint id) {
     vec4 value = interpolate(found, point.instance, point.primitive, point.barycentrics);
     // Interpolation would round a face's value, which may be about to seed a hash.
     if (found.domain == DOMAIN_TRIANGLE) value = attribute_element(found, point.primitive);
+    if (is_strand(point.instance) && found.domain == DOMAIN_STRAND) {
+        value = attribute_element(found, strand_of(point.instance, point.primitive));
+    }
     return attribute_value(value, found.width);
 }
 
@@ -50,7 +53,9 @@ vec3 uv_map(ShadingPoint point, uint id) {
 
 vec3 generated_coordinates(ShadingPoint point, uint id) {
     if (point.instance == NONE) return transform_point(world_to_object(point), point.position);
-    return mesh_attribute(point, id).color;
+    AttributeValue found = mesh_attribute(point, id);
+    if (is_strand(point.instance) && !found.is_found) return transform_point(world_to_object(point), point.position);
+    return found.color;
 }
 
 // From object space into the plane of the shading normal.
@@ -65,5 +70,6 @@ vec3 radial_tangent(ShadingPoint point, vec3 generated, vec3 axis) {
 
 vec3 default_tangent(ShadingPoint point, vec3 generated) {
     if (point.instance == NONE) return footprint_axes(point.geometric_normal)[0];
+    if (is_strand(point.instance)) return safe_normalize(point.edge1);
     return radial_tangent(point, generated, vec3(0, 0, 1));
 }

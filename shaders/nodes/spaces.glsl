@@ -41,16 +41,10 @@ vec3 to_viewer_side(ShadingPoint point, vec3 outward) {
 
 // In object space and on the outside, whatever a bump has done to `point.normal`.
 vec3 mesh_normal(ShadingPoint point) {
+    if (is_hair(point.instance)) return normal_to_object(point, point.normal);
     if (point.instance == NONE || !is_smooth(point.instance)) {
         return normal_to_object(point, to_viewer_side(point, point.geometric_normal));
     }
     mat3 normals = corner_normals(point.instance, point.primitive);
     return safe_normalize(normals * corner_weights(point.barycentrics));
-}
-
-// The two directions across a normal along which Cycles measures a footprint.
-mat2x3 footprint_axes(vec3 normal) {
-    bool is_diagonal = normal.x == normal.y && normal.x == normal.z;
-    vec3 first = safe_normalize(cross(vec3(is_diagonal ? -1 : 1, 1, 1), normal));
-    return mat2x3(first, cross(normal, first));
 }

@@ -76,7 +76,7 @@ vec3 bevel_normal(ShadingPoint point, float radius, int count) {
     const vec3 CHANCES = vec3(0.25, 0.25, 0.5);
     const int MOST_LAYERS = 8;
     const float LEAST_PDF = 8.0;  // after a wider bounce, Cycles leaves the bevel out
-    if (!may_trace(point) || !(radius > 0.0)) return point.normal;
+    if (!may_trace(point) || is_strand(point.instance) || !(radius > 0.0)) return point.normal;
     bool has_bounced = depth_of(point.depths, DEPTH_TOTAL) > 0u;
     if (has_bounced && frame.wavefront.bounces.at[point.slot].least_pdf < LEAST_PDF) return point.normal;
 

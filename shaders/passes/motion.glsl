@@ -15,7 +15,20 @@ vec3 displacement_in_view(vec4 now, vec4 then, float time) {
     return vec3((project(to, window_at(time)) - project(from, frame.camera.window)) * vec2(frame.film.size), to.z - from.z);
 }
 
+// A strand's motion is that of its axis.
+vec4 strand_at(float time) {
+    uint mesh = frame.instances.at[surface.instance].mesh;
+    uvec2 ends = segment_vertices(mesh, surface.primitive);
+    bool deforms = frame.meshes.at[mesh].key_count != 0u;
+    vec4 start = deforms ? keyed_sphere(mesh, ends.x, time) : vertex_sphere(mesh, ends.x);
+    vec4 end = deforms ? keyed_sphere(mesh, ends.y, time) : vertex_sphere(mesh, ends.y);
+    return vec4(transform_point(instance_to_world(surface.instance, time), mix(start, end, surface.barycentrics.x).xyz), 1);
+}
+
+vec4 surface_now() { return is_strand(surface.instance) ? strand_at(0.5) : vec4(surface.position, 1); }
+
 vec4 surface_at(float time) {
+    if (is_strand(surface.instance)) return strand_at(time);
     uint instance = surface.instance, keys = MESH_OF(instance).key_count;
     if (keys == 0u && track_of(instance).y == 0u) return vec4(surface.position, 1);
     vec3 local = transform_point(frame.instances.at[instance].to_object, surface.position);
@@ -31,7 +44,7 @@ bool wants_motion(uint field) { return wants(field) && frame.motion.has_shutter 
 
 void record_surface_motion() {
     if (!wants_motion(FIELD_MOTION_WEIGHT) && !wants_motion(FIELD_BACKWARD_MOTION)) return;
-    vec4 now = vec4(surface.position, 1);
+    vec4 now = surface_now();
     vec3 backward = displacement_in_view(now, surface_at(0.0), 0.0);
     add(surface.slot, FIELD_BACKWARD_MOTION, backward);
     if (!wants(FIELD_MOTION_WEIGHT)) return;
@@ -53,6 +66,6 @@ vec4 mirrored(vec4 point, vec3 origin, vec3 normal) { return vec4(origin + refle
 // Of the surface's image in a flat mirror that stands still.
 void record_reflected_motion(vec3 origin, vec3 normal) {
     if (!wants_motion(FIELD_REFLECTED_MOTION)) return;
-    vec4 now = mirrored(vec4(surface.position, 1), origin, normal), then = mirrored(surface_at(0.0), origin, normal);
+    vec4 now = mirrored(surface_now(), origin, normal), then = mirrored(surface_at(0.0), origin, normal);
     add(surface.slot, FIELD_REFLECTED_MOTION, vec3(displacement_in_view(now, then, 0.0).xy, 0));
 }

@@ -3,6 +3,7 @@
 #include "common/frame.glsl"
 #include "common/math.glsl"
 #include "scene/poses.glsl"
+#include "scene/strands.glsl"
 
 #define MESH_OF(instance) frame.meshes.at[frame.instances.at[instance].mesh]
 #define OBJECT_OF(instance) frame.objects.at[frame.instances.at[instance].object]
@@ -43,7 +44,9 @@ uint triangle_material(uint instance, uint primitive) {
     uint last = frame.instances.at[instance].last_slot;
     if (first == last) return frame.slots.at[first];
     UintArray slots = MESH_OF(instance).slots;
-    return frame.slots.at[IS_NULL(slots) ? first : first + min(slots.at[primitive], last - first)];
+    if (IS_NULL(slots)) return frame.slots.at[first];
+    if (is_strand(instance)) primitive = strand_of(instance, primitive);
+    return frame.slots.at[first + min(slots.at[primitive], last - first)];
 }
 
 // Returns one of width 0 where the mesh has none.
@@ -56,8 +59,13 @@ Attribute find_attribute(uint instance, uint id) {
     return Attribute(FloatArray(uvec2(0)), id, DOMAIN_MESH, 0u);
 }
 
-// Where the values of a triangle's three corners are.
+// Where the values of a triangle's three corners are. A segment's start is two of them, so that
+// only the first barycentric coordinate counts.
 uvec3 attribute_elements(uint domain, uint instance, uint primitive) {
+    if (is_strand(instance)) {
+        if (domain == DOMAIN_VERTEX) return segment_vertices(frame.instances.at[instance].mesh, primitive).xyx;
+        return uvec3(domain == DOMAIN_STRAND ? strand_of(instance, primitive) : 0u);
+    }
     if (domain == DOMAIN_VERTEX) return MESH_OF(instance).triangles.at[primitive];
     if (domain == DOMAIN_CORNER) return MESH_OF(instance).corners.at[primitive];
     if (domain == DOMAIN_TRIANGLE_CORNER) return 3u * primitive + uvec3(0, 1, 2);

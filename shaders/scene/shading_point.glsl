@@ -21,6 +21,13 @@ struct ShadingPoint {
     uvec2 depths;
 };
 
+// The two directions across a normal along which Cycles measures a footprint.
+mat2x3 footprint_axes(vec3 normal) {
+    bool is_diagonal = normal.x == normal.y && normal.x == normal.z;
+    vec3 first = safe_normalize(cross(vec3(is_diagonal ? -1 : 1, 1, 1), normal));
+    return mat2x3(first, cross(normal, first));
+}
+
 void place_on_triangle(inout ShadingPoint point) {
     mat3x4 to_world = instance_to_world(point.instance);
     mat3x4 to_object = world_to_instance(point.instance);
@@ -43,6 +50,39 @@ void place_on_triangle(inout ShadingPoint point) {
     point.normal = point.is_backfacing ? -normal : normal;
 }
 
+// From the centre of a sphere to where the ray enters it. Unlike the difference between the two
+// points, this has a direction even on a hair that is thinner than the distance's rounding.
+vec3 towards_entry(vec4 sphere, vec3 origin, vec3 direction) {
+    vec3 aside = origin - sphere.xyz;
+    aside -= dot(aside, direction) * direction;
+    return aside - safe_sqrt(square(sphere.w) - length_squared(aside)) * direction;
+}
+
+// The first edge runs along the strand.
+void place_on_strand(inout ShadingPoint point, Ray ray) {
+    uint mesh = frame.instances.at[point.instance].mesh;
+    mat3x4 to_world = instance_to_world(point.instance), to_object = world_to_instance(point.instance);
+    Axis axis = axis_at(mesh, point.primitive, point.barycentrics.x);
+    vec3 direction = normalize(transform_direction(to_object, ray.direction)), tangent = safe_normalize(axis.tangent);
+    vec3 outward = towards_entry(axis.sphere, transform_point(to_object, ray.origin), direction);
+    if (has_shape(mesh, SHAPE_SPHERE)) {
+        point.normal = point.geometric_normal = normalize_or(transform_direction(to_world, outward), point.view);
+        point.edge1 = footprint_axes(point.normal)[0], point.edge2 = footprint_axes(point.normal)[1];
+        return;
+    }
+    bool is_ribbon = has_shape(mesh, SHAPE_RIBBON);
+    if (is_ribbon) {  // which is flat, but shaded as if it were round
+        vec3 side = safe_normalize(cross(direction, tangent));
+        outward = point.barycentrics.y * side + safe_sqrt(1.0 - square(point.barycentrics.y)) * cross(side, tangent);
+    } else if (has_shape(mesh, SHAPE_TUBE)) {
+        outward -= dot(outward, tangent) * tangent;
+    }
+    point.normal = normalize_or(transform_normal(to_object, outward), point.view);
+    point.geometric_normal = is_ribbon ? point.view : point.normal;
+    point.edge1 = transform_direction(to_world, axis.tangent);
+    point.edge2 = cross(point.edge1, point.geometric_normal);
+}
+
 ShadingPoint shading_point(uint slot, Ray ray, Hit hit, Path path) {
     enter_time_of(slot);
     ShadingPoint point;
@@ -60,7 +100,8 @@ ShadingPoint shading_point(uint slot, Ray ray, Hit hit, Path path) {
     bool is_distant = hit.distance >= HUGE;
     point.position = is_distant ? ray.direction : ray.origin + hit.distance * ray.direction;
     point.footprint = is_distant ? path.spread : path.width + hit.distance * path.spread;
-    if (hit.instance != NONE) place_on_triangle(point);
+    if (is_strand(hit.instance)) place_on_strand(point, ray);
+    else if (hit.instance != NONE) place_on_triangle(point);
     return point;
 }
 

@@ -4,6 +4,7 @@
 #include "integrator/queues.glsl"
 #include "trace/alpha.glsl"
 #include "trace/intersect.glsl"
+#include "trace/strands.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 layout(push_constant) uniform Arguments {
@@ -34,10 +35,12 @@ void main() {
         mat3x4 to_object = world_to_instance(index);
         vec3 origin = transform_point(to_object, ray.origin);
         vec3 direction = transform_direction(to_object, ray.direction);
-        uint end = min(frame.meshes.at[instance.mesh].triangle_count, primitive + left);
+        uint end = min(frame.meshes.at[instance.mesh].primitive_count, primitive + left);
         for (left -= end - primitive; primitive < end; primitive++) {
             vec2 uv;
-            float t = intersect_triangle(triangle_corners(instance.mesh, primitive), origin, direction, uv);
+            float t = is_strand(index)
+                ? intersect_strand(instance.mesh, primitive, origin, direction, ray.near, uv)
+                : intersect_triangle(triangle_corners(instance.mesh, primitive), origin, direction, uv);
             if (!(t > ray.near && t < ray.far)) continue;
             uint material = triangle_material(index, primitive);
             bool is_opaque = instance.is_opaque != 0u;

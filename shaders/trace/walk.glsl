@@ -1,5 +1,6 @@
 // Walks a two-level BVH of our own, nearest child first. Needs `payload`.
 
+#include "trace/boxes.glsl"
 #include "trace/candidates.glsl"
 #include "trace/intersect.glsl"
 
@@ -51,7 +52,9 @@ void walk(BvhNodeArray top, Ray ray, uint mask) {
             reciprocal = reciprocal_direction(direction);
         } else if (instance != NONE) {
             vec2 barycentrics;
-            float t = intersect_triangle(triangle_corners(mesh, leaf), origin, direction, barycentrics);
+            float t = is_made_of_boxes(mesh)
+                ? intersect_box(instance, leaf, origin, direction, ray.near, ray.far, barycentrics)
+                : intersect_triangle(triangle_corners(mesh, leaf), origin, direction, barycentrics);
             if (t > ray.near && t < ray.far && (is_opaque || stops_ray(t, instance, leaf, barycentrics))) {
                 COMMIT(t, instance, leaf, barycentrics);
                 if (has(RAY_FLAGS, RAY_FIRST_HIT)) return;

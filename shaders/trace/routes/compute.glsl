@@ -6,8 +6,8 @@ layout(local_size_x = GROUP_SIZE) in;
 
 Payload payload;
 
-#include "trace/walk.glsl"
-
 #define WORK_INDEX gl_GlobalInvocationID.x
+
+#include "trace/walk.glsl"
 
 void traverse(Ray ray, uint mask) { walk(BvhNodeArray(frame.tlas), ray, mask); }

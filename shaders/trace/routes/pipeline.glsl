@@ -6,9 +6,9 @@
 
 layout(location = 0) rayPayloadEXT Payload payload;
 
-#include "trace/walk.glsl"
-
 #define WORK_INDEX gl_LaunchIDEXT.x
+
+#include "trace/walk.glsl"
 
 void traverse(Ray ray, uint mask) {
     traceRayEXT(accelerationStructureEXT(frame.tlas), RAY_FLAGS, mask, 0, 0, 0, ray.origin, ray.near,

@@ -1,0 +1,24 @@
+// What a route does with a leaf that is a box, not a triangle. Needs WORK_INDEX.
+
+#include "integrator/queues.glsl"
+#include "trace/strands.glsl"
+
+bool is_made_of_boxes(uint mesh) { return has_shape(mesh, SHAPE_ANY); }
+
+// As in Cycles, a ray never meets the strand that it comes from: a hair's closure has done all of
+// that. An intersection shader cannot see the payload, so the path is found by the ray's number.
+bool has_left(uint instance, uint primitive) {
+#ifdef NODE_RAYS
+    return false;
+#else
+    uint slot = queued(SHADOW_RAYS != 0 ? QUEUE_ID_SHADOWS : QUEUE_ID_PATHS, WORK_INDEX);
+    uvec2 left = WAVE.left_strands.at[path_of(slot)];
+    return left.x == instance && left.y == strand_of(instance, primitive);
+#endif
+}
+
+// The ray is in object space. Returns a distance between `near` and `far`, or -1.
+float intersect_box(uint instance, uint primitive, vec3 origin, vec3 direction, float near, float far, out vec2 place) {
+    float t = intersect_strand(frame.instances.at[instance].mesh, primitive, origin, direction, near, place);
+    return t > near && t < far && !has_left(instance, primitive) ? t : -1.0;
+}
