@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from rt_backend.scene import Passes
 
 from .bulk import key_of
+from .strands import HairStyle, hair_style
 from .settings import denoising
 
 _SWITCHES = {
@@ -80,6 +81,8 @@ class Overrides(NamedTuple):
 
     material: str | None
     shows_surfaces: bool
+    shows_hair: bool
+    hair_style: HairStyle
     held_out: frozenset[str]
     indirect_only: frozenset[str]
 
@@ -90,13 +93,15 @@ def _collections(top: Any) -> Iterator[Any]:
         yield from _collections(child)
 
 
-def layer_overrides(layer: Any) -> Overrides:
+def layer_overrides(scene: Any, layer: Any) -> Overrides:
     """An object may be in many collections, so Blender is asked about those of any that count."""
     flagged = (c for c in _collections(layer.layer_collection) if c.holdout or c.indirect_only)
     objects = [each for c in flagged if not c.exclude for each in c.collection.all_objects]
     return Overrides(
         layer.material_override and key_of(layer.material_override),
         layer.use_solid,
+        layer.use_strand,
+        hair_style(scene),
         frozenset(key_of(each) for each in objects if each.holdout_get(view_layer=layer)),
         frozenset(key_of(each) for each in objects if each.indirect_only_get(view_layer=layer)),
     )

@@ -8,8 +8,9 @@ from typing import Any
 
 from rt_backend.scene import Mesh
 
-from .meshes import convert_mesh, with_attributes
+from .meshes import convert_geometry, with_attributes
 from .sameness import kept
+from .strands import HairStyle
 
 
 class MeshLibrary:
@@ -19,9 +20,9 @@ class MeshLibrary:
     to the renderer as the same one.
     """
 
-    def __init__(self, work: Counter[str]) -> None:
+    def __init__(self, style: HairStyle, work: Counter[str]) -> None:
         self.meshes: dict[str, Mesh] = {}
-        self._work = work
+        self._style, self._work = style, work
         self._asked: dict[str, set[str]] = {}
         self._addresses: dict[str, int] = {}
         self._keys: dict[int, str] = {}
@@ -51,10 +52,7 @@ class MeshLibrary:
     def _read(self, key: str, source: Any) -> None:
         if key in self.meshes:
             self._replaced[key] = self.meshes.pop(key)
-        if source.data.is_editmode:
-            source.to_mesh()  # which fills the evaluated mesh's arrays from the one being edited
-            source.to_mesh_clear()
-        if mesh := convert_mesh(source.data):
+        if mesh := convert_geometry(source, self._style):
             self.meshes[key] = mesh
         self._asked[key] = set()
         self._current.add(key)

@@ -1,4 +1,4 @@
-"""Meshes, in bulk."""
+"""Meshes, in bulk, and the other geometry that the back end takes as meshes."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from rt_backend.scene import Attribute, Mesh
 
 from .attributes import read_attribute
 from .bulk import read
+from .strands import HairStyle, convert_curves, convert_points, read_strand_attribute
 
 
 def read_normals(data: Any) -> Attribute | None:
@@ -47,9 +48,29 @@ def convert_mesh(data: Any) -> Mesh | None:
     return _with_corners(mesh, data)
 
 
+def convert_geometry(source: Any, style: HairStyle) -> Mesh | None:
+    """Of an object, or of its `ParticleHair`. None if there is nothing to see."""
+    if source.type == "PARTICLE_HAIR":
+        return source.convert(style)
+    if source.type == "CURVES":
+        return convert_curves(source, style)
+    if source.type == "POINTCLOUD":
+        return convert_points(source)
+    if source.data.is_editmode:
+        source.to_mesh()  # which fills the evaluated mesh's arrays from the one being edited
+        source.to_mesh_clear()
+    return convert_mesh(source.data)
+
+
+def _attribute(source: Any, mesh: Mesh, key: str) -> Attribute | None:
+    if source.type == "PARTICLE_HAIR":
+        return source.attribute(mesh, key)
+    return (read_strand_attribute if mesh.strands else read_attribute)(source, mesh, key)
+
+
 def with_attributes(mesh: Mesh, source: Any, keys: Iterable[str]) -> Mesh:
     """`source` is an object that shows the mesh."""
-    found = {key: each for key in sorted(keys) if (each := read_attribute(source, mesh, key))}
+    found = {key: each for key in sorted(keys) if (each := _attribute(source, mesh, key))}
     if not found:
         return mesh
     return _with_corners(replace(mesh, attributes=mesh.attributes | found), source.data)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .attributes import padded_to_rgba
 from .bulk import read
+from .particles import Particles
 from .stored_on_instances import fill_from_instances
 
 _ID_LEVELS = 8
@@ -40,12 +41,13 @@ class ObjectAttributes:
 
     def __init__(self, depsgraph: Any) -> None:
         self._instances = depsgraph.object_instances
+        self._particles = Particles(depsgraph)
         self._columns: dict[str, np.ndarray] = {}
         self._shared: dict[str, dict[str, np.ndarray]] = {}
         self._instanced: dict[str, tuple[Any, list[str]]] = {}
 
     def ask(self, owner: str, instance: Any, keys: Iterable[str]) -> None:
-        keys = sorted(key for key in keys if key.startswith(("object:", "instancer")))
+        keys = sorted(key for key in keys if key.startswith(("object:", "instancer", "particle:")))
         if not keys:
             return
         own, particles = [instance.object, instance.object.data], instance.particle_system
@@ -55,6 +57,7 @@ class ObjectAttributes:
                 own if key.startswith("object:") else instancers, key.partition(":")[2]
             )
             for key in keys
+            if not key.startswith("particle:")
         }
         if instance.is_instance:
             self._instanced[owner] = instance.parent, keys
@@ -73,6 +76,9 @@ class ObjectAttributes:
                 found[key] = found[key].repeat(len(rows), axis=0)
                 ids = self._column("persistent_id", np.int32, _ID_LEVELS)[rows]
                 fill_from_instances(found[key], name, parent, ids)
+            elif kind == "particle":
+                indices = self._column("persistent_id", np.int32, _ID_LEVELS)[rows, 0]
+                found[key] = self._particles.values(name, rows, indices)
         return found
 
     def _column(self, name: str, dtype: type, width: int) -> np.ndarray:

@@ -25,6 +25,7 @@ from .materials import MaterialLibrary
 from .mesh_library import MeshLibrary
 from .object_attributes import ObjectAttributes
 from .objects import convert_object, fingerprint, warning_about
+from .particle_hair import HAIR_SUFFIX, ParticleHair
 from .sameness import kept
 from .unsupported import unsupported_on_object
 from .walk import Placed, Walk
@@ -60,7 +61,7 @@ class Population:
     ) -> None:
         self._overrides = overrides
         self._materials, self._editable, self._work = materials, editable, work
-        self.meshes = MeshLibrary(work)
+        self.meshes = MeshLibrary(overrides.hair_style, work)
         self.objects: dict[str, Object] = {}
         self.lamps: dict[str, Lamp] = {}
         self.warnings: dict[str, str] = {}
@@ -68,7 +69,7 @@ class Population:
         self._hidden: dict[str, _Kind] = {}
         self._fingerprints: dict[str, tuple[Any, ...]] = {}
         self._instancing: set[str] = set()
-        """The objects that make instances or are instanced."""
+        """The objects that make instances, are instanced or have particles."""
         self._linking = Linking()
         self._walk: Walk | None = None
         self._roster: list[int] = []
@@ -111,6 +112,9 @@ class Population:
         """Whether objects or instances have come or gone."""
         if not self._walk or (changes.regrouped and _roster(depsgraph, space) != self._roster):
             return True
+        reshaped = changes.reshaped.items()
+        if any(each.particle_systems and key not in self._instancing for key, each in reshaped):
+            return True
         may_instance = any(each.type != "LIGHT" for each in changes.reshaped.values())
         return (changes.regrouped or may_instance) and not self._walk.has_same_instances(depsgraph)
 
@@ -125,7 +129,7 @@ class Population:
         for key in sorted((stale | changes.moved.keys()) & self._shown.keys()):
             kind, source = self._shown[key], listed[key]
             if key in stale:
-                self._describe(key, kind, _Standing(source), attributes)
+                self._describe(key, kind, _Standing(source), source, attributes)
             transforms = np.array(source.matrix_world, np.float32)[None, :3]
             self._place(kind, Placed(key, transforms, _ONE_ROW, _ONE_ROW), attributes)
         if self._walk and not self._instancing.isdisjoint(changes.moved):
@@ -142,10 +146,13 @@ class Population:
         before, self._shown, self._instancing = self._shown, {}, set()
         counts: dict[str, int] = {}
 
-        def visit(instance: Any) -> str | None:
+        def visit(instance: Any) -> list[str]:
             source, parent = instance.object, instance.parent
-            if not instance.show_self or (space and not source.visible_in_viewport_get(space)):
-                return None
+            if space and not source.visible_in_viewport_get(space):
+                return []
+            hair = ParticleHair.of(instance, depsgraph)
+            if not instance.show_self and not hair:
+                return []
             key = owner = name = key_of(source)
             if parent:
                 owner = key_of(parent)
@@ -154,16 +161,25 @@ class Population:
                 key = f"{owner}/{name}"
                 counts[key] = count = counts.get(key, 0) + 1
                 key = f"{key}#{count}"
+            shown = {key: source} if instance.show_self else {}
+            if hair:
+                self._instancing.add(name)
+                shown[key + HAIR_SUFFIX] = hair
+            for key, geometry in shown.items():
+                show(key, name, owner, instance, geometry)
+            return list(shown)
+
+        def show(key: str, name: str, owner: str, instance: Any, geometry: Any) -> None:
+            source, parent = instance.object, instance.parent
             kind = before.pop(key, None)
             if kind is None or name in stale or owner in stale or self._needs_attributes(key):
                 kind = kind or self._hidden.pop(key, None) or _Kind(name, owner)
-                self._describe(key, kind, instance, attributes)
+                self._describe(key, kind, instance, geometry, attributes)
                 self._watch(name, instance.instance_object if parent else source)
                 self._watch(owner, parent)
-            elif kind.mesh and source.type == "MESH":
-                self.meshes.key_for(source, key, kind.mesh)  # so that newcomers can share it
+            elif kind.mesh and self._shows(geometry):
+                self.meshes.key_for(geometry, key, kind.mesh)  # so that newcomers can share it
             self._shown[key] = kind
-            return key
 
         self._walk = Walk(depsgraph, visit)
         self._place_all(depsgraph, self._walk, attributes)
@@ -187,23 +203,29 @@ class Population:
             "/" in key and bool(made.attributes)
         )
 
-    def _describe(self, key: str, kind: _Kind, instance: Any, attributes: ObjectAttributes) -> None:
+    def _shows(self, geometry: Any) -> bool:
+        """Text, legacy curves and metaballs come again as meshes."""
+        if geometry.type in ("CURVES", ParticleHair.type):
+            return self._overrides.shows_hair
+        return geometry.type == "POINTCLOUD" or (geometry.type == "MESH" and self._overrides.shows_surfaces)
+
+    def _describe(self, key: str, kind: _Kind, instance: Any, geometry: Any, attributes: ObjectAttributes) -> None:
+        """`geometry` is the instance's object, or its hair."""
         source, parent = instance.object, instance.parent
         self._work["visits"] += 1
         old_mesh, kind.mesh, kind.part, kind.placement = kind.mesh, None, None, None
         self.warnings.pop(key, None)
-        # Text, curves and metaballs come again as meshes.
-        if source.type == "MESH" and self._overrides.shows_surfaces:
-            kind.mesh = self.meshes.key_for(source, key, old_mesh)
+        if self._shows(geometry):
+            kind.mesh = self.meshes.key_for(geometry, key, old_mesh)
             if kind.mesh in self.meshes.meshes:
                 materials = self._materials.worn_by(source)
                 wanted = self._materials.attributes_read_by(materials)
-                self.meshes.add_attributes(kind.mesh, source, wanted)
+                self.meshes.add_attributes(kind.mesh, geometry, wanted)
                 attributes.ask(key, instance, wanted)
                 kind.part = convert_object(source, parent, kind.mesh, materials, self._overrides)
         elif source.type == "LIGHT":
             kind.part = convert_lamp(source, parent, self._materials.lamp(source.data))
-        elif warning := warning_about(source):
+        if warning := warning_about(source):
             self.warnings[key] = warning
         if kind.part and (lines := unsupported_on_object(source, self._is_viewport)):
             self.warnings[key] = " ".join(lines)

@@ -23,10 +23,10 @@ class Placed(NamedTuple):
 class Walk:
     """Sorts a depsgraph's instances into kinds, and can place them again without a second walk."""
 
-    def __init__(self, depsgraph: Any, visit: Callable[[Any], str | None]) -> None:
-        """`visit` names the first instance of each kind, which is valid only during the call."""
+    def __init__(self, depsgraph: Any, visit: Callable[[Any], list[str]]) -> None:
+        """`visit` names what the first instance of each kind shows. It is valid only in the call."""
         numbers: dict[Any, int] = {}
-        self._keys: list[str | None] = []
+        self._keys: list[list[str]] = []
         kinds = []
         for instance in depsgraph.object_instances:
             source = instance.object
@@ -49,13 +49,13 @@ class Walk:
         depsgraph.object_instances.foreach_get("matrix_world", matrices.ravel())
         order = self._order
         transforms, random_ids = matrices.swapaxes(1, 2)[order, :3], self._random_ids[order]
-        for key, start, end in zip(self._keys, [0, *self._ends], self._ends, strict=False):
-            if key is not None:
+        for keys, start, end in zip(self._keys, [0, *self._ends], self._ends, strict=False):
+            for key in keys:
                 yield Placed(key, transforms[start:end], random_ids[start:end], order[start:end])
 
     def rows(self) -> dict[str, np.ndarray]:
         parts = zip(self._keys, np.split(self._order, self._ends), strict=False)
-        return {key: rows for key, rows in parts if key is not None}
+        return {key: rows for keys, rows in parts for key in keys}
 
     def has_same_instances(self, depsgraph: Any) -> bool:
         """Whether there are as many as before, with the same instancers."""

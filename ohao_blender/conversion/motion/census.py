@@ -28,10 +28,10 @@ class Census(Generic[Note]):
         self.notes: list[Note] = []
         families = []
 
-        def visit(instance: Any) -> str:
+        def visit(instance: Any) -> list[str]:
             self.notes.append(take_note(instance))
             families.append(hash(family_of(instance)))
-            return ""
+            return [""]
 
         placed = list(Walk(depsgraph, visit).placed(depsgraph))
         count = sum(len(each.rows) for each in placed)

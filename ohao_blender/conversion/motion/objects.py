@@ -10,9 +10,12 @@ import numpy as np
 
 from rt_backend.scene import Deformation, Mesh, Object, Scene
 
+from ..particle_hair import HAIR_SUFFIX, ParticleHair
 from .census import Census, Family, family_of
 from .interval import Interval, key_times
-from .shapes import Shape, ShapeReader, by_shapes, by_velocity, can_change_shape, read_velocities
+from .shapes import Shape, ShapeReader, by_shapes, by_velocity, can_change_shape, read_velocities, shape_of_hair
+
+_GEOMETRY = "MESH", "CURVES", "POINTCLOUD"
 
 
 @dataclass
@@ -22,6 +25,7 @@ class _Kind:
     velocities: np.ndarray | None = None
     shape: Shape | None = None
     shapes: dict[float, Shape | None] = field(default_factory=dict)
+    hair_shapes: dict[float, Shape | None] = field(default_factory=dict)
 
 
 class _Tracks:
@@ -40,6 +44,7 @@ class ObjectKeys:
         self._scene, self._depsgraph, self._rows, self._interval = scene, depsgraph, rows, interval
         self._reader = ShapeReader()
         self._deforming: dict[Family, int] = {}
+        self._hairy: dict[Family, int] = {}
         self._shapes_now: dict[int, Shape | None] = {}
         self._census = census = Census(depsgraph, self._describe)
         counts = np.array([kind.key_count for kind in census.notes], int)[census.kinds]
@@ -56,7 +61,7 @@ class ObjectKeys:
 
     def _describe(self, instance: Any) -> _Kind:
         """As in Cycles, lamps do not blur."""
-        if instance.object.type != "MESH":
+        if instance.object.type not in _GEOMETRY:
             return _Kind()
         owners = instance.instance_object or instance.object, instance.parent
         kind = _Kind(self._interval.key_count(*owners), instance.particle_system is not None)
@@ -65,16 +70,24 @@ class ObjectKeys:
             if kind.velocities is None and can_change_shape(instance, self._depsgraph.scene):
                 kind.shape = self._shape(instance.object.data, with_normals=False)
                 self._deforming[family_of(instance)] = kind.key_count
+            if instance.object.particle_systems and can_change_shape(instance, self._depsgraph.scene):
+                self._hairy[family_of(instance)] = kind.key_count
         return kind
 
     def observe(self, time: float) -> None:
         def shape_of(instance: Any) -> Shape | None:
             count, source = self._deforming.get(family_of(instance)), instance.object
-            is_wanted = count and time in key_times(count) and source.type == "MESH"
+            is_wanted = count and time in key_times(count) and source.type in _GEOMETRY
             return self._shape(source.data, with_normals=True) if is_wanted else None
 
+        def hair_of(instance: Any) -> Shape | None:
+            count = self._hairy.get(family_of(instance)) if self._hairy else None
+            is_wanted = count and time in key_times(count)
+            hair = ParticleHair.of(instance, self._depsgraph) if is_wanted else None
+            return hair and shape_of_hair(hair.positions())
+
         self._shapes_now, first = {}, self._census
-        now = Census(self._depsgraph, shape_of)
+        now = Census(self._depsgraph, lambda instance: (shape_of(instance), hair_of(instance)))
         found = first.rows_in(now)
         is_there = found >= 0
         transforms = first.transforms.copy()
@@ -86,7 +99,8 @@ class ObjectKeys:
                 tracks.is_missing[:, key] = ~is_there[tracks.rows]
         kinds, witnesses = np.unique(first.kinds[is_there], return_index=True)
         for kind, later in zip(kinds, now.kinds[found[is_there][witnesses]], strict=True):
-            first.notes[kind].shapes[time] = now.notes[later]
+            note = first.notes[kind]
+            note.shapes[time], note.hair_shapes[time] = now.notes[later]
 
     def _keys(self, key: str) -> tuple[_Kind, np.ndarray, np.ndarray]:
         """An object's kind, its instances' transforms, and which of them last throughout."""
@@ -98,12 +112,16 @@ class ObjectKeys:
         middle = transforms[:, kind.key_count // 2, None]
         return kind, np.where(is_missing[..., None, None], middle, transforms), ~is_missing.any(1)
 
-    def _deformation(self, mesh: Mesh, kind: _Kind) -> Deformation | None:
+    def _deformation(self, key: str, mesh: Mesh, kind: _Kind) -> Deformation | None:
+        times = key_times(kind.key_count)
+        if key.endswith(HAIR_SUFFIX):
+            own = shape_of_hair(mesh.positions)
+            return by_shapes(mesh, own, [kind.hair_shapes.get(t) for t in times])
         if kind.velocities is not None:
             return by_velocity(mesh, kind.velocities, self._interval.seconds)
         if kind.shape is None:
             return None
-        return by_shapes(mesh, kind.shape, [kind.shapes.get(t) for t in key_times(kind.key_count)])
+        return by_shapes(mesh, kind.shape, [kind.shapes.get(t) for t in times])
 
     def _moving(self, source: Object, kind: _Kind, keys: np.ndarray, lasts: np.ndarray) -> Object:
         middle = keys[:, kind.key_count // 2]
@@ -122,7 +140,7 @@ class ObjectKeys:
             if source := scene.objects.get(key):
                 kind, keys, lasts = self._keys(key)
                 objects[key], mesh = self._moving(source, kind, keys, lasts), meshes[source.mesh]
-                if mesh.motion is None and (motion := self._deformation(mesh, kind)):
+                if mesh.motion is None and (motion := self._deformation(key, mesh, kind)):
                     meshes[source.mesh] = replace(mesh, motion=motion)
             elif self._interval.offset and f"{key}/0" in lamps:
                 for index, (transform,) in enumerate(self._keys(key)[1]):

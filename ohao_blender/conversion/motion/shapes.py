@@ -11,12 +11,27 @@ from rt_backend.scene import Attribute, Deformation, Mesh
 
 from ..bulk import read
 from ..meshes import read_normals
+from ..strands import read_starts
+
+# Particle hair passes through world space, which leaves this much of an object's motion in it.
+_HAIR_ROUNDING = 1e-5
 
 
 class Shape(NamedTuple):
     topology: int
     positions: np.ndarray
     normals: Attribute | None
+
+
+def _shape_of_strands(data: Any) -> Shape | None:
+    if not len(data.points):
+        return None
+    topology = hash(read_starts(data).tobytes()) if hasattr(data, "curves") else len(data.points)
+    return Shape(topology, read(data.attributes["position"].data, "vector", np.float32, 3), None)
+
+
+def shape_of_hair(positions: np.ndarray) -> Shape:
+    return Shape(len(positions), positions, None)
 
 
 class ShapeReader:
@@ -26,6 +41,8 @@ class ShapeReader:
         self._by_content: dict[tuple[int, int], Shape] = {}
 
     def read(self, data: Any, *, with_normals: bool) -> Shape | None:
+        if not hasattr(data, "polygons"):
+            return _shape_of_strands(data)
         if not len(data.polygons):
             return None
         topology = hash(read(data.attributes[".corner_vert"].data, "value", np.int32).tobytes())
@@ -63,6 +80,8 @@ def by_shapes(mesh: Mesh, own: Shape, keys: Sequence[Shape | None]) -> Deformati
     if all(each is own for each in shapes):
         return None
     positions, normals = np.stack([each.positions for each in shapes]), mesh.normals
+    if mesh.strands and np.abs(positions - own.positions).max() <= _HAIR_ROUNDING:
+        return None
     if normals is None:
         return Deformation(positions)
     keyed = [
