@@ -80,7 +80,9 @@ def _has_layout(array: np.ndarray, dtype: str, *shape: int | None) -> bool:
 def _check_attribute(attribute: Attribute, sizes: dict[str, int]) -> None:
     values = attribute.values
     is_shaped = _has_layout(values, "float32", None, None) and 1 <= values.shape[1] <= 4
-    _require(is_shaped and 0 < sizes.get(attribute.domain, 0) <= len(values), "an attribute does not fit")
+    _require(
+        is_shaped and 0 < sizes.get(attribute.domain, 0) <= len(values), "an attribute does not fit"
+    )
 
 
 def _check_keys(count: int) -> None:

@@ -40,10 +40,6 @@ def _foreign() -> list[Excuse]:
 
 
 EXCEPTIONS = [
-    Excuse("BsdfHair*", "Hair is not built yet. It renders as diffuse"),
-    Excuse(
-        "HairInfo PointInfo ParticleInfo", "Curves, points and particles' data are not built yet"
-    ),
     Excuse("Volume*", "Volumes are not built yet, and are left out"),
     *_foreign(),
     Excuse("Attribute VectorTransform", "Only EEVEE has it", "*=LIGHT"),

@@ -68,10 +68,10 @@ NO_EFFECT = {
         (_SCENE, "volume_biased volume_*step*"),
         ("", "material.cycles.volume_step_rate world.cycles.volume_step_size"),
     ],
-    "They belong to hair, volumes, adaptive subdivision and sample subsets, which are not built": [
+    "They belong to volumes, adaptive subdivision and sample subsets, which are not built": [
         (_SCENE, "*dicing* max_subdivisions *sample_subset* sample_offset volume_bounces"),
-        (_LAYER, "use_strand use_volumes cycles.use_pass_volume_*direct"),
-        ("", "scene.cycles_curves.* *.volume_interpolation"),
+        (_LAYER, "use_volumes cycles.use_pass_volume_*direct"),
+        ("", "*.volume_interpolation"),
     ],
     "Only baking reads it, which is left to Cycles": [(_SCENE, "bake_type")],
     "Blender applies them itself": [

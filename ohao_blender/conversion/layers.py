@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from rt_backend.scene import Passes
 
 from .bulk import key_of
-from .strands import HairStyle, hair_style
 from .settings import denoising
+from .strands import HairStyle, hair_style
 
 _SWITCHES = {
     "Depth": "use_pass_z",

@@ -207,9 +207,13 @@ class Population:
         """Text, legacy curves and metaballs come again as meshes."""
         if geometry.type in ("CURVES", ParticleHair.type):
             return self._overrides.shows_hair
-        return geometry.type == "POINTCLOUD" or (geometry.type == "MESH" and self._overrides.shows_surfaces)
+        return geometry.type == "POINTCLOUD" or (
+            geometry.type == "MESH" and self._overrides.shows_surfaces
+        )
 
-    def _describe(self, key: str, kind: _Kind, instance: Any, geometry: Any, attributes: ObjectAttributes) -> None:
+    def _describe(
+        self, key: str, kind: _Kind, instance: Any, geometry: Any, attributes: ObjectAttributes
+    ) -> None:
         """`geometry` is the instance's object, or its hair."""
         source, parent = instance.object, instance.parent
         self._work["visits"] += 1

@@ -64,7 +64,7 @@ def convert_curves(source: Any, style: HairStyle) -> Mesh | None:
 def measure(positions: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each strand's length, and the share of it that lies before each vertex."""
     steps = np.nan_to_num(np.linalg.norm(np.diff(positions, axis=0), axis=1), posinf=0)
-    counts = np.diff(starts.astype(np.int64))
+    counts = np.diff(starts).astype(np.int64)
     steps[starts[1:-1][(starts[1:-1] > 0) & (starts[1:-1] < len(positions))] - 1] = 0
     travelled = np.concatenate([[0], steps.cumsum(dtype=np.float64)])
     at_root = travelled.take(starts[:-1], mode="clip")
@@ -84,7 +84,9 @@ def measured_attribute(mesh: Mesh, key: str) -> Attribute | None:
 
 def _surface_uv(data: Any) -> Any:
     """Cycles takes the first layer that could be it."""
-    return next((a for a in data.attributes if (a.domain, a.data_type) == ("CURVE", "FLOAT2")), None)
+    return next(
+        (a for a in data.attributes if (a.domain, a.data_type) == ("CURVE", "FLOAT2")), None
+    )
 
 
 def read_strand_attribute(source: Any, mesh: Mesh, key: str) -> Attribute | None:

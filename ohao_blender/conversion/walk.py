@@ -24,7 +24,7 @@ class Walk:
     """Sorts a depsgraph's instances into kinds, and can place them again without a second walk."""
 
     def __init__(self, depsgraph: Any, visit: Callable[[Any], list[str]]) -> None:
-        """`visit` names what the first instance of each kind shows. It is valid only in the call."""
+        """`visit` names what the first instance of each kind shows. It lasts only for the call."""
         numbers: dict[Any, int] = {}
         self._keys: list[list[str]] = []
         kinds = []

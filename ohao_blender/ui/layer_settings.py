@@ -65,6 +65,7 @@ VIEW_LAYER = properties_tab(
         "Filter",
         Setting("view_layer.use_sky", "Environment"),
         Setting("view_layer.use_solid", "Surfaces"),
+        Setting("view_layer.use_strand", "Curves"),
         Setting("view_layer.use_motion_blur", active=is_on("scene.render.use_motion_blur")),
         Setting(
             "view_layer.cycles.use_denoising",

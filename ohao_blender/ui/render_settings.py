@@ -73,6 +73,16 @@ RENDER = properties_tab(
         closed=True,
     ),
     Panel(
+        "Curves",
+        Setting("scene.cycles_curves.shape", "Shape"),
+        Setting(
+            "scene.cycles_curves.subdivisions",
+            "Curve Subdivisions",
+            active=equals("scene.cycles_curves.shape", "RIBBONS"),
+        ),
+        closed=True,
+    ),
+    Panel(
         "Motion Blur",
         Setting("scene.render.motion_blur_position", "Position"),
         Setting("scene.render.motion_blur_shutter"),

@@ -126,7 +126,7 @@ class Meshes:
 
     def _add(self, index: int, mesh: Mesh) -> ResidentMesh:
         positions, triangles = _finite(mesh)
-        pieces = mesh.strands and cut(mesh.strands, positions)
+        pieces = cut(mesh.strands, positions) if mesh.strands else None
         resident = ResidentMesh(
             mesh,
             index,

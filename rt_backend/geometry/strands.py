@@ -27,7 +27,7 @@ _LINE = np.array([[0, 1, 0, 0], [0, -1, 1, 0], [0, 0, 0, 0], [0, 0, 0, 0]])
 
 def segments_of(starts: np.ndarray) -> np.ndarray:
     """For each, its first vertex with its `SegmentFlag`, and its strand."""
-    counts = np.diff(starts.astype(np.int64))
+    counts = np.diff(starts).astype(np.int64)
     strands = np.repeat(np.arange(len(counts)), counts)
     first = np.flatnonzero(strands[1:] == strands[:-1])
     strands = strands[first]
@@ -84,13 +84,15 @@ class Pieces:
         return low.reshape(-1, 3), high.reshape(-1, 3)
 
     def on_axis(self, spheres: np.ndarray, primitives: np.ndarray, u: np.ndarray) -> np.ndarray:
-        """The sphere at `u` of each primitive's segment, and how it changes there: (2, count, 4)."""
+        """The sphere at `u` of each primitive's segment, and its change there: (2, count, 4)."""
         if self.shape == Shape.SPHERE:
             return np.stack([spheres[primitives], np.zeros((len(primitives), 4))])
         steps = 1 << self.step_bits
         step = np.floor(u * steps).clip(0, steps - 1)
         controls = _controls(self.segments[primitives >> self.piece_bits], spheres)
-        start, end = np.einsum("enc,cni->eni", self._weights((step + [[0], [1]]) / steps), controls)
+        start, end = np.einsum(
+            "enc,cni->eni", self._weights(np.stack([step, step + 1]) / steps), controls
+        )
         return np.stack([start + (u * steps - step)[:, None] * (end - start), end - start])
 
 

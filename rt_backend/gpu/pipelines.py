@@ -161,7 +161,12 @@ class RayKernel:
     _THREADS_OFFSET = 12  # of `threads` in a `Launch`
 
     def __init__(
-        self, bindings: Bindings, pipeline: Future[Handle], stream: Stream, pool: Pool, hit_groups: int
+        self,
+        bindings: Bindings,
+        pipeline: Future[Handle],
+        stream: Stream,
+        pool: Pool,
+        hit_groups: int,
     ) -> None:
         self._bindings, self._pipeline, self._hit_groups = bindings, pipeline, hit_groups
         self._stream, self._pool = stream, pool
@@ -180,7 +185,11 @@ class RayKernel:
         self._stream.upload(table, np.pad(handles, ((0, 0), (0, stride - size))))
         self._stream.work()
         self._regions = [
-            {"deviceAddress": table.address + group * stride, "stride": stride, "size": count * stride}
+            {
+                "deviceAddress": table.address + group * stride,
+                "stride": stride,
+                "size": count * stride,
+            }
             for group, count in enumerate((1, 1, self._hit_groups))
         ]
 

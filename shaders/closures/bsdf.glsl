@@ -2,6 +2,7 @@
 
 #include "closures/dispersion.glsl"
 #include "closures/lobes/dispatch.glsl"
+#include "closures/lobes/hair.glsl"
 #include "closures/normals.glsl"
 #include "generated/closures.glsl"
 
@@ -27,7 +28,7 @@ vec3 material_transparency() {
 
 void clear_lobes() {
     lobe_count = rough_flags = all_flags = 0u;
-    total_importance = 0.0;
+    total_importance = huang_importance = 0.0;
 }
 
 void keep_only_transparency() {
@@ -74,7 +75,8 @@ BsdfValue sum_lobes(vec3 direction, uint visibility, uint sampled) {
         if (leaks && i != sampled) continue;
         mat3 to_world = lobe_frame(lobe);
         vec3 light = direction * to_world;
-        LobeValue found = evaluate_lobe(lobe, surface.view * to_world, light);
+        LobeValue found = is_fiber(lobe) ? evaluate_fiber(lobe, direction, sampled != NONE, i == sampled)
+                                         : evaluate_lobe(lobe, surface.view * to_world, light);
 
         float kept = terminator_fade(light.z);
         if (has(lobe.flags, VISIBILITY_DIFFUSE) && !(i == sampled && is_flipped(lobe))) {
@@ -84,7 +86,7 @@ BsdfValue sum_lobes(vec3 direction, uint visibility, uint sampled) {
         vec3 value = lobe.weight * found.value * kept;
         sum.value += value;
         if (has(lobe.flags, VISIBILITY_DIFFUSE)) sum.diffuse += value;
-        else if (light.z > 0.0) sum.glossy += value;
+        else if (is_fiber(lobe) ? has(lobe.flags, VISIBILITY_GLOSSY) : light.z > 0.0) sum.glossy += value;
         float share = lobe.importance * found.pdf;
         sum.pdf += share;
         sum.alpha += share * (has(lobe.flags, LOBE_MICROFACET) ? lobe.shape.x * lobe.shape.y : 1.0);
@@ -114,6 +116,9 @@ struct BsdfSample {
 
 const float SINGULAR_PDF = 1e6;
 
+// What lights are weighed against, given the density of the lobes that have one.
+float nominal_pdf(float pdf) { return HAS_HUANG ? pdf + HUANG_PDF * huang_importance / total_importance : pdf; }
+
 BsdfSample follow_lobe(uint index, vec3 u) {
     Lobe lobe = lobes[index];
     float chance = lobe.importance / total_importance;
@@ -125,14 +130,22 @@ BsdfSample follow_lobe(uint index, vec3 u) {
         return BsdfSample(u, lobe.weight / chance, 1.0, PATH_FLAG_BELOW_SURFACE + index, 0.0, vec3(0), vec3(0), vec3(0));
     }
     mat3 to_world = lobe_frame(lobe);
-    LobeValue singular;
-    vec3 light = sample_lobe(lobe, surface.view * to_world, u, singular);
+    LobeValue singular = NO_VALUE;
+    vec3 light, walked = vec3(0);
+    bool transmits;
+    if (is_fiber(lobe)) {
+        light = sample_fiber(lobe, u, transmits, walked) * to_world;
+    } else {
+        light = sample_lobe(lobe, surface.view * to_world, u, singular);
+        transmits = light.z < 0.0;
+    }
     bool is_diffuse = has(lobe.flags, VISIBILITY_DIFFUSE | LOBE_VELVET);
     uint event = (is_diffuse ? VISIBILITY_DIFFUSE : VISIBILITY_GLOSSY)
-        | (light.z < 0.0 ? VISIBILITY_TRANSMISSION : PATH_FLAG_REFLECTED);
+        | (transmits ? VISIBILITY_TRANSMISSION : PATH_FLAG_REFLECTED);
     BsdfSample made = BsdfSample(safe_normalize(to_world * light), vec3(0), 0.0, event, 0.0,
                                  surface.position, vec3(0), vec3(0));
-    if (light.z * dot(made.direction, surface.geometric_normal) <= 0.0) return made;
+    vec3 outside = is_hair(surface.instance) ? lobe.normal : surface.geometric_normal;
+    if (is_fiber(lobe) ? made.direction == vec3(0) : light.z * dot(made.direction, outside) <= 0.0) return made;
 
     if (singular.pdf > 0.0) {
         chance *= singular.pdf;
@@ -145,8 +158,9 @@ BsdfSample follow_lobe(uint index, vec3 u) {
     BsdfValue found = sum_lobes(made.direction, VISIBILITY_ALL, index);
     float scale = found.pdf > 1e-20 ? 1.0 / found.pdf : 0.0;
     made.weight = found.value * scale, made.diffuse = found.diffuse * scale, made.glossy = found.glossy * scale;
-    made.pdf = found.pdf;
+    made.pdf = nominal_pdf(found.pdf);
     made.alpha = found.alpha;
+    if (is_huang(lobe)) made.weight = made.glossy = lobe.weight * walked / chance, made.diffuse = vec3(0), made.alpha = 1.0;
     return made;
 }
 

@@ -15,6 +15,9 @@ const uint LOBE_VELVET = 1u << 13;
 const uint LOBE_TOON = 1u << 14;
 const uint LOBE_PORTAL = 1u << 15;
 const uint LOBE_SUBSURFACE = 1u << 19;
+const uint LOBE_CHIANG = 1u << 17;
+const uint LOBE_HUANG = 1u << 18;
+const uint LOBE_STREAK = 1u << 19;
 const uint LOBE_MICROFACET = LOBE_GGX | LOBE_BECKMANN | LOBE_ASHIKHMIN_SHIRLEY;
 // What its facets are made of. With none of these, they are perfect.
 const uint LOBE_DIELECTRIC = 1u << 20;
@@ -38,6 +41,7 @@ struct Lobe {
     vec3 tint;   // of refracted light, or of a metal's edge, or a conductor's extinction
     vec3 tangent;
     vec2 film;  // thickness in nanometres, and index of refraction
+    uint record;  // of a fibre's closure
 };
 
 // The functions in lobes/ work in a frame where the lobe's normal is Z, and leave out its weight.
@@ -58,12 +62,13 @@ float surface_blur;
 Lobe lobes[MOST_LOBES];
 uint lobe_count;
 float total_importance;
+float huang_importance;  // the part of that whose lobes have no density
 uint rough_flags;  // of the lobes that are not singular, together
 uint all_flags;
 
 Lobe new_lobe(uint flags, vec3 weight, vec3 normal) {
     return Lobe(flags, 0.0, max(weight, 0.0), normal, vec2(0), 1.0, vec3(0), vec3(0), vec3(0),
-                vec2(0));
+                vec2(0), 0u);
 }
 
 // `albedo` estimates how much of its weight the lobe scatters.
@@ -93,6 +98,7 @@ void add_lobe(Lobe lobe, float albedo) {
     }
     if (HAS_ANISOTROPY) lobes[i].tangent = lobe.tangent;
     if (HAS_THIN_FILM) lobes[i].film = lobe.film;
+    if (HAS_FIBER) lobes[i].record = lobe.record;
 }
 
 // The rotation from the lobe's frame to the world.

@@ -15,6 +15,7 @@ vec3 mirror_normal(vec3 normal) {
     float view_height = dot(surface.view, up);
     float least_height = min(0.9 * view_height, 0.01);
     if (dot(reflect(-surface.view, normal), up) >= least_height || !corrects_bumps()) return normal;
+    if (is_hair(surface.instance)) return normal;
 
     // In the plane of the two normals, the new one bisects the view and a ray at that height.
     vec3 side = normalize_or(normal - dot(normal, up) * up, normal);
@@ -25,13 +26,14 @@ vec3 mirror_normal(vec3 normal) {
 
 // Whether the lobe and the smooth surface disagree about which side the light is on.
 bool leaks_through_bump(Lobe lobe, vec3 direction) {
+    if (is_hair(surface.instance)) return false;
     float agreement = dot(surface.normal, lobe.normal);
     return agreement * dot(surface.normal, direction) * dot(lobe.normal, direction) < 0.0;
 }
 
 // Softens the terminator on bumps, as if they were GGX facets (Conty Estevez et al. 2019).
 float bump_shadowing(Lobe lobe, vec3 direction) {
-    if (lobe.normal == surface.normal || !corrects_bumps()) return 1.0;
+    if (lobe.normal == surface.normal || !corrects_bumps() || is_hair(surface.instance)) return 1.0;
     float cos_tilt_squared = max(square(dot(surface.normal, lobe.normal)), 1e-12);
     float alpha_squared = saturate((1.0 / cos_tilt_squared - 1.0) / 8.0);
     float height = abs(dot(surface.normal, direction));

@@ -5,6 +5,10 @@
 
 // A lobe's importance is its mean albedo. This finds the colours of the two parts.
 Split lobe_albedo(Lobe lobe) {
+    if (is_fiber(lobe)) {
+        vec3 albedo = lobe.weight * fiber_albedo(lobe);
+        return has(lobe.flags, VISIBILITY_GLOSSY) ? Split(albedo, vec3(0), 1.0) : Split(vec3(0), albedo, 1.0);
+    }
     float cosine = abs(dot(lobe.normal, surface.view));
     vec3 reflectance = facet_reflectance(lobe, cosine);
     if (!has_film(lobe) && has(lobe.flags, LOBE_DIELECTRIC)) reflectance = dielectric_albedo(lobe);

@@ -83,6 +83,14 @@ void place_on_strand(inout ShadingPoint point, Ray ray) {
     point.edge2 = cross(point.edge1, point.geometric_normal);
 }
 
+// In the world, by the instance's mean scale.
+float strand_radius(ShadingPoint point) {
+    uint mesh = frame.instances.at[point.instance].mesh;
+    uvec2 ends = segment_vertices(mesh, point.primitive);
+    float radius = mix(vertex_sphere(mesh, ends.x).w, vertex_sphere(mesh, ends.y).w, point.barycentrics.x);
+    return radius * length(transform_direction(instance_to_world(point.instance), vec3(inversesqrt(3.0))));
+}
+
 ShadingPoint shading_point(uint slot, Ray ray, Hit hit, Path path) {
     enter_time_of(slot);
     ShadingPoint point;

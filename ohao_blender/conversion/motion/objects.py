@@ -13,7 +13,15 @@ from rt_backend.scene import Deformation, Mesh, Object, Scene
 from ..particle_hair import HAIR_SUFFIX, ParticleHair
 from .census import Census, Family, family_of
 from .interval import Interval, key_times
-from .shapes import Shape, ShapeReader, by_shapes, by_velocity, can_change_shape, read_velocities, shape_of_hair
+from .shapes import (
+    Shape,
+    ShapeReader,
+    by_shapes,
+    by_velocity,
+    can_change_shape,
+    read_velocities,
+    shape_of_hair,
+)
 
 _GEOMETRY = "MESH", "CURVES", "POINTCLOUD"
 
@@ -70,7 +78,9 @@ class ObjectKeys:
             if kind.velocities is None and can_change_shape(instance, self._depsgraph.scene):
                 kind.shape = self._shape(instance.object.data, with_normals=False)
                 self._deforming[family_of(instance)] = kind.key_count
-            if instance.object.particle_systems and can_change_shape(instance, self._depsgraph.scene):
+            if instance.object.particle_systems and can_change_shape(
+                instance, self._depsgraph.scene
+            ):
                 self._hairy[family_of(instance)] = kind.key_count
         return kind
 
@@ -84,7 +94,7 @@ class ObjectKeys:
             count = self._hairy.get(family_of(instance)) if self._hairy else None
             is_wanted = count and time in key_times(count)
             hair = ParticleHair.of(instance, self._depsgraph) if is_wanted else None
-            return hair and shape_of_hair(hair.positions())
+            return shape_of_hair(hair.positions()) if hair else None
 
         self._shapes_now, first = {}, self._census
         now = Census(self._depsgraph, lambda instance: (shape_of(instance), hair_of(instance)))

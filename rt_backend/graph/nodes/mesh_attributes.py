@@ -33,6 +33,10 @@ def mesh_attribute(key: str) -> Call:
     return _mesh_attribute(POINT, Resource("attribute", key))
 
 
+def object_attribute(key: str) -> Call:
+    return _object_attribute(CENTER, Resource("attribute", key))
+
+
 def generated() -> Call:
     """What a procedural texture's unlinked Vector means."""
     return _generated(POINT, Resource("attribute", "generated"))
@@ -50,9 +54,7 @@ def uv(name: str = "") -> Call:
 
 def inherited(kind: str) -> Call:
     """The "generated" or "uv" coordinates of the instancer, where it placed this instance."""
-    return member(
-        _object_attribute(CENTER, Resource("attribute", f"instancer_{kind}")), "color", VEC3
-    )
+    return member(object_attribute(f"instancer_{kind}"), "color", VEC3)
 
 
 def uv_tangent(node: NodeView, kind: str = "tangent") -> Call:
@@ -92,7 +94,7 @@ def _vertex_color(node: NodeView) -> Outputs:
 def _attribute(node: NodeView) -> Outputs:
     kind, name = node.property("attribute_type"), node.property("attribute_name", "")
     if kind in ("OBJECT", "INSTANCER"):
-        return _outputs(_object_attribute(CENTER, Resource("attribute", f"{kind.lower()}:{name}")))
+        return _outputs(object_attribute(f"{kind.lower()}:{name}"))
     if kind == "LIGHT":
         node.warn("reads a light's attribute, which only EEVEE has, and gives zero")
     if kind in ("VIEW_LAYER", "LIGHT"):

@@ -1,0 +1,32 @@
+// The Hair BSDF, and the two models of the Principled Hair BSDF.
+
+#include "closures/lobes/hair.glsl"
+#include "closures/normals.glsl"
+
+void add_fiber(Closure closure, uint flags, vec3 weight, vec3 normal) {
+    Lobe lobe = new_lobe(flags, weight, normal);
+    lobe.record = closure.record;
+    add_lobe(lobe, 1.0);
+}
+
+void add_streak(Closure closure, float weight) {
+    uint flags = streak_transmits(closure) != 0.0 ? VISIBILITY_TRANSMISSION | LOBE_REFRACTS : VISIBILITY_GLOSSY;
+    add_fiber(closure, LOBE_STREAK | flags, weight * streak_color(closure), mirror_normal(surface.normal));
+}
+
+// The normal that Cycles' passes show for these two points sideways.
+void add_chiang(Closure closure, float weight) {
+    add_fiber(closure, LOBE_CHIANG | VISIBILITY_GLOSSY | LOBE_REFRACTS, vec3(weight), fiber_frame()[1]);
+}
+
+void add_huang(Closure closure, float weight) {
+    HuangFiber fiber = huang_fiber(closure);
+    if (fiber.gains == vec3(0)) return;
+    if (fiber.aspect != 1.0 && abs(fiber.offset) >= 1.0) {
+        surface_transparency += weight;  // beside a flat fibre, within the round one that was traced
+        return;
+    }
+    vec3 side = fiber.aspect == 1.0 ? fiber_frame()[1] : fiber.to_world[0];
+    add_fiber(closure, LOBE_HUANG | VISIBILITY_GLOSSY | LOBE_REFRACTS, vec3(weight), side);
+    huang_importance += weight;
+}

@@ -1,0 +1,50 @@
+// What the models of hair share. In a fibre's frame, Z runs along it and X leans towards the viewer.
+// Their inputs would not fit a `Lobe`, so that only says which closure has them.
+
+#include "closures/fresnel.glsl"
+#include "closures/lobes.glsl"
+
+Closure closure_of(Lobe lobe) { return closure_at(lobe.record, surface.slot); }
+
+mat3 fiber_frame(vec3 along) {
+    along = normalize_or(along, footprint_axes(surface.normal)[0]);
+    vec3 side = cross(along, surface.view);
+    side = length_squared(side) > 1.0e-12 ? normalize(side) : basis_around(along)[0];
+    return mat3(cross(side, along), side, along);
+}
+
+// On a mesh, the fibres run along each triangle's first edge.
+mat3 fiber_frame() { return fiber_frame(surface.is_backfacing ? -surface.edge1 : surface.edge1); }
+
+float fiber_reflectance(float cosine, float eta) {
+    vec2 amplitudes = dielectric_amplitudes(max(cosine, 1.0e-6), eta);
+    return 0.5 * dot(amplitudes, amplitudes);
+}
+
+// The cosine and the sine of the angle by which a direction leans along the fibre.
+vec2 inclination(vec3 direction) { return vec2(length(direction.xy), direction.z); }
+vec3 inclined(float sine, float azimuth) { return vec3(safe_sqrt(1.0 - sine * sine) * vec2(cos(azimuth), sin(azimuth)), sine); }
+
+// The Bessel function I0 over the exponential, after Abramowitz and Stegun 9.8.1 and 9.8.2.
+float scaled_bessel(float x) {
+    if (x < 3.75) {
+        float t = square(x / 3.75);
+        return exp(-x) * (1.0 + t * (3.5156229 + t * (3.0899424 + t * (1.2067492 + t * (0.2659732 + t * (0.0360768 + t * 0.0045813))))));
+    }
+    float t = 3.75 / x;
+    float tail = -0.00157565 + t * (0.00916281 + t * (-0.02057706 + t * (0.02635537 + t * (-0.01647633 + t * 0.00392377))));
+    return inversesqrt(x) * (0.39894228 + t * (0.01328592 + t * (0.00225319 + t * tail)));
+}
+
+// How light spreads about the cone that mirrors the view (d'Eon et al. 2011), as a density of its sine.
+float spread_along(vec2 view, vec2 light, float variance) {
+    vec2 apart = light - vec2(view.x, -view.y);
+    return exp(-0.5 * dot(apart, apart) / variance) * scaled_bessel(view.x * light.x / variance) /
+           (variance * (1.0 - exp(-2.0 / variance)));
+}
+
+// Returns the light's sine (d'Eon et al. 2013).
+float sample_spread_along(vec2 view, float variance, vec2 u) {
+    float depth = -variance * log(mix(exp(-2.0 / variance), 1.0, clamp(u.x, 1.0e-7, 1.0)));
+    return (depth - 1.0) * view.y + safe_sqrt(depth * (2.0 - depth)) * cos(TAU * u.y) * view.x;
+}

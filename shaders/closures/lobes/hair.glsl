@@ -1,0 +1,33 @@
+// Evaluates and samples a lobe of hair. These have no up or down, so directions are the world's.
+
+#include "closures/lobes/chiang.glsl"
+#include "closures/lobes/huang.glsl"
+#include "closures/lobes/streak.glsl"
+
+bool is_chiang(Lobe lobe) { return HAS_CHIANG && has(lobe.flags, LOBE_CHIANG); }
+bool is_huang(Lobe lobe) { return HAS_HUANG && has(lobe.flags, LOBE_HUANG); }
+bool is_streak(Lobe lobe) { return HAS_STREAK && has(lobe.flags, LOBE_STREAK); }
+bool is_fiber(Lobe lobe) { return is_chiang(lobe) || is_huang(lobe) || is_streak(lobe); }
+
+// `is_bounce` is whether a bounce has chosen the direction, and `is_own` whether by this lobe.
+LobeValue evaluate_fiber(Lobe lobe, vec3 direction, bool is_bounce, bool is_own) {
+    if (is_chiang(lobe)) return evaluate_chiang(chiang_fiber(closure_of(lobe)), direction);
+    if (is_streak(lobe)) return evaluate_streak(streak_of(closure_of(lobe)), lobe.normal, direction, is_own);
+    // Only its own walks carry this lobe's part of a bounce.
+    if (!is_huang(lobe) || is_bounce) return NO_VALUE;
+    return LobeValue(evaluate_huang(huang_fiber(closure_of(lobe)), direction), HUANG_PDF);
+}
+
+// Only a walk sets `weight`.
+vec3 sample_fiber(Lobe lobe, vec3 u, out bool transmits, out vec3 weight) {
+    transmits = has(lobe.flags, VISIBILITY_TRANSMISSION);
+    weight = vec3(0);
+    if (is_chiang(lobe)) return sample_chiang(chiang_fiber(closure_of(lobe)), u, transmits);
+    if (is_streak(lobe)) return sample_streak(streak_of(closure_of(lobe)), u.xy);
+    return is_huang(lobe) ? sample_huang(huang_fiber(closure_of(lobe)), u, weight) : vec3(0);
+}
+
+vec3 fiber_albedo(Lobe lobe) {
+    if (is_chiang(lobe)) return chiang_albedo(closure_of(lobe));
+    return is_huang(lobe) ? huang_albedo(closure_of(lobe)) : vec3(1);
+}

@@ -1,0 +1,165 @@
+// The hair of Huang et al. 2022: an elliptic cylinder of rough glass. It has no closed form. One
+// random walk through the cross-section serves both to choose a direction and to estimate the value
+// for a given one. Here X is the ellipse's long axis.
+
+#include "closures/lobes/distributions.glsl"
+#include "closures/lobes/fiber.glsl"
+#include "closures/tables.glsl"
+
+// Walks have no density to tell. Against lights they count as if it were this, as in Cycles.
+const float HUANG_PDF = 1.0;
+
+struct HuangFiber {
+    mat3 to_world;
+    vec3 view;
+    float aspect;    // the short axis over the long one
+    vec2 across;     // where the viewer sees its edge, on the circle that the ellipse is squeezed from
+    float offset;    // where the ray has met it, from -1 to 1. Beyond that, it has missed
+    bool is_near;    // whether it is wider than a pixel. Otherwise all offsets count alike
+    vec2 tilt;       // the cosine and the sine
+    Lobe glass;      // its roughness and its index of refraction
+    vec3 absorption;
+    vec3 gains;      // of the reflection, and of one and of two crossings
+};
+
+HuangFiber huang_fiber(Closure closure) {
+    HuangFiber fiber;
+    fiber.to_world = fiber_frame();
+    float offset = dot(surface.normal, fiber.to_world[1]), aspect = clamp(abs(huang_aspect(closure)), 1.0e-3, 1.0e3);
+    fiber.aspect = min(aspect, 1.0 / aspect);
+    vec3 along = fiber.to_world[2], short_axis = fiber.to_world[0];
+    if (fiber.aspect != 1.0 && is_hair(surface.instance)) {
+        short_axis = normalize_or(cross(along, huang_long_axis(closure)), footprint_axes(along)[0]);
+    }
+    fiber.to_world = mat3(cross(short_axis, along), short_axis, along);
+    fiber.view = surface.view * fiber.to_world;
+    vec2 facing = normalize_or(vec3(fiber.view.xy, 0), vec3(0, 1, 0)).xy;
+    fiber.across = vec2(-facing.y, fiber.aspect * facing.x);
+    float half_width = length(fiber.across);
+    fiber.across /= half_width;
+    fiber.offset = offset / half_width;
+    fiber.is_near = has(surface.path_flags, VISIBILITY_CAMERA) && is_hair(surface.instance) &&
+                    2.0 * half_width * strand_radius(surface) > surface.footprint;
+    fiber.tilt = vec2(cos(huang_tilt(closure)), -sin(huang_tilt(closure)));
+    fiber.glass = new_lobe(LOBE_GGX, vec3(1), vec3(0, 0, 1));
+    fiber.glass.shape = vec2(max(clamp(huang_roughness(closure), 0.001, 1.0), surface_blur));
+    fiber.glass.eta = max(huang_ior(closure), 1.0e-3);
+    fiber.absorption = max(huang_absorption(closure), 0.0);
+    fiber.gains = max(huang_gains(closure), 0.0);
+    return fiber;
+}
+
+float next_random(inout uint state) {
+    state = mix_bits(state + 0x9E3779B9u);
+    return float(state >> 8) / 16777216.0;
+}
+
+uint seed_from(vec3 v) {
+    uvec3 bits = floatBitsToUint(v) + 31u * floatBitsToUint(surface.position);
+    return mix_bits(mix_bits(mix_bits(bits.x, surface.slot), bits.y), bits.z);
+}
+
+// The value of rough glass, with the cosine, in the frame of its surface.
+float through_facets(Lobe glass, float eta, vec3 view, vec3 light, bool refracts) {
+    vec3 sum = view + (refracts ? eta : 1.0) * light;
+    vec3 facet = safe_normalize(sum.z < 0.0 ? -sum : sum);
+    float cos_view = dot(view, facet), cos_light = dot(light, facet) * (refracts ? -1.0 : 1.0);
+    if (cos_view <= 0.0 || cos_light <= 0.0 || (light.z < 0.0) != refracts) return 0.0;
+    float reflected = fiber_reflectance(cos_view, eta);
+    float focus = refracts ? (1.0 - reflected) * cos_view * cos_light * square(eta) / max(length_squared(sum), 1.0e-12)
+                           : 0.25 * reflected;
+    return focus * facet_density(glass, facet) / (view.z * (1.0 + hidden_facets(glass, view) + hidden_facets(glass, light)));
+}
+
+struct HuangWalk {
+    mat4x3 exits;   // where it could have left at its first three surfaces
+    mat4x3 shares;  // of the light that does, and of what is left after them
+    vec3 value;     // towards the light that it was given, without what is left
+};
+
+HuangWalk walk_through(HuangFiber fiber, float offset, vec3 light, float u, inout uint state) {
+    HuangWalk walk = HuangWalk(mat4x3(0), mat4x3(0), vec3(0));
+    vec2 squeeze = vec2(1.0, fiber.aspect);
+    vec2 place = offset * fiber.across + safe_sqrt(1.0 - square(offset)) * vec2(fiber.across.y, -fiber.across.x);
+    vec3 back = fiber.view, carried = vec3(1), crossings = vec3(1);
+    float escapes = 0.0;
+    [[unroll]] for (int way = 0; way < 3; way++) {
+        bool is_inside = way > 0;
+        float eta = is_inside ? 1.0 / fiber.glass.eta : fiber.glass.eta;
+        vec2 outward = normalize(place * squeeze.yx);
+        mat3 scale = basis_around(vec3(outward * fiber.tilt.x, fiber.tilt.y) * (is_inside ? -1.0 : 1.0));
+        vec3 view = back * scale;
+        if (view.z <= 1.0e-6) return walk;
+        // What bounces between facets is made up for.
+        carried /= max(look_up(eta < 1.0 ? TABLE_LEAVING_ALBEDO : TABLE_ENTERING_ALBEDO, roughness_tap(fiber.glass.shape),
+                               cosine_tap(view.z), eta_tap(eta)), 0.01);
+        if (dot(light.xy, outward) > 0.0) {
+            walk.value += fiber.gains[way] * carried * through_facets(fiber.glass, eta, view, light * scale, is_inside);
+        }
+
+        vec3 facet = sample_visible_facet(fiber.glass, view, vec2(is_inside ? next_random(state) : u, next_random(state)));
+        float reflectance = fiber_reflectance(dot(view, facet), eta), seen = 1.0 + hidden_facets(fiber.glass, view);
+        vec3 reflected = reflect(-view, facet), refracted = refract(-view, facet, 1.0 / eta);
+        vec2 shares = vec2(reflected.z > 0.0 ? reflectance * seen / (seen + hidden_facets(fiber.glass, reflected)) : 0.0,
+                           refracted.z < 0.0 ? (1.0 - reflectance) * seen / (seen + hidden_facets(fiber.glass, refracted)) : 0.0);
+        if (is_inside) shares = shares.yx, escapes += 0.5 * (1.0 - reflectance);
+        walk.exits[way] = scale * (is_inside ? refracted : reflected);
+        if (dot(walk.exits[way].xy, outward) > 0.0) walk.shares[way] = fiber.gains[way] * shares.x * carried;
+        carried *= shares.y;
+        if (way == 2) break;
+
+        back = -(scale * (is_inside ? reflected : refracted));
+        if (shares.y == 0.0 || dot(back.xy, outward) <= 1.0e-6) return walk;
+        vec2 heading = back.xy / squeeze;
+        float chord = 2.0 * dot(place, heading) / dot(heading, heading);
+        place -= chord * heading;
+        vec3 crossing = exp(-fiber.absorption * chord);
+        carried *= crossing, crossings *= crossing;
+    }
+    // Later crossings are taken to be like the mean of these two.
+    vec3 crossing = sqrt(crossings);
+    escapes = max(escapes, 1.0e-5);
+    walk.shares[3] = carried * crossing * escapes / max(1.0 - crossing + crossing * escapes, 1.0e-6);
+    return walk;
+}
+
+float variance_of_the_rest(HuangFiber fiber) { return 4.0 * fiber.glass.shape.x; }
+
+vec3 evaluate_huang(HuangFiber fiber, vec3 direction) {
+    vec3 light = direction * fiber.to_world, sum = vec3(0);
+    float rest = spread_along(inclination(fiber.view), inclination(light), variance_of_the_rest(fiber)) / TAU;
+    uint state = seed_from(direction);
+    // A highlight is about as wide as the roughness.
+    int count = fiber.is_near ? 4 : int(clamp(2.5 / fiber.glass.shape.x, 4.0, 32.0));
+    float jitter = next_random(state);
+    for (int i = 0; i < count; i++) {
+        float offset = fiber.is_near ? fiber.offset : 2.0 * (float(i) + jitter) / float(count) - 1.0;
+        HuangWalk walk = walk_through(fiber, offset, light, next_random(state), state);
+        sum += walk.value + rest * walk.shares[3];
+    }
+    return sum / float(count);
+}
+
+vec3 sample_huang(HuangFiber fiber, vec3 u, out vec3 weight) {
+    uint state = seed_from(u);
+    HuangWalk walk = walk_through(fiber, fiber.is_near ? fiber.offset : 2.0 * u.x - 1.0, vec3(0), u.y, state);
+    vec2 along = vec2(next_random(state), next_random(state));
+    float sine = sample_spread_along(inclination(fiber.view), variance_of_the_rest(fiber), along);
+    walk.exits[3] = inclined(sine, TAU * next_random(state));
+    vec4 chances = vec3(1) * walk.shares;
+    float total = dot(chances, vec4(1)), pick = u.z * total;
+    int way = 0;
+    while (way < 3 && pick >= chances[way]) pick -= chances[way++];
+    weight = chances[way] > 1.0e-20 ? walk.shares[way] * (total / chances[way]) : vec3(0);
+    return fiber.to_world * walk.exits[way];
+}
+
+// Of a smooth, round fibre, where the ray has met it.
+vec3 huang_albedo(Closure closure) {
+    HuangFiber fiber = huang_fiber(closure);
+    float cosine = length(fiber.view.xy) * safe_sqrt(1.0 - square(fiber.offset)), eta = fiber.glass.eta;
+    float reflected = fiber_reflectance(cosine, eta);
+    float chord = 2.0 * refracted_cosine(cosine, eta) / max(1.0 - square(fiber.view.z / eta), 1.0e-6);
+    vec3 crossing = exp(-fiber.absorption * chord);
+    return reflected + square(1.0 - reflected) * crossing / max(1.0 - reflected * crossing, 1.0e-6);
+}
