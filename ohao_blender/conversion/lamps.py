@@ -46,7 +46,6 @@ def convert_lamp(source: Any, parent: Any, material: str | None) -> Lamp:
         multiple_importance=light.cycles.use_multiple_importance_sampling,
         max_bounces=light.cycles.max_bounces,
         is_portal=light.type == "AREA" and light.cycles.is_portal,
-        color=source.color[:],
         pass_index=source.pass_index,
         random=name_hash(source.name) / 2**32,
         **inherited(source, parent),

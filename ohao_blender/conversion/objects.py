@@ -68,7 +68,7 @@ def inherited(source: Any, parent: Any) -> dict[str, Any]:
         above = settings.object_visibility(parent)
         visibility = visibility & above | (visibility | above) & Visibility.CATCHER.value
         group = group or parent.lightgroup
-    return {"visibility": visibility, "light_group": group}
+    return {"visibility": visibility, "light_group": group, "color": (parent or source).color[:]}
 
 
 def convert_object(

@@ -18,6 +18,7 @@ from rt_backend.scene import Lamp, Object
 
 from .bulk import key_of, read
 from .changes import Changes
+from .filters import roster, shows
 from .lamps import convert_lamp, place_lamp
 from .layers import Overrides
 from .linking import Linking
@@ -110,7 +111,7 @@ class Population:
 
     def _differs(self, depsgraph: Any, changes: Changes, space: Any) -> bool:
         """Whether objects or instances have come or gone."""
-        if not self._walk or (changes.regrouped and _roster(depsgraph, space) != self._roster):
+        if not self._walk or (changes.regrouped and roster(depsgraph, space) != self._roster):
             return True
         reshaped = changes.reshaped.items()
         if any(each.particle_systems and key not in self._instancing for key, each in reshaped):
@@ -148,7 +149,7 @@ class Population:
 
         def visit(instance: Any) -> list[str]:
             source, parent = instance.object, instance.parent
-            if space and not source.visible_in_viewport_get(space):
+            if space and not shows(space, source, parent):
                 return []
             hair = ParticleHair.of(instance, depsgraph)
             if not instance.show_self and not hair:
@@ -186,7 +187,7 @@ class Population:
         for key, kind in before.items():
             self._hide(key, kind, is_gone=kind.owner in changes.reshaped and key != kind.owner)
         if self._editable:
-            self._roster = _roster(depsgraph, space)
+            self._roster = roster(depsgraph, space)
             self._drop_deleted(depsgraph)
             self._trust_meshes(())
         self._work["walks"] += 1
@@ -310,14 +311,6 @@ class Population:
         return {key for keys in worn for key in keys} | {
             lamp.material for lamp in self.lamps.values() if lamp.material
         }
-
-
-def _roster(depsgraph: Any, space: Any) -> list[int]:
-    if space is None:
-        return list(map(hash, depsgraph.objects))
-    in_layer = depsgraph.view_layer_eval.objects
-    shown = [hash(each) for each in in_layer if each.visible_in_viewport_get(space)]
-    return [len(depsgraph.objects), *shown]
 
 
 def _keys_in(objects: Any) -> set[str]:

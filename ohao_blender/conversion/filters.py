@@ -1,0 +1,36 @@
+"""What a 3D view leaves out: by local view, local collections and types of object."""
+
+from __future__ import annotations
+
+from typing import Any
+
+_TYPES = ("MESH", "CURVES", "POINTCLOUD", "VOLUME", "LIGHT")
+
+
+def _shows_type(space: Any, kind: str) -> bool:
+    name = "surf" if kind == "SURFACE" else kind.lower()
+    return getattr(space, f"show_object_viewport_{name}", True)
+
+
+def shows(space: Any, source: Any, parent: Any) -> bool:
+    """An instance goes by its instancer, `parent`.
+
+    Its own answer is no use: once Python has met the instanced object, it gets that one instead.
+    """
+    if not parent:
+        return source.visible_in_viewport_get(space)
+    if not _shows_type(space, source.type):
+        return False
+    if _shows_type(space, parent.type):
+        return parent.visible_in_viewport_get(space)
+    original = parent.original
+    return original.visible_get() and (not space.local_view or original.local_view_get(space))
+
+
+def roster(depsgraph: Any, space: Any) -> list[int]:
+    """Changes whenever an object comes or goes. `space` is None for a final render."""
+    if space is None:
+        return list(map(hash, depsgraph.objects))
+    in_layer = depsgraph.view_layer_eval.objects
+    shown = [hash(each) for each in in_layer if each.visible_in_viewport_get(space)]
+    return [len(depsgraph.objects), *(_shows_type(space, each) for each in _TYPES), *shown]
