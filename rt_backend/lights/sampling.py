@@ -9,7 +9,7 @@ from ..geometry.instances import Instances
 from ..geometry.meshes import Meshes
 from ..materials import WORLD, Materials, Use
 from ..scene import Lamp, Object, Scene
-from ..structs import EMITTER, NONE, LightKind
+from ..structs import EMITTER, NONE, WORLD_MATERIAL, LightKind, MaterialFlag
 from .lamps import lamp_leaves, lamp_objects, lamp_rows
 from .linking import LinkTable
 from .tree import build_tree
@@ -56,13 +56,17 @@ class Lights:
         objects = list(instances.objects.values()) if self._has_links else []
         glowing = glowing_instances(instances, materials)
         glowing_meshes = set(instances.table["mesh"][glowing].tolist())
+        emitting = np.flatnonzero(materials["flags"] & MaterialFlag.EMITS.value)
+        emitting = emitting[emitting != WORLD_MATERIAL]
         state = (
             lamps,
             self._has_links and [(each.light_links, each.shadow_links) for each in objects],
             [each.source for each in self._meshes.resident.values() if each.row in glowing_meshes],
-            [each.tobytes() for each in (glowing, instances.table[glowing], instances.slots)],
+            [each.tobytes() for each in (glowing, instances.table[glowing])],
+            len(glowing) and instances.slots.tobytes(),
             instances.is_moving[glowing].any() and instances.outline_of_motion(glowing).tobytes(),
-            [materials[name].tobytes() for name in ("emission", "flags")],
+            [each.tobytes() for each in (emitting, materials["emission"][emitting])],
+            materials["flags"][emitting].tobytes(),
         )
         if state != self._state:
             self._build(lamps, objects)

@@ -24,12 +24,12 @@ class TriangleLights:
 
 
 def glowing_instances(instances: Instances, materials: np.ndarray) -> np.ndarray:
-    """The rows of those that have a sampled emitter in any slot. As in Cycles, hair and points are
-    only ever found by chance."""
+    """The rows of those that are shown and have a sampled emitter in any slot. As in Cycles,
+    hair and points are only ever found by chance."""
     table = instances.table
     before = np.cumsum([0, *(materials["flags"][instances.slots] & (_FRONT | _BACK) > 0)])
     rows = np.flatnonzero(before[table["last_slot"] + 1] > before[table["first_slot"]])
-    return rows[~instances.has_strands(rows)]
+    return rows[~instances.has_strands(rows) & (table["visibility"][rows] > 0)]
 
 
 def _leaves(rows: np.ndarray, corners: np.ndarray, materials: np.ndarray) -> np.ndarray:
@@ -43,8 +43,7 @@ def _leaves(rows: np.ndarray, corners: np.ndarray, materials: np.ndarray) -> np.
     facing = rows["handedness"][:, None] * np.where(sides == _BACK, -1, 1)
     leaves = LIGHT_NODE.zeros(areas.size).reshape(areas.shape)
     leaves["low"], leaves["high"] = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-    shown = areas * (rows["visibility"][:, None] > 0)
-    leaves["power"] = shown[..., None] * np.abs(materials["emission"])
+    leaves["power"] = areas[..., None] * np.abs(materials["emission"])
     leaves["axis"] = normals * (facing / (2 * areas).clip(1e-300))[..., None]
     leaves["axis"][areas == 0] = 0, 0, 1
     leaves["cos_spread"] = 1
