@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .denoising import Denoiser, guide_passes
 from .keeper import Keeper
 from .scene import Film, Scene
 
@@ -21,8 +22,10 @@ MOST_PREVIEW_PIXELS = 960 * 540
 _LEAST_PIXELS = 64 * 36
 # How many seconds a preview or a batch may take, and a first guess at a preview's pixels.
 _GPU_PACE, _CPU_PACE = (0.012, 480 * 270), (0.1, 128 * 72)
+_DENOISED_PREVIEW_SECONDS = 0.04  # or a denoiser on the CPU would leave hardly any pixels
 _REST_SECONDS = 0.15  # without a change for this long, the user has let go
 _SLOWEST_REFRESH_SECONDS = 1.0
+_SAMPLING_PER_PICTURE = 2  # at least this many times as long as it took to fetch and denoise
 _STEP = 4  # each stage of refinement has at most this many times the last one's resolution
 
 
@@ -59,12 +62,18 @@ def coarser(film: Film, divider: int) -> Film:
     return replace(film, width=width, height=height, border=border)
 
 
+def _is_denoised(scene: Scene, samples: int) -> bool:
+    start = min(scene.denoising.start_sample, scene.sampling.samples)
+    return scene.denoising.enabled and samples >= start
+
+
 class LiveRender:
     """No method waits for the device. After an error, the next scene starts on a fresh one."""
 
     def __init__(self, device: str, route: str) -> None:
         self.keeper = Keeper(device, route, editable=True)
         self.status = LiveStatus()
+        self._denoiser = Denoiser()
         self._scene: Scene | None = None
         self._is_stopped = False
         self._changed = threading.Condition()
@@ -103,11 +112,14 @@ class LiveRender:
                 except Exception as error:
                     self.status = LiveStatus(is_loading=False, finished=scene, error=error)
         finally:
+            self._denoiser.close()
             self.keeper.close()
 
     def _render(self, renderer: Renderer, scene: Scene) -> None:
         """Returns when the picture is finished or another is wanted."""
         self.status = replace(self.status, is_loading=True, finished=None, error=None)
+        if not scene.denoising.enabled:
+            self._denoiser.close()
         for _ in self._stages(renderer, scene):
             if self._next_scene() is not scene:
                 return
@@ -132,11 +144,13 @@ class LiveRender:
     ) -> Iterator[None]:
         """Its first sample is always shown, or a view that keeps moving would show nothing."""
         film = self._load(renderer, scene, divider, scene.sampling.samples)
+        if _is_denoised(scene, 1):
+            budget = max(budget, _DENOISED_PREVIEW_SECONDS)
         start, shown = time.perf_counter(), 0
         for progress in renderer.run(pass_seconds=0):
             if progress.samples == shown:
                 continue
-            self._publish(renderer, scene, shown := progress.samples)
+            self._publish(renderer, scene, shown := progress.samples, at_any_cost=True)
             seconds = time.perf_counter() - start
             if shown == 1:
                 affordable = math.sqrt(self._preview_pixels * film.pixel_count * budget / seconds)
@@ -153,17 +167,40 @@ class LiveRender:
         for progress in renderer.run(pass_seconds=2 * budget, batch_seconds=budget):
             yield
             if progress.fraction == 1 or (progress.samples > shown and progress.seconds > due):
-                self._publish(renderer, scene, shown := progress.samples)
-                due = progress.seconds + min(progress.seconds / 2, _SLOWEST_REFRESH_SECONDS)
+                start = time.perf_counter()
+                while not self._publish(renderer, scene, shown := progress.samples):
+                    yield  # it goes on if that was only a pause
+                cost = time.perf_counter() - start
+                rest = min(progress.seconds / 2, _SLOWEST_REFRESH_SECONDS)
+                due = progress.seconds + cost + max(rest, _SAMPLING_PER_PICTURE * cost)
 
     def _load(self, renderer: Renderer, scene: Scene, divider: int, samples: int) -> Film:
         film, sampling = coarser(scene.film, divider), replace(scene.sampling, samples=samples)
         renderer.update(replace(scene, film=film, sampling=sampling))
-        self.status = replace(self.status, is_loading=False, warnings=tuple(renderer.warnings))
+        self.status = replace(self.status, is_loading=False, warnings=self._warnings(renderer))
         return film
 
-    def _publish(self, renderer: Renderer, scene: Scene, samples: int) -> None:
-        """Every picture that is shown comes through here."""
+    def _warnings(self, renderer: Renderer) -> tuple[str, ...]:
         assert renderer.scene
-        frame = Frame(scene, renderer.scene.film, renderer.picture(), samples)
-        self.status = replace(self.status, frame=frame)
+        failure = self._denoiser.warning if renderer.scene.denoising.enabled else ""
+        return tuple(filter(None, [*renderer.warnings, failure]))
+
+    def _publish(
+        self, renderer: Renderer, scene: Scene, samples: int, *, at_any_cost: bool = False
+    ) -> bool:
+        """Every picture that is shown comes through here. False if an edit cut that short."""
+
+        def is_unwanted() -> bool:
+            return not at_any_cost and (self._is_stopped or self._scene is not scene)
+
+        assert renderer.scene
+        picture, settings, warnings = renderer.picture(), scene.denoising, self.status.warnings
+        if _is_denoised(scene, samples):
+            guides = renderer.passes(guide_passes(settings))
+            noisy, picture = picture, self._denoiser.denoise(picture, guides, settings, is_unwanted)
+            if picture is noisy and not self._denoiser.warning:
+                return False
+            warnings = self._warnings(renderer)
+        frame = Frame(scene, renderer.scene.film, picture, samples)
+        self.status = replace(self.status, frame=frame, warnings=warnings)
+        return True

@@ -4,6 +4,7 @@ import time
 from types import SimpleNamespace
 
 import bpy
+from mathutils import Matrix
 
 from ohao_blender.engine.viewport import Viewport
 
@@ -22,13 +23,25 @@ class _Engine:
         self.caption = info
 
 
+def _view_from(camera, width, height):
+    """Blender works out a real view's matrices only as it draws."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    return SimpleNamespace(
+        view_matrix=camera.matrix_world.inverted(),
+        window_matrix=camera.calc_matrix_camera(depsgraph, x=width, y=height),
+        view_perspective="PERSP",
+        is_perspective=True,
+        pause_render=False,
+    )
+
+
 class Window:
     """Calls a viewport as Blender would: after each update of the depsgraph, and to draw."""
 
     def __init__(self, width, height, screen="Layout", clock=time.perf_counter):
         self.area = next(a for a in bpy.data.screens[screen].areas if a.type == "VIEW_3D")
         self.space = self.area.spaces.active
-        self.view = self.space.region_3d
+        self.view = _view_from(bpy.context.scene.camera, width, height)
         self.region = SimpleNamespace(width=width, height=height)
         self.context = SimpleNamespace(
             space_data=self.space,
@@ -54,6 +67,9 @@ class Window:
         """As after a change to the view's own settings."""
         self.viewport.update(self.context, bpy.context.evaluated_depsgraph_get())
 
+    def orbit(self, angle):
+        self.view.view_matrix @= Matrix.Rotation(angle, 4, "Z")
+
     def draw(self):
         self.viewport.draw(self.context, bpy.context.evaluated_depsgraph_get())
 
@@ -69,6 +85,7 @@ class Window:
 
     def finish(self):
         """The status once the view has all its samples."""
+        bpy.context.view_layer.update()
         while self.viewport.converter.backlog:
             self.update()
         self.follow()
