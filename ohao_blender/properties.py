@@ -14,6 +14,8 @@ class ObjectSettings(bpy.types.PropertyGroup):
             ("ALPHA", "Alpha", "Always test alpha", 2),
         ],
         override={"LIBRARY_OVERRIDABLE"},
+        # Blender would not tell a viewport or Persistent Data of a script's change.
+        update=lambda settings, _context: settings.id_data.update_tag(),
     )
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+import time
 import traceback
 from pathlib import Path
 
@@ -111,6 +112,7 @@ def select(name):
 
 def final_render():
     bpy.context.scene.cycles.seed += 1  # so that the viewport is at work too
+    bpy.context.scene.update_tag()
     done = []
     bpy.app.handlers.render_complete.append(lambda *_: done.append(True))
     yield from press("F12")
@@ -118,6 +120,16 @@ def final_render():
         yield
     yield from look("after_f12")
     bpy.data.images["Render Result"].save_render(str(FOLDER / "f12.png"))
+
+    bpy.context.scene.cycles.samples = 1 << 20
+    bpy.context.scene.cycles.use_adaptive_sampling = False
+    bpy.app.handlers.render_cancel.append(lambda *_: seen.update(cancelled=time.monotonic()))
+    yield from press("F12")
+    yield from screen.redraws(16)
+    seen["escaped"] = time.monotonic()
+    yield from press("ESC")
+    while "cancelled" not in seen:
+        yield
 
 
 def switches():
@@ -191,7 +203,7 @@ def portrait():
     """The manual's screenshot."""
     scene, lantern = bpy.context.scene, "Lantern"
     scene.view_settings.view_transform = "AgX"
-    scene.render.preview_pixel_size, scene.cycles.preview_samples = "1", 32
+    scene.render.preview_pixel_size, scene.cycles.preview_samples = "1", 24
     socket(lantern, "Emission Color").default_value = 2, 4, 9, 1
     bpy.data.objects[lantern].data.shade_smooth()
     shading().use_scene_world_render, shading().studiolight_intensity = False, 0.6

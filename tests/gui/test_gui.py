@@ -104,6 +104,28 @@ def test_f12_rendered_meanwhile(folder):
     assert hue(pixels[24, 18].astype(int)) == "R"
 
 
+def test_esc_stops_a_render_of_a_million_samples(seen):
+    assert seen["cancelled"] > seen["escaped"]
+
+
+def render_in_background(folder, name, *variables):
+    """As a render farm would, with the extension that the session installed."""
+    blender = ["blender", "--background", "--addons", "bl_ext.user_default.ohao"]
+    job = ["/tmp/other.blend", "--engine", "OHAO", "--render-output", f"/tmp/{name}#", "-f", "1"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    process = desktop.start(folder, "env", *variables, *blender, *job, **pipes)
+    log, _ = process.communicate(timeout=_PATIENCE_SECONDS)
+    return process.returncode, log, (folder / f"{name}1.png").exists()
+
+
+def test_a_background_render_without_a_driver_fails_and_writes_nothing(folder):
+    status, log, is_written = render_in_background(folder, "failed", "VK_DRIVER_FILES=/tmp/none")
+    assert status and not is_written
+    assert "Vulkan driver" in log and "Traceback" not in log
+    status, log, is_written = render_in_background(folder, "rendered")
+    assert is_written and not status and "Sample 4/4" in log
+
+
 def test_colour_management_applies(seen):
     assert is_lantern(seen["exposed"]["lantern"], 162)
 
