@@ -1,0 +1,146 @@
+"""What converting a scene costs, beside all that Cycles spends on a render of almost no pixels.
+
+    python tests/parity/benchmarks.py FOLDER scan forest city
+    python benchmarks/conversion.py FOLDER/*.blend
+    python benchmarks/conversion.py --scaling
+
+Each figure comes from a fresh process, and is the least of its repeats. Memory is how far the
+process's peak rose above what it held with the file open, which only Linux can tell.
+"""
+
+import argparse
+import multiprocessing
+import re
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{self.wall:6.2f} s wall {self.cpu:6.2f} s CPU {self.megabytes:6.0f} MB"
+
+    def over(self, other):
+        return "{:6.2f} x wall {:6.2f} x CPU {:6.2f} x".format(
+            *(ours / max(theirs, 1e-3) for ours, theirs in zip(self, other, strict=True))
+        )
+
+
+def megabytes(field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def cost_of(work):
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+    held, wall, cpu = megabytes("VmRSS"), time.perf_counter(), time.process_time()
+    work()
+    return Cost(time.perf_counter() - wall, time.process_time() - cpu, megabytes("VmHWM") - held)
+
+
+def convert(prepare, argument):
+    import bpy
+
+    import ohao_blender
+
+    prepare(argument)
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    return cost_of(lambda: ohao_blender.convert(depsgraph))
+
+
+def render_with_cycles(prepare, argument):
+    import bpy
+
+    prepare(argument)
+    bpy.context.evaluated_depsgraph_get()
+    scene = bpy.context.scene
+    scene.render.engine, scene.render.resolution_percentage = "CYCLES", 3
+    scene.cycles.device, scene.cycles.samples, scene.cycles.use_denoising = "CPU", 1, False
+    return cost_of(bpy.ops.render.render)
+
+
+def open_file(path):
+    import bpy
+
+    bpy.ops.wm.open_mainfile(filepath=str(path.resolve()))
+
+
+def empty_stage():
+    import bpy
+
+    from tests.blender import kit
+
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    kit.camera()
+    return kit
+
+
+def triangles(count):
+    kit = empty_stage()
+
+    def grid(node, _geometry):
+        return node("MeshGrid", {"Vertices X": 1001, "Vertices Y": count // 2000 + 1})[0]
+
+    kit.geometry_nodes(kit.shape("plane"), grid)
+
+
+def instances(count):
+    kit = empty_stage()
+
+    def scatter(node, cube):
+        return node("InstanceOnPoints", {0: node("Points", {0: count})[0], "Instance": cube})[0]
+
+    kit.geometry_nodes(kit.shape("cube"), scatter)
+
+
+def objects(count):
+    kit = empty_stage()
+    cube = kit.mesh("cube", (0.5, 0.5, 0.5))
+    for index in range(count):
+        kit.place(cube, (index, 0, 0), name=f"Cube {index}")
+
+
+SMALL_COUNTS = {triangles: 1_000_000, instances: 100_000, objects: 2_000}
+
+
+def measure(repeats, *call):
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as processes:
+        costs = [processes.submit(*call).result() for _ in range(repeats)]
+    return Cost(*map(min, zip(*costs, strict=True)))
+
+
+def compare(name, repeats, **calls):
+    first, second = (measure(repeats, *call) for call in calls.values())
+    for label, text in zip([*calls, "ratio"], [first, second, second.over(first)], strict=True):
+        print(f"{name:10} {label:>10} {text}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("files", type=Path, nargs="*", metavar="BLEND")
+    parser.add_argument("--scaling", action="store_true", help="compare scenes with ten times more")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    for path in arguments.files:
+        calls = {
+            "Cycles": (render_with_cycles, open_file, path),
+            "OHAO": (convert, open_file, path),
+        }
+        compare(path.stem, arguments.repeats, **calls)
+    for build, count in SMALL_COUNTS.items() if arguments.scaling else ():
+        calls = {f"{each:,}": (convert, build, each) for each in (count, 10 * count)}
+        compare(build.__name__, arguments.repeats, **calls)
+
+
+if __name__ == "__main__":
+    main()
