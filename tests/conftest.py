@@ -15,11 +15,13 @@ def pytest_addoption(parser):
     parser.addoption("--parity", action="store_true", help="add every parity scene and slow test")
     parser.addoption("--packages", action="store_true", help="add the zips and the wheel")
     parser.addoption("--gui", action="store_true", help="add a session in a real Blender window")
+    parser.addoption("--soak", action="store_true", help="add 500 renders that look for leaks")
 
 
 def pytest_collection_modifyitems(config, items):
     option = config.option
-    asked = {"slow": option.parity, "packages": option.packages, "gui": option.gui}
+    asked = {name: getattr(option, name) for name in ("packages", "gui", "soak")}
+    asked["slow"] = option.parity
     left = [item for item in items if not all(asked.get(m.name, True) for m in item.iter_markers())]
     config.hook.pytest_deselected(items=left)
     items[:] = [item for item in items if item not in left]
