@@ -4,6 +4,9 @@ from collections import Counter
 from dataclasses import replace
 
 import bpy
+
+# isort: split
+import bmesh
 import numpy as np
 import pytest
 
@@ -116,6 +119,22 @@ def test_deforming_refits_and_new_topology_rebuilds(window):
     }
     rebuilt = work_for(window, lambda: kit.modify(cone, "SUBSURF"))
     assert rebuilt == read | {"mesh_uploads": 1, "blas_builds": 1}
+
+
+@pytest.mark.parametrize("modifier", [None, "DISPLACE", "MIRROR"])
+def test_edit_mode_shows_what_leaving_it_will(window, modifier):
+    monkey = bpy.context.view_layer.objects.active = bpy.data.objects["Prop monkey"]
+    if modifier:
+        kit.modify(monkey, modifier, show_in_editmode=True)
+    before = window.finish().frame.picture
+    bpy.ops.object.mode_set(mode="EDIT")
+    mesh = bmesh.from_edit_mesh(monkey.data)
+    bmesh.ops.translate(mesh, verts=mesh.verts, vec=(0.3, 0, 0.5))
+    bmesh.update_edit_mesh(monkey.data)
+    editing = window.finish().frame.picture
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert not np.allclose(editing, before)
+    np.testing.assert_allclose(editing, window.finish().frame.picture, atol=1e-3)
 
 
 def test_instances_follow_their_instancer_and_the_view_s_filters(window):

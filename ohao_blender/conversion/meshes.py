@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -48,6 +50,20 @@ def convert_mesh(data: Any) -> Mesh | None:
     return _with_corners(mesh, data)
 
 
+@contextmanager
+def _readable(source: Any) -> Iterator[Any]:
+    """The object, or a stand-in for it in Edit Mode, where its mesh's attributes are empty."""
+    if source.type != "MESH" or not source.data.is_editmode:
+        yield source
+        return
+    try:
+        yield SimpleNamespace(
+            type="MESH", data=source.to_mesh(), vertex_groups=source.vertex_groups
+        )
+    finally:
+        source.to_mesh_clear()
+
+
 def convert_geometry(source: Any, style: HairStyle) -> Mesh | None:
     """Of an object, or of its `ParticleHair`. None if there is nothing to see."""
     if source.type == "PARTICLE_HAIR":
@@ -56,10 +72,8 @@ def convert_geometry(source: Any, style: HairStyle) -> Mesh | None:
         return convert_curves(source, style)
     if source.type == "POINTCLOUD":
         return convert_points(source)
-    if source.data.is_editmode:
-        source.to_mesh()  # which fills the evaluated mesh's arrays from the one being edited
-        source.to_mesh_clear()
-    return convert_mesh(source.data)
+    with _readable(source) as readable:
+        return convert_mesh(readable.data)
 
 
 def _attribute(source: Any, mesh: Mesh, key: str) -> Attribute | None:
@@ -70,7 +84,8 @@ def _attribute(source: Any, mesh: Mesh, key: str) -> Attribute | None:
 
 def with_attributes(mesh: Mesh, source: Any, keys: Iterable[str]) -> Mesh:
     """`source` is an object that shows the mesh."""
-    found = {key: each for key in sorted(keys) if (each := _attribute(source, mesh, key))}
-    if not found:
-        return mesh
-    return _with_corners(replace(mesh, attributes=mesh.attributes | found), source.data)
+    with _readable(source) as readable:
+        found = {key: each for key in sorted(keys) if (each := _attribute(readable, mesh, key))}
+        if not found:
+            return mesh
+        return _with_corners(replace(mesh, attributes=mesh.attributes | found), readable.data)
