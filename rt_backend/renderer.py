@@ -19,6 +19,7 @@ from .film.plan import Plan, has_catchers
 from .geometry.displacement import Displacer
 from .geometry.instances import Instances
 from .geometry.meshes import Meshes
+from .geometry.moves import moved_objects
 from .geometry.object_attributes import ObjectAttributes
 from .geometry.placement import Placement
 from .gpu.device import Device
@@ -101,6 +102,7 @@ class Renderer:
     def load(self, scene: Scene) -> None:
         """The part of `update` that does not depend on the film's size."""
         is_edited = self.scene is None or not scene.has_contents_of(self.scene)
+        is_edited = is_edited and not self._move_objects(scene)
         if is_edited:
             self._has_catchers = has_catchers(scene)
         self._plan = Plan(scene, self._has_catchers)
@@ -124,6 +126,15 @@ class Renderer:
     def _reserve_paths(self, paths: int, film_size: int) -> None:
         memory = fitting.memory_for_paths(self.context.device.budget, film_size)
         self.wavefront.reserve(paths, self.materials.register_count, memory)
+
+    def _move_objects(self, scene: Scene) -> bool:
+        """Returns whether that was all there was to do."""
+        if self.scene is None or self.context.has_motion or self.materials.displace:
+            return False
+        if moved := moved_objects(self.scene, scene, self.instances.objects):
+            self.route.update_instances(self.instances.move(moved), meshes_changed=False)
+            self.lights.update_emitters(scene)
+        return bool(moved)
 
     def _update_contents(self, scene: Scene) -> None:
         context, materials = self.context, self.materials

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -78,6 +79,15 @@ class Instances:
         if not same_layout:
             frame["instances"] = self._table.write(self.table)
             return None
+        return self._patch(changed)
+
+    def move(self, moved: Mapping[str, Object]) -> np.ndarray:
+        """For objects that differ only in their transforms. Returns the rows that changed."""
+        self.objects.update(moved)
+        found = compress(enumerate(self.objects.values()), map(moved.__contains__, self.objects))
+        return self._patch(self._fill(dict(found)))
+
+    def _patch(self, changed: np.ndarray) -> np.ndarray:
         self._context.stream.upload_rows(self._table.span, self.table, changed)
         self._context.work["instance_patches"] += len(changed)
         return changed
