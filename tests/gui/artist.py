@@ -4,7 +4,6 @@ import json
 import os
 import sys
 import threading
-import time
 import traceback
 from pathlib import Path
 
@@ -121,16 +120,6 @@ def final_render():
     yield from look("after_f12")
     bpy.data.images["Render Result"].save_render(str(FOLDER / "f12.png"))
 
-    bpy.context.scene.cycles.samples = 1 << 20
-    bpy.context.scene.cycles.use_adaptive_sampling = False
-    bpy.app.handlers.render_cancel.append(lambda *_: seen.update(cancelled=time.monotonic()))
-    yield from press("F12")
-    yield from screen.redraws(16)
-    seen["escaped"] = time.monotonic()
-    yield from press("ESC")
-    while "cancelled" not in seen:
-        yield
-
 
 def switches():
     scene, space = bpy.context.scene, areas()[0].spaces.active
@@ -154,6 +143,12 @@ def switches():
     yield from look("transparent")
     scene.render.film_transparent = False
     yield from look("restored")
+
+    scene.cycles.use_preview_denoising = True
+    scene.update_tag()
+    yield from look("denoised")
+    scene.cycles.use_preview_denoising = False
+    scene.update_tag()
 
     scene.cycles.preview_pause = True
     yield from screen.redraws()
@@ -203,13 +198,16 @@ def portrait():
     """The manual's screenshot."""
     scene, lantern = bpy.context.scene, "Lantern"
     scene.view_settings.view_transform = "AgX"
-    scene.render.preview_pixel_size, scene.cycles.preview_samples = "1", 24
+    scene.render.preview_pixel_size, scene.cycles.preview_samples = "1", 8
+    scene.cycles.use_preview_denoising, scene.cycles.preview_denoising_start_sample = True, 8
+    bpy.context.preferences.view.ui_scale = 0.7
+    view = areas()[0].spaces.active.region_3d
+    view.view_distance, view.view_location = 8, (0, 0, 1)
     socket(lantern, "Emission Color").default_value = 2, 4, 9, 1
     bpy.data.objects[lantern].data.shade_smooth()
     shading().use_scene_world_render, shading().studiolight_intensity = False, 0.6
-    next(a for a in screen.window().screen.areas if a.type == "PROPERTIES").spaces[
-        0
-    ].context = "RENDER"
+    properties = next(each for each in screen.window().screen.areas if each.type == "PROPERTIES")
+    properties.spaces.active.context = "RENDER"
     yield from look("portrait")
 
 

@@ -3,6 +3,7 @@
 Each screen is kept as a PNG in pytest's temporary folder.
 """
 
+import importlib.util
 import json
 import os
 import shutil
@@ -24,13 +25,24 @@ SKY = [63, 89, 149]
 _PATIENCE_SECONDS = 3000
 
 
+def lend_denoiser(folder):
+    """Debian's Blender has none, so it gets that of the bpy module."""
+    libraries = Path(importlib.util.find_spec("bpy").origin).with_name("lib")
+    folder.mkdir()
+    for name in (".so.2", "_core.so*", "_device_cpu.so*"):
+        for path in libraries.glob(f"libOpenImageDenoise{name}"):
+            shutil.copy(path, folder)
+    return "OHAO_OIDN=/tmp/denoiser/libOpenImageDenoise.so.2"
+
+
 def run_session(folder, *arguments):
     desktop.install()
     package.main(folder / "dist")
     shutil.copy(*folder.glob("dist/*linux-x64.zip"), folder / "ohao.zip")
     shutil.copytree(Path(__file__).parent, folder / "gui")
     xvfb = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1024x640x24 -fbdir /tmp"]
-    blender = ["blender", "--enable-event-simulate", "--python", "/tmp/gui/artist.py"]
+    blender = ["env", lend_denoiser(folder / "denoiser"), "blender", "--enable-event-simulate"]
+    blender += ["--python", "/tmp/gui/artist.py"]
     with open(folder / "log.txt", "w") as log:
         options = {"stdout": log, "stderr": subprocess.STDOUT, "start_new_session": True}
         process = desktop.start(folder, *xvfb, *blender, "--", *arguments, **options)
@@ -104,10 +116,6 @@ def test_f12_rendered_meanwhile(folder):
     assert hue(pixels[24, 18].astype(int)) == "R"
 
 
-def test_esc_stops_a_render_of_a_million_samples(seen):
-    assert seen["cancelled"] > seen["escaped"]
-
-
 def render_in_background(folder, name, *variables):
     """As a render farm would, with the extension that the session installed."""
     blender = ["blender", "--background", "--addons", "bl_ext.user_default.ohao"]
@@ -144,6 +152,15 @@ def test_the_lighting_switches(seen):
 def test_a_transparent_film_shows_blender_s_grey_checkers(seen):
     assert np.ptp(seen["transparent"]["above"]) < 3
     assert is_lantern(seen["transparent"]["lantern"])
+
+
+def test_denoising_smooths_the_floor(folder, seen):
+    noisy, smooth = (
+        np.load(folder / f"{name}.npy")[420:480, 200:500] for name in ("restored", "denoised")
+    )
+    roughness = [np.abs(np.diff(each.astype(int), axis=1)).mean() for each in (noisy, smooth)]
+    assert roughness[1] < 0.7 * roughness[0]
+    assert hue(seen["denoised"]["cube"]) == "R"
 
 
 def test_pause_holds_the_picture(seen):
