@@ -25,6 +25,8 @@ _CONSTANTS = (
     "NOISE_TILE",
     "TOP_KEYS",
     "SHUTTER_STEPS",
+    "BRICK",
+    "WORLD_REACH",
 )
 _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
 

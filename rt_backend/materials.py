@@ -15,6 +15,7 @@ from .graph.compiler import Program, Target, compile_material
 from .graph.emit import Code, closure_dispatch
 from .graph.expr import Resource
 from .graph.tree import Tree
+from .graph.volumes import Volume
 from .numbering import Numbering
 from .scene import Material, Scene
 from .structs import MATERIAL, NONE, WORLD_MATERIAL, MaterialFlag
@@ -73,6 +74,9 @@ class Materials:
         self._context, self._editable = context, editable
         self.sources: dict[Use, Material] = {}
         self.programs: dict[Use, Program] = {}
+        self.volumes: dict[Use, Volume] = {}
+        self.volume_values: dict[Use, int] = {}
+        """Where their words start."""
         self.rows = Numbering()
         self.table = MATERIAL.zeros(0)
         self._places: dict[str, Place] = {}
@@ -85,6 +89,7 @@ class Materials:
         for use in self.sources.keys() - sources.keys():
             self.rows.release(use)
         self.sources, self.programs = sources, _programs_of(sources, scene, self._editable)
+        self.volumes = {use: each.volume for use, each in self.programs.items() if each.volume}
         graphs = {each.code.kernel for each in self.programs.values() if each.code.kernel}
         self._places = place_graphs(graphs, self._editable)
 
@@ -161,6 +166,11 @@ class Materials:
             row["pass_index"] = self.sources[use].pass_index
             values.append(words)
             start += len(words)
+        self.volume_values = {}
+        for use, volume in self.volumes.items():
+            self.volume_values[use] = start
+            values.append(self.words(volume.code))
+            start += len(values[-1])
         self._context.frame["materials"] = self._table.patch(self.table)
         self._context.frame["values"] = self._values.patch(np.concatenate(values))
 

@@ -32,6 +32,7 @@ from .scene import Film, Sampling, Scene
 from .schedule import Pacer, Progress
 from .structs import SETTINGS
 from .textures import Textures
+from .volumes.media import Media
 from .wavefront import Batch, Wavefront, compile_stages
 
 _MOST_BOUNCES = 1022  # counters have ten bits
@@ -62,6 +63,7 @@ class Renderer:
             self._displacer = Displacer(context, self.materials, self.meshes.attribute_ids)
             self.route = open_route(context, self.meshes, self.instances, editable)
             self.lights = Lights(context, self.meshes, self.instances, self.materials)
+            self._media = Media(context, self.meshes, self.instances, self.materials)
             self.wavefront = Wavefront(context)
             self._camera = CameraBuffers(context)
             self._film = FilmBuffers(context)
@@ -144,10 +146,17 @@ class Renderer:
         context.has_motion, context.record = scene.blurs_geometry, self._plan.record
         context.strand_shapes = scene.strand_shapes
         materials.compile(scene)
-        lighting = self.lights.defines(scene)
+        lighting = self.lights.defines(scene) | self._media.defines
+        tracing = self.trace_defines | self._media.defines
         # Kernels compile on other threads while this one uploads and builds.
         self.stages = compile_stages(
-            context, self.route, materials, self.editable, self.trace_defines, lighting
+            context,
+            self.route,
+            materials,
+            self.editable,
+            tracing,
+            lighting,
+            self._media.stages(scene, lighting),
         )
         self.textures.update(
             {key: scene.images[key] for key in materials.needs("image") & scene.images.keys()}
@@ -166,6 +175,7 @@ class Renderer:
         if scene.film.passes.mattes:
             self._matte_ids.update(self.instances.objects.values(), materials)
 
+        self._media.update(scene)
         self.lights.update_emitters(scene)
         self.wavefront.use(self.stages)
         self.lights.world.update(scene, self._render_world)

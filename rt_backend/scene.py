@@ -57,6 +57,35 @@ class Strands:
 
 
 @dataclass(frozen=True, eq=False)
+class Grid:
+    """Voxels, in bricks of 8 a side. A brick also has the first values of those after it."""
+
+    to_object: np.ndarray
+    """Float32, (3, 4). Values lie at whole coordinates."""
+    bricks: np.ndarray
+    """Uint32 rows of `values`, (x, y, z). NONE stands for a brick of background."""
+    values: np.ndarray
+    """Float16 or float32, (bricks, 9, 9, 9, 1 or 3)."""
+    background: tuple[float, ...]
+    extent: tuple[int, int, int]
+    """Where the values have faded to the background, as they have at 0."""
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    """What a volume finds inside a mesh."""
+
+    grids: dict[str, Grid]
+    """By the keys of attributes."""
+    in_object_space: bool = False
+    """Whether an instance that is scaled up gets thinner, and so looks the same."""
+    velocity: str = ""
+    """The grid that motion blur moves the others by."""
+    drift: tuple[float, float] = (0.0, 0.0)
+    """For how long it has moved them as the shutter opens, and as it closes."""
+
+
+@dataclass(frozen=True, eq=False)
 class Mesh:
     positions: np.ndarray
     """Float32, (vertices, 3)."""
@@ -71,6 +100,7 @@ class Mesh:
     attributes: dict[str, Attribute] = field(default_factory=dict)
     motion: Deformation | None = None
     strands: Strands | None = None
+    voxels: Voxels | None = None
 
     @property
     def face_count(self) -> int:
@@ -151,6 +181,7 @@ class Material:
     bump_correction: bool = True
     pass_index: int = 0
     displacement_method: Literal["BUMP", "DISPLACEMENT", "BOTH"] = "BUMP"
+    cubic_voxels: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -343,6 +374,7 @@ class Sampling:
     diffuse_bounces: int = 4
     glossy_bounces: int = 4
     transmission_bounces: int = 12
+    volume_bounces: int = 0
     transparent_bounces: int = 8
     min_bounces: int = 0
     min_transparent_bounces: int = 0

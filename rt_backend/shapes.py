@@ -29,6 +29,12 @@ def ball(cells: int) -> Mesh:
     return Mesh(positions, flat.triangles, normals=normals, attributes=flat.attributes)
 
 
+def box(low: Sequence[float] = (-1, -1, -1), high: Sequence[float] = (1, 1, 1)) -> Mesh:
+    corners = np.where(np.array(list(np.ndindex(2, 2, 2))), high, low).astype(np.float32)
+    faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    return Mesh(corners, np.array(faces, np.uint32)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
 def placed(at: Sequence[float] = (0, 0, 0), scale: float | Sequence[float] = 1) -> np.ndarray:
     """The transforms of one instance."""
     return np.c_[np.eye(3) * scale, at][None].astype(np.float32)

@@ -18,6 +18,7 @@ from .scene import (
     Camera,
     Deformation,
     Film,
+    Grid,
     Image,
     Mesh,
     Object,
@@ -26,6 +27,7 @@ from .scene import (
     Strands,
     TiledImage,
 )
+from .structs import BRICK, NONE
 
 _Test = Callable[[Any], bool]
 
@@ -116,8 +118,26 @@ def _check_strands(strands: Strands, mesh: Mesh) -> None:
         _check_deformation(mesh.motion, mesh)
 
 
+def _check_grid(grid: Grid) -> None:
+    values, bricks, channels = grid.values, grid.bricks, len(grid.background)
+    shape = None, *[BRICK + 1] * 3, channels
+    fits = channels in (1, 3) and any(_has_layout(values, each, *shape) for each in ("f2", "f4"))
+    fits = fits and _has_layout(bricks, "uint32", None, None, None)
+    _require(fits and _has_layout(grid.to_object, "float32", 3, 4), "a grid is malformed")
+    _require(np.isfinite(grid.to_object).all() and values.size < 2**32, "a grid is out of range")
+    _require(((bricks < len(values)) | (bricks == NONE)).all(), "a grid names a missing brick")
+
+
+def _check_voxels(mesh: Mesh) -> None:
+    for grid in mesh.voxels.grids.values() if mesh.voxels else ():
+        _check_grid(grid)
+    space = mesh.attributes.get("texture_space")
+    _require(not space or space.values.shape == (2, 3), "a texture space is malformed")
+
+
 def _check_mesh(mesh: Mesh) -> None:
     count = len(mesh.triangles)
+    _check_voxels(mesh)
     _require(_has_layout(mesh.positions, "float32", None, 3), "positions are not 3 floats each")
     _require(_has_layout(mesh.triangles, "uint32", None, 3), "triangles are not 3 indices each")
     if mesh.strands:

@@ -60,11 +60,12 @@ def compile_stages(
     editable: bool,
     tracing: dict[str, int],
     lighting: dict[str, int],
+    detours: Detours,
 ) -> Stages:
     """Starts the compiles, the slowest first, and leaves out what the scene cannot need."""
 
-    def stage(name: str, generated: dict[str, str] | None = None) -> ComputeKernel:
-        return context.kernel(f"integrator/{name}.comp", generated=generated)
+    def stage(name: str) -> ComputeKernel:
+        return context.kernel(f"integrator/{name}.comp")
 
     def material(graph: str) -> Kernel:
         name, generated = "integrator/material.comp", {"generated/graph.glsl": graph}
@@ -82,13 +83,15 @@ def compile_stages(
         trace_paths=route.kernel("trace/paths.glsl", tracing | {"SHADOW_RAYS": 0}),
         trace_shadows=route.kernel("trace/shadows.glsl", shadowing),
         materials=tuple(map(material, materials.graphs)),
-        shade_shadows=stage("shade_shadows", closures) if shades_shadows else None,
+        shade_shadows=context.kernel("integrator/shade_shadows.comp", tracing, closures)
+        if shades_shadows
+        else None,
         sort_count=stage("sort_count"),
         sort_offsets=stage("sort_offsets"),
         sort_place=stage("sort_place"),
         camera=stage("camera"),
         advance=stage("advance"),
-        detours=subsurface_stages(route, materials),
+        detours=detours + subsurface_stages(route, materials),
     )
 
 

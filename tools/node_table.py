@@ -40,7 +40,6 @@ def _foreign() -> list[Excuse]:
 
 
 EXCEPTIONS = [
-    Excuse("Volume*", "Volumes are not built yet, and are left out"),
     *_foreign(),
     Excuse("Attribute VectorTransform", "Only EEVEE has it", "*=LIGHT"),
     Excuse("TexImage TexEnvironment", "The same as Cubic, as in Cycles without OSL", "*=Smart"),

@@ -68,10 +68,8 @@ NO_EFFECT = {
         (_SCENE, "volume_biased volume_*step*"),
         ("", "material.cycles.volume_step_rate world.cycles.volume_step_size"),
     ],
-    "They belong to volumes, adaptive subdivision and sample subsets, which are not built": [
-        (_SCENE, "*dicing* max_subdivisions *sample_subset* sample_offset volume_bounces"),
-        (_LAYER, "use_volumes cycles.use_pass_volume_*direct"),
-        ("", "*.volume_interpolation"),
+    "They belong to adaptive subdivision and sample subsets, which are not built": [
+        (_SCENE, "*dicing* max_subdivisions *sample_subset* sample_offset"),
     ],
     "Only baking reads it, which is left to Cycles": [(_SCENE, "bake_type")],
     "Blender applies them itself": [
@@ -80,6 +78,7 @@ NO_EFFECT = {
     "Cycles ignores them too": [
         (_SCENE, "preview_pause"),
         (_LAYER, "use_ao use_pass_shadow use_pass_subsurface_* use_pass_cryptomatte_accurate"),
+        ("", "world.cycles.volume_interpolation"),
         ("", "world.cycles_visibility.shadow object.cycles.shadow_terminator_*"),
     ],
 }

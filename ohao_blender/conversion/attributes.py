@@ -106,6 +106,12 @@ def _generated(source: Any, mesh: Mesh, _name: str) -> Attribute:
     return Attribute("VERTEX", (positions - centre) / np.where(half, 2 * half, np.inf) + 0.5)
 
 
+def texture_space(data: Any) -> Attribute:
+    """Its lowest corner and the inverse of its size, which give a volume generated coordinates."""
+    centre, half = (np.array(v, np.float32) for v in (data.texspace_location, data.texspace_size))
+    return Attribute("MESH", np.stack([centre - half, 1 / np.where(half, 2 * half, np.inf)]))
+
+
 def _normal(source: Any, mesh: Mesh, _name: str) -> Attribute:
     return Attribute("VERTEX", read(source.data.vertex_normals, "vector", np.float32, 3))
 
@@ -127,6 +133,7 @@ _READERS: dict[str, Callable[[Any, Mesh, str], Attribute | None]] = {
     "tangent": _tangent,
     "undisplaced_tangent": _tangent,
     "generated": _generated,
+    "texture_space": lambda source, *_: texture_space(source.data),
     "normal": _normal,
     "pointiness": _pointiness,
     "island": _island,

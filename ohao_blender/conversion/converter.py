@@ -97,7 +97,7 @@ class Converter:
         scene, color_space = depsgraph.scene, working_space()
         subject: tuple[Any, ...]
         subject = (hash(depsgraph), scene.session_uid, depsgraph.view_layer.name, color_space)
-        overrides = layer_overrides(depsgraph.scene_eval, depsgraph.view_layer)
+        overrides = layer_overrides(depsgraph)
         subject += (settings.image_limit(depsgraph), passes.aovs, "UV" in passes.names, overrides)
         last_frame, self._frame = self._frame, depsgraph.scene_eval.frame_current_final
         if subject != self._subject:

@@ -10,6 +10,7 @@ from rt_backend.scene import Passes
 from .bulk import key_of
 from .settings import denoising
 from .strands import HairStyle, hair_style
+from .volumes import Blur, blur_of
 
 _SWITCHES = {
     "Depth": "use_pass_z",
@@ -26,6 +27,8 @@ _SWITCHES = {
     },
 }
 _CYCLES_SWITCHES = {
+    "Volume Direct": "use_pass_volume_direct",
+    "Volume Indirect": "use_pass_volume_indirect",
     "Shadow Catcher": "use_pass_shadow_catcher",
     "Debug Sample Count": "pass_debug_sample_count",
     **{
@@ -82,7 +85,9 @@ class Overrides(NamedTuple):
     material: str | None
     shows_surfaces: bool
     shows_hair: bool
+    shows_volumes: bool
     hair_style: HairStyle
+    blur: Blur | None
     held_out: frozenset[str]
     indirect_only: frozenset[str]
 
@@ -93,15 +98,18 @@ def _collections(top: Any) -> Iterator[Any]:
         yield from _collections(child)
 
 
-def layer_overrides(scene: Any, layer: Any) -> Overrides:
+def layer_overrides(depsgraph: Any) -> Overrides:
     """An object may be in many collections, so Blender is asked about those of any that count."""
+    scene, layer = depsgraph.scene_eval, depsgraph.view_layer
     flagged = (c for c in _collections(layer.layer_collection) if c.holdout or c.indirect_only)
     objects = [each for c in flagged if not c.exclude for each in c.collection.all_objects]
     return Overrides(
         layer.material_override and key_of(layer.material_override),
         layer.use_solid,
         layer.use_strand,
+        layer.use_volumes,
         hair_style(scene),
+        blur_of(depsgraph),
         frozenset(key_of(each) for each in objects if each.holdout_get(view_layer=layer)),
         frozenset(key_of(each) for each in objects if each.indirect_only_get(view_layer=layer)),
     )

@@ -17,10 +17,10 @@ from .images import ImageLibrary
 from .object_attributes import property_names
 from .sameness import kept
 from .settings import image_limit, world_visibility
-from .shaders import follows_scene, read_shader, uses_nodes
+from .shaders import default_volume, follows_scene, read_shader, uses_nodes
 from .trees import TreeReader
 
-_NO_MATERIAL = "default"
+_NO_MATERIAL, _NO_VOLUME = "default", "default volume"
 
 
 class _Needs(NamedTuple):
@@ -120,6 +120,10 @@ class MaterialLibrary:
 
     def worn_by(self, source: Any) -> tuple[str, ...]:
         slots = [self._override] if self._override else [s.material for s in source.material_slots]
+        if source.type == "VOLUME" and not any(slots[:1]):
+            if _NO_VOLUME not in self.materials:
+                self._add(_NO_VOLUME, default_volume(), "MATERIAL")
+            return (_NO_VOLUME,)
         return tuple(map(self._key_for, slots or [None]))
 
     def attributes_read_by(self, keys: Iterable[str]) -> set[str]:

@@ -11,6 +11,7 @@ from rt_backend.scene import Mesh
 from .meshes import convert_geometry, with_attributes
 from .sameness import kept
 from .strands import HairStyle
+from .volumes import Blur, UnreadableVolume, with_grids
 
 
 class MeshLibrary:
@@ -20,9 +21,11 @@ class MeshLibrary:
     to the renderer as the same one.
     """
 
-    def __init__(self, style: HairStyle, work: Counter[str]) -> None:
+    def __init__(self, style: HairStyle, blur: Blur | None, work: Counter[str]) -> None:
         self.meshes: dict[str, Mesh] = {}
-        self._style, self._work = style, work
+        self.problems: dict[str, str] = {}
+        """Why a volume has no grids."""
+        self._style, self._blur, self._work = style, blur, work
         self._asked: dict[str, set[str]] = {}
         self._addresses: dict[str, int] = {}
         self._keys: dict[int, str] = {}
@@ -55,19 +58,27 @@ class MeshLibrary:
         if mesh := convert_geometry(source, self._style):
             self.meshes[key] = mesh
         self._asked[key] = set()
+        self.problems.pop(key, None)
         self._current.add(key)
         self._work["mesh_reads"] += 1
 
     def add_attributes(self, key: str, source: Any, wanted: set[str]) -> None:
         if missing := wanted - self._asked[key]:
-            self.meshes[key] = with_attributes(self.meshes[key], source, missing)
             self._asked[key] |= missing
+            if (mesh := self.meshes[key]).voxels is None:
+                self.meshes[key] = with_attributes(mesh, source, missing)
+                return
+            try:
+                self.meshes[key] = with_grids(mesh, source, missing, self._blur)
+            except UnreadableVolume as problem:
+                self.problems[key] = str(problem)
 
     def finish(self, used: set[str | None]) -> None:
         """Ends an update."""
         for key in self._asked.keys() - used:
             del self._asked[key], self._addresses[key]
             self.meshes.pop(key, None)
+            self.problems.pop(key, None)
             self._current.discard(key)
         for key in self._replaced.keys() & self.meshes.keys():
             self.meshes[key] = kept(self._replaced[key], self.meshes[key])

@@ -15,6 +15,7 @@ from rt_backend.scene import Attribute, Mesh
 from .attributes import read_attribute
 from .bulk import read
 from .strands import HairStyle, convert_curves, convert_points, read_strand_attribute
+from .volumes import empty_volume, has_voxels
 
 
 def read_normals(data: Any) -> Attribute | None:
@@ -68,6 +69,8 @@ def convert_geometry(source: Any, style: HairStyle) -> Mesh | None:
     """Of an object, or of its `ParticleHair`. None if there is nothing to see."""
     if source.type == "PARTICLE_HAIR":
         return source.convert(style)
+    if has_voxels(source):
+        return empty_volume(source)
     if source.type == "CURVES":
         return convert_curves(source, style)
     if source.type == "POINTCLOUD":

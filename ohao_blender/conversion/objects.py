@@ -18,7 +18,6 @@ from .object_attributes import first_property
 from .unsupported import unsupported_on
 
 UNPLACED = np.zeros((0, 3, 4), np.float32)
-_UNSUPPORTED = {"VOLUME": "a volume"}
 
 
 def _topmost(source: Any) -> Any:
@@ -90,5 +89,4 @@ def convert_object(
 def warning_about(source: Any) -> str | None:
     if source.type == "POINTCLOUD" and getattr(source.data, "type", "") == "GAUSSIAN_SPLAT":
         return f"Object {source.name!r} is made of Gaussian splats, which render as plain points."
-    what = _UNSUPPORTED.get(source.type)
-    return what and f"Object {source.name!r} is {what}, which is not supported."
+    return None

@@ -29,6 +29,7 @@ from .objects import convert_object, fingerprint, warning_about
 from .particle_hair import HAIR_SUFFIX, ParticleHair
 from .sameness import kept
 from .unsupported import unsupported_on_object
+from .volumes import has_voxels
 from .walk import Placed, Walk
 
 _ONE_ROW = np.zeros(1, np.uint32)
@@ -62,7 +63,7 @@ class Population:
     ) -> None:
         self._overrides = overrides
         self._materials, self._editable, self._work = materials, editable, work
-        self.meshes = MeshLibrary(overrides.hair_style, work)
+        self.meshes = MeshLibrary(overrides.hair_style, overrides.blur, work)
         self.objects: dict[str, Object] = {}
         self.lamps: dict[str, Lamp] = {}
         self.warnings: dict[str, str] = {}
@@ -208,6 +209,8 @@ class Population:
         """Text, legacy curves and metaballs come again as meshes."""
         if geometry.type in ("CURVES", ParticleHair.type):
             return self._overrides.shows_hair
+        if has_voxels(geometry):
+            return self._overrides.shows_volumes
         return geometry.type == "POINTCLOUD" or (
             geometry.type == "MESH" and self._overrides.shows_surfaces
         )
@@ -232,6 +235,8 @@ class Population:
             kind.part = convert_lamp(source, parent, self._materials.lamp(source.data))
         if warning := warning_about(source):
             self.warnings[key] = warning
+        if problem := self.meshes.problems.get(kind.mesh or ""):
+            self.warnings[key] = f"Volume {source.name!r} {problem}, so it was left out."
         if kind.part and (lines := unsupported_on_object(source, self._is_viewport)):
             self.warnings[key] = " ".join(lines)
         if kind.part and (links := self._linking.fields(kind.source, kind.owner)):

@@ -19,6 +19,7 @@ _SAMPLING = {
     "diffuse_bounces": "diffuse_bounces",
     "glossy_bounces": "glossy_bounces",
     "transmission_bounces": "transmission_bounces",
+    "volume_bounces": "volume_bounces",
     "transparent_bounces": "transparent_max_bounces",
     "min_bounces": "min_light_bounces",
     "min_transparent_bounces": "min_transparent_bounces",

@@ -16,12 +16,12 @@ from .trees import TreeReader
 _GREY = (0.8, 0.8, 0.8)
 
 
-def _one_node(target: Target, kind: str, **values: Any) -> Tree:
+def _one_node(target: Target, kind: str, socket: str = "Surface", /, **values: Any) -> Tree:
     inputs = {
         name: Socket("RGBA", value) if isinstance(value, tuple) else Socket("VALUE", value)
         for name, value in values.items()
     }
-    output = Node(OUTPUT_KINDS[target], {"Surface": Socket("SHADER", link=("shader", "out"))})
+    output = Node(OUTPUT_KINDS[target], {socket: Socket("SHADER", link=("shader", "out"))})
     return Tree({"shader": Node(kind, inputs, {"out": Socket("SHADER")}), "output": output})
 
 
@@ -41,6 +41,20 @@ def _default_surface() -> Tree:
     tree = _one_node("MATERIAL", "ShaderNodeBsdfPrincipled", **values)
     tree.nodes["shader"].properties["distribution"] = "MULTI_GGX"
     return tree
+
+
+def default_volume() -> Material:
+    """For a volume object without a material."""
+    black = 0.0, 0.0, 0.0
+    values: dict[str, Any] = {"Color": (0.5, 0.5, 0.5), "Density": 1}
+    values |= dict.fromkeys(("Absorption Color", "Emission Color", "Blackbody Tint"), black)
+    values |= dict.fromkeys(
+        ("Anisotropy", "Emission Strength", "Blackbody Intensity", "Temperature"), 0
+    )
+    tree = _one_node("MATERIAL", "ShaderNodeVolumePrincipled", "Volume", **values)
+    for key, name in {"Density": "density", "Color": "", "Temperature": ""}.items():
+        tree.nodes["shader"].inputs[f"{key} Attribute"] = Socket("STRING", name)
+    return Material("Default", tree)
 
 
 def read_shader(source: Any, trees: TreeReader) -> tuple[Material, Target]:
@@ -65,6 +79,7 @@ def _surface(source: Any, tree: Tree) -> Material:
         source.cycles.use_bump_map_correction,
         source.pass_index,
         source.displacement_method,
+        source.cycles.volume_interpolation == "CUBIC",
     )
 
 

@@ -117,6 +117,7 @@ MATERIAL = properties_tab(
         node_input("material", "Surface"),
         Setting("material.diffuse_color", shown=lambda c: not uses_nodes(c.material)),
     ),
+    Panel("Volume", node_input("material", "Volume"), closed=True),
     Panel("Displacement", node_input("material", "Displacement"), closed=True),
     Panel(
         "Settings",
@@ -128,6 +129,7 @@ MATERIAL = properties_tab(
             Setting("material.use_transparent_shadow"),
             Setting("material.cycles.use_bump_map_correction"),
         ),
+        Panel("Volume", Setting("material.cycles.volume_interpolation", "Interpolation")),
         closed=True,
     ),
 )
@@ -141,6 +143,7 @@ WORLD = properties_tab(
         node_input("world", "Surface"),
         Setting("world.color", shown=lambda c: not uses_nodes(c.world)),
     ),
+    Panel("Volume", node_input("world", "Volume"), closed=True),
     Panel(
         "Mist Pass",
         *(Setting(f"world.mist_settings.{name}") for name in ("start", "depth", "falloff")),

@@ -43,6 +43,8 @@ VIEW_LAYER = properties_tab(
                 for kind in ("diffuse", "glossy", "transmission")
                 for part in ("direct", "indirect", "color")
             ),
+            Setting("view_layer.cycles.use_pass_volume_direct"),
+            Setting("view_layer.cycles.use_pass_volume_indirect"),
             _pass("emit", "Emission"),
             *map(_pass, ("environment", "ambient_occlusion")),
             Setting("view_layer.cycles.use_pass_shadow_catcher"),
@@ -65,6 +67,7 @@ VIEW_LAYER = properties_tab(
         "Filter",
         Setting("view_layer.use_sky", "Environment"),
         Setting("view_layer.use_solid", "Surfaces"),
+        Setting("view_layer.use_volumes", "Volumes"),
         Setting("view_layer.use_strand", "Curves"),
         Setting("view_layer.use_motion_blur", active=is_on("scene.render.use_motion_blur")),
         Setting(

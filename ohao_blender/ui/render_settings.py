@@ -57,6 +57,7 @@ RENDER = properties_tab(
             Setting("scene.cycles.diffuse_bounces", "Diffuse"),
             Setting("scene.cycles.glossy_bounces", "Glossy"),
             Setting("scene.cycles.transmission_bounces", "Transmission"),
+            Setting("scene.cycles.volume_bounces", "Volume"),
             Setting("scene.cycles.transparent_max_bounces", "Transparent"),
         ),
         Panel(

@@ -22,6 +22,7 @@ _WIDTHS = {
         for part in ("direct", "indirect", "color")
     },
     **dict.fromkeys(("emission", "environment", "occlusion"), 3),
+    **dict.fromkeys(("volume_direct", "volume_indirect"), 3),
     **dict.fromkeys(("guide_albedo", "guide_specular_albedo", "guide_normal"), 3),
     **dict.fromkeys(("guide_roughness", "guide_depth"), 1),
     **dict.fromkeys(("object_matte", "material_matte", "asset_matte"), 2),

@@ -14,6 +14,7 @@ from .fields import Tally
 
 MOST_NAMED_PASSES = 1024
 _NO_DEPTH = 1e10
+_LIGHT_NOTES = "path_shares", "shadow_shares", "shadow_source"
 
 PICTURE = Tally("picture")
 """Stands for the film's own RGBA, which is exposed already."""
@@ -54,8 +55,7 @@ def _guide(channels: str, field: str) -> Pass:
 
 def _light(kind: str, part: str) -> Pass:
     tallies = Tally(f"{kind}_{part}"), Tally(f"{kind}_color")
-    notes = "path_shares", "shadow_shares", "shadow_source"
-    return Pass("RGB", tallies, _over_color, notes, is_exposed=True)
+    return Pass("RGB", tallies, _over_color, _LIGHT_NOTES, is_exposed=True)
 
 
 def _shadow_ratio(picture: np.ndarray, caught: np.ndarray, alone: np.ndarray) -> np.ndarray:
@@ -83,6 +83,12 @@ BUILT_IN = {
         )
         for kind in _KINDS
         for part in ("direct", "indirect", "color")
+    },
+    **{
+        f"Volume {part.title()}": Pass(
+            "RGB", (Tally(f"volume_{part}"),), notes=_LIGHT_NOTES, is_exposed=True
+        )
+        for part in ("direct", "indirect")
     },
     "Emission": Pass("RGB", (Tally("emission"),), notes=("shadow_source",), is_exposed=True),
     "Environment": Pass("RGB", (Tally("environment"),), is_exposed=True),

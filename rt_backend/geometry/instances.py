@@ -26,6 +26,8 @@ class _Dressing:
     first_slot: int
     last_slot: int
     is_opaque: bool
+    is_traced: bool
+    """Not where it only bounds volumes, whose own stages find it."""
 
 
 _Dressings = dict[tuple[tuple[str, ...], str], _Dressing]
@@ -135,7 +137,10 @@ class Instances:
             programs = [materials.programs[use] for use in uses]
             has_alpha = any(each.cutout.cuts or each.is_transparent for each in programs)
             is_opaque = opacity != "ALPHA" and not has_alpha
-            dressings[keys, opacity] = _Dressing(len(slots), len(slots) + len(keys) - 1, is_opaque)
+            is_traced = not all(each.is_boundary for each in programs)
+            dressings[keys, opacity] = _Dressing(
+                len(slots), len(slots) + len(keys) - 1, is_opaque, is_traced
+            )
             slots += [materials.rows[use] for use in uses]
         mesh_rows = {key: mesh.row for key, mesh in self._meshes.resident.items()}
         moved = dressings != self._dressings or mesh_rows != self._mesh_rows
@@ -156,7 +161,9 @@ class Instances:
             "first_slot": [each.first_slot for each in dressings],
             "last_slot": [each.last_slot for each in dressings],
             "is_opaque": [each.is_opaque for each in dressings],
-            "visibility": [each.visibility for each in sources],
+            "visibility": [
+                o.visibility * d.is_traced for o, d in zip(sources, dressings, strict=True)
+            ],
             "object": indices.tolist(),
         }.items():
             fresh[name] = np.repeat(values, counts)

@@ -20,10 +20,12 @@ from .lower import Lowering, SunDisc, lower
 from .nodes.displacement import vertex_offset, with_bump
 from .nodes.spaces import on_lamp
 from .nodes.traced import attributes_at_hits, traces_rays
+from .nodes.volumes import MEDIA
 from .operators import infix
 from .passes import fold_constants, merge_duplicates, take_shortcuts, write_out_values
 from .shaders import (
     NOTHING,
+    TRANSPARENT,
     Part,
     Weighted,
     both,
@@ -31,6 +33,7 @@ from .shaders import (
     weigh,
     without_transparency,
 )
+from .volumes import Volume, compile_volume, in_volume
 
 Target = Literal["MATERIAL", "WORLD", "LIGHT"]
 
@@ -61,11 +64,15 @@ class Program:
     distant_attributes: set[str]
     """The keys of those that it reads on whatever mesh its rays meet."""
     displacement: Displacement | None
+    volume: Volume | None
+    is_boundary: bool
+    """Whether it has a volume and no surface."""
 
     def needs(self, kind: str) -> set[str]:
         """The keys of the images or attributes that it reads."""
         used = [*self.code.resources.values(), self.cutout.image, self.cutout.uv]
         used += self.displacement.code.resources.values() if self.displacement else ()
+        used += self.volume.code.resources.values() if self.volume else ()
         return {each.key for each in used if isinstance(each, Resource) and each.kind == kind}
 
 
@@ -113,6 +120,7 @@ def _compile(
     closures = [
         Weighted(each.closure, each.arguments, fold_constants(each.weight))
         for each in weigh(root, constant(FLOAT, 1))
+        if each.closure not in MEDIA.values()
     ]
     code = emit(closures)
     emitters = [each for each in closures if _emits(each)]
@@ -135,6 +143,8 @@ def _compile(
         displacement=_displacement(
             material, Lowering(target, color_space, may_trace=False), editable
         ),
+        volume=_volume(material, lowering, editable) if "Volume" in lowering.outputs else None,
+        is_boundary=target == "MATERIAL" and lowering.outputs & {"Surface", "Volume"} == {"Volume"},
     )
 
 
@@ -159,6 +169,13 @@ def _displacement(material: Material, lowering: Lowering, editable: bool) -> Dis
     return Displacement(code, material.displacement_method == "BOTH")
 
 
+def _volume(material: Material, surface: Lowering, editable: bool) -> Volume:
+    """Lowered anew, as there is no surface inside for nodes to bump, or to trace from."""
+    lowering = Lowering("VOLUME", surface.color_space, may_trace=False)
+    output = lower(flatten(material.tree, surface.target), lowering)
+    return compile_volume(_simplified(in_volume(output["Volume"]), editable))
+
+
 def _outputs(material: Material, lowering: Lowering, aovs: tuple[str, ...]) -> tuple[Expr, Expr]:
     """The surface, and the AOVs."""
     try:
@@ -169,9 +186,9 @@ def _outputs(material: Material, lowering: Lowering, aovs: tuple[str, ...]) -> t
     except UnusableGraph as reason:
         lowering.warnings.append(f"{reason}, so it renders black")
         return NOTHING, NOTHING
-    if "Volume" in output.linked:
-        lowering.warnings.append("its Volume output is not supported and was left out")
-    surface = output.link_or("Surface", NOTHING)
+    lowering.outputs = set(output.linked)
+    is_filled = "Volume" in output.linked and lowering.target == "MATERIAL"
+    surface = output.link_or("Surface", TRANSPARENT((1.0, 1.0, 1.0)) if is_filled else NOTHING)
     displacement = output.linked.get("Displacement")
     if displacement and material.displacement_method != "DISPLACEMENT":
         surface = with_bump(surface, displacement, material.displacement_method == "BOTH")

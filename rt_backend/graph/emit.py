@@ -51,7 +51,7 @@ def _kind(closure: Closure) -> int:
     return crc32(closure.name.encode())
 
 
-class _Writer:
+class Writer:
     def __init__(self) -> None:
         self.words: list[int] = []
         self.resources: dict[int, Resource] = {}
@@ -100,7 +100,7 @@ class _Writer:
 
 def emit(closures: list[Weighted], results: tuple[Expr, ...] = ()) -> Code:
     """`results` go to the first registers, unless they are constant."""
-    writer = _Writer()
+    writer = Writer()
     inputs = [*results, *(e for each in closures for e in (each.weight, *each.arguments.values()))]
     varying = list(dict.fromkeys(expr for expr in inputs if not isinstance(expr, Constant)))
     for expr in walk(varying):

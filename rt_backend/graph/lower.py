@@ -47,6 +47,8 @@ class Lowering:
     warnings: list[str] = field(default_factory=list)
     sun_discs: list[SunDisc] = field(default_factory=list)
     visits: int = 0
+    outputs: set[str] = field(default_factory=set)
+    """The sockets of the output node that turned out to be linked."""
 
 
 Outputs = Mapping[str, Expr]

@@ -27,6 +27,23 @@ Ray shadow_ray(LightSample light, float margin) {
     return Ray(origin, 0.0, normalize(span), length(span) * (1.0 - 2.0e-6));
 }
 
+// `path` has the shadow ray's throughput and width. `shares` count at a path's first bounce.
+void send_shadow_ray(uint path_slot, Path path, LightSample light, Ray ray, Shares shares) {
+    uint depth = depth_of(path.depths, DEPTH_TOTAL);
+    if (depth > 0u) shares = read_shares(path_slot, FIELD_PATH_SHARES);
+    prepare_shadow_record(path_slot, depth + 1u, light.group, shares);
+    uint slot = shadow_slot(path_slot);
+    uint flags = path.flags / PATH_STEP * PATH_STEP | (light.casts_shadows ? VISIBILITY_SHADOW : 0u);
+    if (light.target.material != NONE) {
+        WAVE.targets.at[path_slot] = light.target;
+        flags |= PATH_FLAG_HAS_TARGET;
+    }
+    if (SHADOW_LINKS != 0) WAVE.links.at[path_slot].y = light.blockers;
+    WAVE.rays.at[slot] = ray;
+    WAVE.paths.at[slot] = Path(path.throughput, flags, path.depths, path.width, 0.0);
+    PUSH(QUEUE_ID_SHADOWS, slot)
+}
+
 void sample_direct_light(Path path, vec3 u, float margin) {
     Receiver receiver = Receiver(surface.position, surface.normal, bsdf_transmits(), receiver_set(surface.instance));
     LightSample light = sample_light(receiver, u, depth_of(path.depths, DEPTH_TOTAL));
@@ -37,19 +54,6 @@ void sample_direct_light(Path path, vec3 u, float margin) {
     float weight = light.can_be_met ? power_heuristic(light.pdf, bsdf.pdf) : 1.0;
     vec3 throughput = path.throughput * bsdf.value * light.radiance * (weight / light.pdf);
     if (throughput == vec3(0)) return;
-
-    uint depth = depth_of(path.depths, DEPTH_TOTAL);
-    Shares shares = depth == 0u ? shares_of(bsdf.diffuse, bsdf.glossy, bsdf.value)
-                                : read_shares(surface.slot, FIELD_PATH_SHARES);
-    prepare_shadow_record(surface.slot, depth + 1u, light.group, shares);
-    uint slot = shadow_slot(surface.slot);
-    uint flags = path.flags / PATH_STEP * PATH_STEP | (light.casts_shadows ? VISIBILITY_SHADOW : 0u);
-    if (light.target.material != NONE) {
-        WAVE.targets.at[surface.slot] = light.target;
-        flags |= PATH_FLAG_HAS_TARGET;
-    }
-    if (SHADOW_LINKS != 0) WAVE.links.at[surface.slot].y = light.blockers;
-    WAVE.rays.at[slot] = shadow_ray(light, margin);
-    WAVE.paths.at[slot] = Path(throughput, flags, path.depths, surface.footprint, 0.0);
-    PUSH(QUEUE_ID_SHADOWS, slot)
+    path.throughput = throughput, path.width = surface.footprint;
+    send_shadow_ray(surface.slot, path, light, shadow_ray(light, margin), shares_of(bsdf.diffuse, bsdf.glossy, bsdf.value));
 }

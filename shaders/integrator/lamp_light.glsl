@@ -51,11 +51,11 @@ LampsMet meet_lamps(Arrival arrival, Ray ray, Hit hit, float u) {
         float chance = arrival.pdf > 0.0 ? chance_of_emitter(arrival.from, node) : 0.0;
         meet(met, arrival, index, lamp, reach, found.radiance, chance * found.pdf);
     }
-    if (SHADOW_LINKS == 0 && hit.instance != NONE) return met;
+    if (SHADOW_LINKS == 0 && hit.distance < HUGE) return met;
     for (uint index = 0u; index < frame.lights.sun_count; index++) {
         Lamp sun = frame.lights.lamps.at[index];
         if (!looks_at_sun(sun, ray.direction) || sun.multiple_importance == 0u) continue;
-        if (!can_meet(sun, arrival, hit.instance == NONE)) continue;
+        if (!can_meet(sun, arrival, hit.distance >= HUGE)) continue;
         float chance = arrival.pdf > 0.0 ? chance_of_sun(arrival.from, index) : 0.0;
         meet(met, arrival, index, sun, HUGE, sun.radiance, chance * sun_pdf(sun));
     }

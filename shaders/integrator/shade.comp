@@ -101,7 +101,12 @@ vec4 shade(uint slot, Path path) {
     Hit hit = WAVE.hits.at[slot];
     Bounce bounce = Bounce(vec3(0), 0.0, HUGE);
     if (depth_of(path.depths, DEPTH_TOTAL) > 0u) bounce = WAVE.bounces.at[slot];
+#ifdef HAS_VOLUMES
+    if (hit.material == NONE) return vec4(0);  // it has turned or ended in a medium
+    float survival = WAVE.journeys.at[slot].survival;
+#else
     float survival = survival_chance(path);
+#endif
     uint flags_before = path.flags;
     if (!pass_layers(path, hit.layers)) return vec4(0);
 
@@ -119,6 +124,12 @@ vec4 shade(uint slot, Path path) {
         }
     }
     arrival.path.flags &= ~PATH_FLAG_MET_LAMPS;
+#ifdef HAS_VOLUMES
+    if (hit.instance == NONE && hit.distance < HUGE) {  // it has only paused
+        trace_on(slot, arrival.path, hit.distance);
+        return gain;
+    }
+#endif
     if (hit.instance == NONE) return gain + shade_world(arrival, ray);
     return gain + shade_surface(arrival, ray, bounce, sequence, survival);
 }

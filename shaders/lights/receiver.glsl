@@ -5,7 +5,7 @@
 
 struct Receiver {
     vec3 position;
-    vec3 normal;
+    vec3 normal;  // zero within a medium
     bool transmits;
     uint set;  // in light linking
 };
@@ -21,6 +21,9 @@ float cos_of_excess(float cos_a, float cos_b) {
 
 // The best cosine at the receiver, for light within a cone around `direction`.
 float incidence(Receiver receiver, vec3 direction, float cos_cone) {
+#ifdef HAS_VOLUMES
+    if (receiver.normal == vec3(0)) return 1.0;
+#endif
     float cosine = dot(receiver.normal, direction);
     return max(cos_of_excess(receiver.transmits ? abs(cosine) : cosine, cos_cone), 0.0);
 }

@@ -1,5 +1,6 @@
 // Sorts the light that reaches a pixel into the passes.
 
+#include "common/math.glsl"
 #include "passes/record.glsl"
 
 // Of the light that a surface scatters. The rest is transmission.
@@ -7,6 +8,9 @@ struct Shares {
     vec3 diffuse;
     vec3 glossy;
 };
+
+// Stands for light that a medium has scattered.
+const Shares VOLUME_SHARES = Shares(vec3(-HUGE), vec3(0));
 
 Shares shares_of(vec3 diffuse, vec3 glossy, vec3 all) {
     vec3 scale = mix(vec3(0), 1.0 / all, greaterThan(abs(all), vec3(1.0e-30)));
@@ -36,6 +40,12 @@ void record_light(uint path, vec3 light, uint bounces, uint group, uint seen_in,
     }
     Shares shares = read_shares(path, shares_field);
     bool is_direct = bounces == 1u;
+#ifdef HAS_VOLUMES
+    if (shares.diffuse.r == -HUGE) {
+        add(path, is_direct ? FIELD_VOLUME_DIRECT : FIELD_VOLUME_INDIRECT, light);
+        return;
+    }
+#endif
     add(path, is_direct ? FIELD_DIFFUSE_DIRECT : FIELD_DIFFUSE_INDIRECT, light * shares.diffuse);
     add(path, is_direct ? FIELD_GLOSSY_DIRECT : FIELD_GLOSSY_INDIRECT, light * shares.glossy);
     add(path, is_direct ? FIELD_TRANSMISSION_DIRECT : FIELD_TRANSMISSION_INDIRECT,

@@ -47,6 +47,9 @@ void main() {
     enter_time_of(slot);
     Ray ray = WAVE.rays.at[slot];
     Path shadow = WAVE.paths.at[slot];
+#ifdef HAS_VOLUMES
+    if (has(shadow.flags, PATH_FLAG_TRACED)) return;  // it has not come through the media
+#endif
     start_payload(slot, shadow);
     uint mask = shadow.flags & VISIBILITY_ALL;
     if (mask != 0u && is_among_catchers(path_of(slot))) mask = VISIBILITY_CATCHER;

@@ -16,7 +16,4 @@ float draw_channel(inout float u, vec3 shares, vec3 values) {
     return draw(u, safe_divide(shares.g, shares.g + shares.b)) ? values.g : values.b;
 }
 
-// Plain random numbers, for where evenly spread ones would no longer help.
-float next_random(inout uint state) { return float(mix_bits(state += 0x9E3779B9u) >> 8) / 16777216.0; }
-
 float free_path(float u) { return -log(1.0 - u); }

@@ -69,11 +69,11 @@ class ObjectKeys:
 
     def _describe(self, instance: Any) -> _Kind:
         """As in Cycles, lamps do not blur."""
-        if instance.object.type not in _GEOMETRY:
+        if instance.object.type not in (*_GEOMETRY, "VOLUME"):
             return _Kind()
         owners = instance.instance_object or instance.object, instance.parent
         kind = _Kind(self._interval.key_count(*owners), instance.particle_system is not None)
-        if self._interval.may_deform(*owners):
+        if instance.object.type in _GEOMETRY and self._interval.may_deform(*owners):
             kind.velocities = read_velocities(instance.object.data)
             if kind.velocities is None and can_change_shape(instance, self._depsgraph.scene):
                 kind.shape = self._shape(instance.object.data, with_normals=False)
@@ -150,7 +150,9 @@ class ObjectKeys:
             if source := scene.objects.get(key):
                 kind, keys, lasts = self._keys(key)
                 objects[key], mesh = self._moving(source, kind, keys, lasts), meshes[source.mesh]
-                if mesh.motion is None and (motion := self._deformation(key, mesh, kind)):
+                if not (mesh.motion or mesh.voxels) and (
+                    motion := self._deformation(key, mesh, kind)
+                ):
                     meshes[source.mesh] = replace(mesh, motion=motion)
             elif self._interval.offset and f"{key}/0" in lamps:
                 for index, (transform,) in enumerate(self._keys(key)[1]):

@@ -11,7 +11,7 @@ from .spaces import CENTER, NORMAL, POSITION
 _glsl = Library("nodes/geometry.glsl")
 _pixel_width = _glsl.function("pixel_width", FLOAT)
 _wireframe = _glsl.function("wireframe", FLOAT)
-_object_info = _glsl.function("object_info", "ObjectInfo")
+object_info = _glsl.function("object_info", "ObjectInfo")
 _is_backfacing = Function("float({0}.is_backfacing)", FLOAT)
 
 
@@ -39,7 +39,7 @@ def _wires(node: NodeView) -> Expr:
 
 @handles("ShaderNodeObjectInfo")
 def _object(node: NodeView) -> Outputs:
-    info = _object_info(CENTER)
+    info = object_info(CENTER)
     return {
         "Location": member(info, "location", VEC3),
         "Color": member(info, "color", VEC3),

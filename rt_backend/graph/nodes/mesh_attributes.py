@@ -12,11 +12,12 @@ uv_map = _glsl.function("uv_map", VEC3)
 parametric = _glsl.function("parametric_coordinates", VEC3)
 _mesh_attribute = _glsl.function("mesh_attribute", "AttributeValue")
 _color_attribute = _glsl.function("color_attribute", "AttributeValue")
-_object_attribute = _glsl.function("object_attribute", "AttributeValue")
-_generated = _glsl.function("generated_coordinates", VEC3)
+read_object_attribute = _glsl.function("object_attribute", "AttributeValue")
+generated_coordinates = _glsl.function("generated_coordinates", VEC3)
 _default_tangent = _glsl.function("default_tangent", VEC3)
 _radial_tangent = _glsl.function("radial_tangent", VEC3)
 _surface_tangent = _glsl.function("surface_tangent", VEC3)
+READERS = _mesh_attribute, _color_attribute
 
 _AXES = {"X": (1.0, 0.0, 0.0), "Y": (0.0, 1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
 # Names under which the Attribute node finds what Cycles computes.
@@ -34,12 +35,12 @@ def mesh_attribute(key: str) -> Call:
 
 
 def object_attribute(key: str) -> Call:
-    return _object_attribute(CENTER, Resource("attribute", key))
+    return read_object_attribute(CENTER, Resource("attribute", key))
 
 
 def generated() -> Call:
     """What a procedural texture's unlinked Vector means."""
-    return _generated(POINT, Resource("attribute", "generated"))
+    return generated_coordinates(POINT, Resource("attribute", "generated"))
 
 
 def default_tangent() -> Call:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..expr import FLOAT, VEC3, Expr, Function, Library
+from ..expr import FLOAT, VEC3, Call, Expr, Function, Library, calls
 from ..lower import NodeView, Outputs, handles
 from ..operators import COMPONENTS, member
 from .spaces import CENTER, NORMAL
@@ -35,6 +35,11 @@ _LIGHT_PATH = {
     "Transmission Depth": _ask("bounce_count", "DEPTH_TRANSMISSION"),
     "Portal Depth": _ask("bounce_count", "DEPTH_PORTAL"),
 }
+
+
+def reads_ray_alone(call: Call) -> bool:
+    """Whether it is an output of the Light Path node."""
+    return any(calls(each, call.function) for each in _LIGHT_PATH.values())
 
 
 @handles("ShaderNodeLightPath")

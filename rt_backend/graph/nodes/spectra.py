@@ -26,16 +26,20 @@ def _position(value: Expr, start: float, end: float) -> Expr:
     return multiply(subtract(value, start), 1 / (end - start))
 
 
-@handles("ShaderNodeBlackbody")
-def _blackbody(node: NodeView) -> Expr:
+def blackbody(node: NodeView, kelvin: Expr) -> Expr:
     """Planck's law at a luminance of 1. Colour changes evenly with the inverse of temperature."""
     wavelengths, responses = observer()
     coldness = np.linspace(1 / _HOTTEST, 1 / _COLDEST, 128)[:, None]
     xyz = planck(wavelengths, 1 / coldness) @ responses
-    inverse = OPERATIONS["DIVIDE"](1.0, OPERATIONS["MAXIMUM"](node["Temperature"], _COLDEST))
+    inverse = OPERATIONS["DIVIDE"](1.0, OPERATIONS["MAXIMUM"](kelvin, _COLDEST))
     return _in_working_space(
         node, xyz / xyz[:, 1:2], _position(inverse, 1 / _HOTTEST, 1 / _COLDEST)
     )
+
+
+@handles("ShaderNodeBlackbody")
+def _blackbody(node: NodeView) -> Expr:
+    return blackbody(node, node["Temperature"])
 
 
 @handles("ShaderNodeWavelength")

@@ -49,11 +49,6 @@ HuangFiber huang_fiber(Closure closure) {
     return fiber;
 }
 
-float next_random(inout uint state) {
-    state = mix_bits(state + 0x9E3779B9u);
-    return float(state >> 8) / 16777216.0;
-}
-
 uint seed_from(vec3 v) {
     uvec3 bits = floatBitsToUint(v) + 31u * floatBitsToUint(surface.position);
     return mix_bits(mix_bits(mix_bits(bits.x, surface.slot), bits.y), bits.z);

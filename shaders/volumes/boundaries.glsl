@@ -1,0 +1,135 @@
+// Which media a ray is in, and where that changes. The surfaces around media have a hierarchy of
+// their own, so the trace stages never stop at one that is only a boundary.
+
+#include "integrator/queues.glsl"
+#include "trace/intersect.glsl"
+#include "volumes/grids.glsl"
+
+#define JOURNEY(path) WAVE.journeys.at[path]
+
+struct Enclosure {
+    uint count;
+    uint media[MOST_OVERLAP];
+};
+
+Enclosure inside;
+
+uint enclosure_start(uint slot) { return slot * (MOST_OVERLAP + 1u); }
+
+void load_enclosure(uint slot) {
+    inside.count = WAVE.enclosures.at[enclosure_start(slot)];
+    for (uint i = 0u; i < inside.count; i++) inside.media[i] = WAVE.enclosures.at[enclosure_start(slot) + 1u + i];
+}
+
+void store_enclosure(uint slot, Enclosure enclosure) {
+    WAVE.enclosures.at[enclosure_start(slot)] = enclosure.count;
+    for (uint i = 0u; i < enclosure.count; i++) WAVE.enclosures.at[enclosure_start(slot) + 1u + i] = enclosure.media[i];
+}
+
+// The world's medium, if there is one, comes first and is never left.
+void keep_only_world() {
+    inside.count = uint(frame.volumes.world != NONE);
+    inside.media[0] = frame.volumes.world;
+}
+
+// As in Cycles, going in twice counts once, and there is nothing to leave that was not entered.
+void cross_boundary(uint medium, bool goes_in) {
+    uint at = 0u;
+    while (at < inside.count && inside.media[at] != medium) at++;
+    if (goes_in && at == inside.count && at < MOST_OVERLAP) inside.media[inside.count++] = medium;
+    else if (!goes_in && at < inside.count) inside.media[at] = inside.media[--inside.count];
+}
+
+// Of the surface that the path was last shaded at, if the ray leaves by its other side.
+void pass_doorway(uint path, vec3 direction) {
+    Journey journey = JOURNEY(path);
+    if (journey.doorway != NONE && dot(direction, journey.onward) > 0.0) cross_boundary(journey.doorway, journey.leads_in != 0u);
+}
+
+// The row of the medium behind a triangle, or NONE.
+uint medium_behind(uint instance, uint primitive) {
+    Body body = frame.volumes.bodies.at[instance];
+    uint material = body.medium_count > 0u ? triangle_material(instance, primitive) : NONE;
+    for (uint i = 0u; i < body.medium_count; i++) {
+        uint row = body.first_medium + i * body.medium_stride;
+        if (MEDIUM(row).material == material) return row;
+    }
+    return NONE;
+}
+
+uint pending[2 * BVH_HEIGHT + 2];
+uint pending_count;
+
+// Goes on with the nodes that are pending above `bottom`, nearest first. Returns NONE after the last.
+uint next_leaf(BvhNodeArray nodes, vec3 origin, vec3 direction, float near, float far, uint bottom) {
+    vec3 reciprocal = reciprocal_direction(direction);
+    while (pending_count > bottom) {
+        uint next = pending[--pending_count];
+        if (next >= LEAF) return next & ~LEAF;
+        BvhNode node = nodes.at[next];
+        vec2 reach = vec2(enter_box(node.low0, node.high0, origin, reciprocal, near, far),
+                          enter_box(node.low1.xyz, node.high1.xyz, origin, reciprocal, near, far));
+        uvec2 children = mix(uvec2(NONE), uvec2(node.child0, node.child1), lessThan(reach, vec2(HUGE)));
+        if (reach.y < reach.x) children = children.yx;
+        if (children.y != NONE) pending[pending_count++] = children.y;
+        if (children.x != NONE) pending[pending_count++] = children.x;
+    }
+    return NONE;
+}
+
+struct Crossing {
+    float t;
+    uint medium;  // NONE at the end of the ray
+    bool goes_in;
+};
+
+Crossing start_at(float t) { return Crossing(t, NONE, true); }
+
+// Boundaries that coincide are crossed one by one, leaving first.
+bool precedes(Crossing a, Crossing b) {
+    if (a.t != b.t) return a.t < b.t;
+    return a.goes_in != b.goes_in ? b.goes_in : a.medium < b.medium;
+}
+
+// The first between `last` and `ray.far`, other than the triangle that is `left_out`.
+Crossing next_crossing(Ray ray, Crossing last, uint mask, uvec2 left_out) {
+    Crossing next = Crossing(ray.far, NONE, false);
+    float near = last.t * (1.0 - 1.0e-5);
+    pending[0] = 0u, pending_count = 1u;
+    for (uint instance; (instance = next_leaf(frame.volumes.hierarchy, ray.origin, ray.direction, near, next.t, 0u)) != NONE;) {
+        Body body = frame.volumes.bodies.at[instance];
+        if (!has(MEDIUM(body.first_medium).visibility, mask)) continue;
+        mat3x4 to_object = world_to_instance(instance);
+        vec3 origin = transform_point(to_object, ray.origin), direction = transform_direction(to_object, ray.direction);
+        uint bottom = pending_count;
+        pending[pending_count++] = 0u;
+        for (uint primitive; (primitive = next_leaf(body.hierarchy, origin, direction, near, next.t, bottom)) != NONE;) {
+            mat3 corners = triangle_corners(frame.instances.at[instance].mesh, primitive);
+            vec2 barycentrics;
+            float t = intersect_triangle(corners, origin, direction, barycentrics);
+            if (!(t >= last.t && t <= next.t) || uvec2(instance, primitive) == left_out) continue;
+            bool goes_in = dot(cross(corners[1] - corners[0], corners[2] - corners[0]), direction) < 0.0;
+            Crossing found = Crossing(t, medium_behind(instance, primitive), goes_in);
+            if (found.medium != NONE && precedes(last, found) && precedes(found, next)) next = found;
+        }
+    }
+    return next;
+}
+
+// A point is in the media that a ray straight up leaves before it enters them.
+void find_enclosure(vec3 point) {
+    Enclosure above;
+    above.count = 0u;
+    keep_only_world();
+    Crossing crossing = start_at(0.0);
+    for (uint i = 0u; i < 4u * MOST_OVERLAP; i++) {
+        crossing = next_crossing(Ray(point, 0.0, vec3(0, 0, 1), HUGE), crossing, VISIBILITY_CAMERA, uvec2(NONE));
+        if (crossing.medium == NONE) break;
+        uint at = 0u;
+        while (at < above.count && above.media[at] != crossing.medium) at++;
+        if (at < above.count) continue;
+        if (!crossing.goes_in) cross_boundary(crossing.medium, true);
+        else if (at < MOST_OVERLAP) above.media[above.count++] = crossing.medium;
+        else break;
+    }
+}

@@ -1,0 +1,72 @@
+// Runs the Volume output of a material at a point.
+
+#include "generated/volume_features.glsl"
+#include "scene/values.glsl"
+#include "volumes/grids.glsl"
+#include "volumes/phases.glsl"
+
+// For each unit of length.
+struct Coefficients {
+    vec3 extinction;
+    vec3 scattering;
+    vec3 emission;
+};
+
+const Coefficients VACUUM = Coefficients(vec3(0), vec3(0), vec3(0));
+
+// The generated `run_medium` calls these two for each closure.
+void add_medium(inout Coefficients sum, float weight, vec3 absorption, vec3 scattering, vec3 emission) {
+    sum.extinction += weight * (absorption + scattering);
+    sum.scattering += weight * max(scattering, 0.0);
+    sum.emission += weight * emission;
+}
+
+float phase_weight(float weight, vec3 scattering) { return weight * average(max(scattering, 0.0)); }
+
+#include "generated/media.glsl"
+
+// What graphs know of the ray. The rest is filled in for each medium.
+ShadingPoint ray_point;
+float ray_time = 0.5;
+
+void look_from_nowhere() {
+    ray_point.slot = ray_point.path_flags = 0u, ray_point.depths = uvec2(0);
+    ray_point.barycentrics = vec2(0), ray_point.edge1 = ray_point.edge2 = vec3(0);
+    ray_point.view = ray_point.normal = ray_point.geometric_normal = vec3(0, 0, 1);
+    ray_point.ray_length = ray_point.footprint = 0.0, ray_point.is_backfacing = false;
+}
+
+void look_along(uint slot, Ray ray, Path path) {
+    enter_time_of(slot);
+    look_from_nowhere();
+    ray_point.slot = slot, ray_point.path_flags = path.flags, ray_point.depths = path.depths;
+    ray_point.view = ray_point.normal = ray_point.geometric_normal = -ray.direction;
+    if (HAS_DRIFT) ray_time = time_of_path(slot % frame.wavefront.capacity);
+}
+
+// Where what is at the point now was when its grids were stored, along their velocity.
+vec3 undrifted(ShadingPoint point, uint row) {
+    if (frame.motion.has_shutter == 0u) return point.position;
+    float time = mix(MEDIUM(row).drift.x, MEDIUM(row).drift.y, ray_time);
+    vec3 start = point.position;
+    for (int round = 0; round < 2 && time != 0.0; round++) {
+        vec3 velocity = grid_attribute(point, MEDIUM(row).velocity).color;
+        point.position = start - time * transform_direction(object_to_world(point), velocity);
+    }
+    return point.position;
+}
+
+void add_coefficients(inout Coefficients sum, uint row, vec3 position, bool with_phases) {
+    ShadingPoint point = ray_point;
+    point.position = position;
+    point.instance = MEDIUM(row).instance;
+    point.primitive = point.instance == NONE ? NONE : 0u;
+    point.material = MEDIUM(row).material;
+    current_medium = row;
+    if (HAS_DRIFT) point.position = undrifted(point, row);
+    run_medium(MEDIUM(row).kernel, point, MEDIUM(row).values, MEDIUM(row).density, with_phases, sum);
+}
+
+Coefficients finite(Coefficients found) {
+    return is_finite(found.extinction + found.scattering + found.emission) ? found : VACUUM;
+}

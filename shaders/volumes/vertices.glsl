@@ -1,0 +1,140 @@
+// While a path is tracked, chooses where it scatters, and apart from that where it is lit.
+
+#include "volumes/tracking.glsl"
+#include "volumes/equiangular.glsl"
+
+struct Vertex {
+    float t;
+    vec3 weight;
+    Enclosure enclosure;
+};
+
+// Two candidates for a shadow ray, each of them one of many, and where the path turns.
+// The weight of the one near a light still lacks the scattering coefficient.
+const uint NEAR_LIGHT = 0u, IN_MEDIUM = 1u, TURN = 2u;
+Vertex vertices[3];
+vec2 offered = vec2(0);
+
+bool may_scatter;
+bool is_thorough;         // it goes on after its turn, and stops more often: for camera rays
+vec3 tint;                // of the path's throughput
+float unscattered = 1.0;  // the chance of not having turned, and 0 once it has
+vec3 emitted = vec3(0), scattered = vec3(0);
+uint emitter = NONE;      // the medium that gave the last of `emitted`
+vec2 u_offers;
+float u_turn, u_light, u_nearby;
+Equiangular nearby = NO_LIGHT_NEARBY;
+float near_light_at = -1.0;
+
+float amount_of(vec3 weight) { return dot(abs(weight), tint); }
+
+void emit(vec3 light) {
+    emitted += light;
+    if (light != vec3(0)) emitter = inside.media[inside.count - 1u];
+}
+
+void offer(uint kind, float t, vec3 weight) {
+    float amount = amount_of(weight), u = u_offers[kind];
+    if (!(amount > 0.0)) return;
+    offered[kind] += amount;
+    if (draw(u, amount / offered[kind])) vertices[kind] = Vertex(t, weight / amount, inside);
+    u_offers[kind] = u;
+}
+
+void turn_at(float t, vec3 weight) {
+    if (unscattered > 0.0) vertices[TURN] = Vertex(t, weight / unscattered, inside);
+    unscattered = 0.0;
+}
+
+float chance_of_turning(vec3 turned, vec3 passed) {
+    return safe_divide(amount_of(turned), amount_of(turned) + amount_of(passed));
+}
+
+void maybe_turn_at(float t, vec3 weight, float chance) {
+    if (unscattered == 0.0) return;
+    if (draw(u_turn, chance)) turn_at(t, weight / chance);
+    else unscattered *= 1.0 - chance;
+}
+
+void look_for_light(Ray ray, float from, float to) {
+    nearby = choose_light_nearby(Ray(ray.origin, from, ray.direction, to), u_light);
+    near_light_at = angle_of(nearby) > 0.0 ? sample_equiangular(nearby, u_nearby) : -1.0;
+}
+
+// The integral of the decay.
+vec3 effective_length(vec3 extinction, float reach) {
+    vec3 depth = extinction * reach;
+    return mix((1.0 - decay(extinction, reach)) / extinction, reach * (1.0 - 0.5 * depth), lessThan(abs(depth), vec3(2.0e-3)));
+}
+
+float sample_decay(float extinction, float reach, float u) {
+    if (abs(extinction * reach) < 2.0e-3) return u * reach;
+    return min(free_path(u * (1.0 - decay(vec3(extinction), reach).x)) / extinction, reach);
+}
+
+// The two ways of choosing a place to light share it by the balance heuristic.
+void pass_evenly(Ray ray, float from, float to, Coefficients medium) {
+    vec3 lengths = effective_length(medium.extinction, to - from), passed = passing * decay(medium.extinction, to - from);
+    vec3 expected = passing * medium.scattering * lengths;
+    emit(passing * medium.emission * lengths);
+    if (may_scatter && amount_of(expected) > 0.0) {
+        vec3 shares = abs(expected) * tint / amount_of(expected), densities = shares / lengths;
+        float u = take_random(), extinction = draw_channel(u, shares, medium.extinction);
+        float reach = sample_decay(extinction, to - from, u);
+        vec3 left = decay(medium.extinction, reach), weight = passing * left * medium.scattering;
+        look_for_light(ray, from, to);
+        offer(IN_MEDIUM, from + reach, weight / (dot(densities, left) + equiangular_pdf(nearby, from + reach)));
+        maybe_turn_at(from + reach, weight / dot(densities, left), chance_of_turning(expected, passed));
+        if (near_light_at >= 0.0) {
+            left = decay(medium.extinction, near_light_at - from);
+            offer(NEAR_LIGHT, near_light_at, passing * left / (dot(densities, left) + equiangular_pdf(nearby, near_light_at)));
+        }
+        scattered += expected;
+    }
+    passing = passed;
+}
+
+void enter_uneven(Ray ray, float from, float to) {
+    nearby = NO_LIGHT_NEARBY, near_light_at = -1.0;
+    if (may_scatter && is_thorough) look_for_light(ray, from, to);
+}
+
+// Without a control, what stops scatter and what they pass add up to no more than came in. So a
+// path's weight stays bounded over any number of bounces.
+void add_cell(inout Tracking tracking, Cell cell) {
+    bool scatters = may_scatter && cell.peak > 0.0;
+    if (!scatters) tracking.control += cell.control;
+    float rate = scatters ? max(cell.peak, largest(cell.control) + cell.spread / 1.5) : cell.spread;
+    tracking.rate += is_thorough ? max(2.0 * rate, cell.detail) : max(rate, 0.125 * cell.detail);
+}
+
+void fly(float from, float to, Tracking tracking) {
+    if (near_light_at >= from && near_light_at < to) {
+        vec3 arriving = passing * decay(tracking.control, near_light_at - from);
+        offer(NEAR_LIGHT, near_light_at, arriving / (tracking.rate + equiangular_pdf(nearby, near_light_at)));
+    }
+    passing *= decay(tracking.control, to - from);
+}
+
+void stop_at(float t, Coefficients medium, Tracking tracking) {
+    emit(passing * medium.emission / tracking.rate);
+    vec3 weight = may_scatter ? passing * medium.scattering / tracking.rate : vec3(0);
+    passing *= passed_at_stop(medium, tracking);
+    if (weight == vec3(0)) return;
+    scattered += weight;
+    float chance = chance_of_turning(weight, passing);
+    if (is_thorough) {
+        offer(IN_MEDIUM, t, weight * tracking.rate / (tracking.rate + equiangular_pdf(nearby, t)));
+        maybe_turn_at(t, weight, chance);
+    } else if (draw(u_turn, chance)) {
+        offer(IN_MEDIUM, t, weight / chance);
+        turn_at(t, weight / chance);
+        passing = vec3(0);
+    } else {
+        passing /= 1.0 - chance;
+    }
+}
+
+float worth_of_going_on() {
+    return largest(abs(passing)) / (unscattered > 0.0 ? 0.02 * unscattered : 0.05);
+}

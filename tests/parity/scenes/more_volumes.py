@@ -1,0 +1,165 @@
+"""Subsurface scattering and volumes, beyond the `matter` group."""
+
+import openvdb
+from kit import *
+
+_LIGHT_PASSES = ("Combined", "Volume Direct", "Volume Indirect", "Emission", "Diffuse Direct")
+
+
+def _places(size):
+    """From -1 to 1 along each axis."""
+    return np.mgrid[-1 : 1 : size * 1j, -1 : 1 : size * 1j, -1 : 1 : size * 1j]
+
+
+def _vdb(surface, **grids):
+    """Volume data from arrays, each of which spans 2 units around the origin."""
+    made = []
+    for name, values in grids.items():
+        grid = openvdb.Vec3SGrid() if values.ndim == 4 else openvdb.FloatGrid()
+        grid.copyFromArray(np.ascontiguousarray(values, "f4"), (-(len(values) // 2),) * 3)
+        grid.name, grid.transform = name, openvdb.createLinearTransform(2 / len(values))
+        made.append(grid)
+    data = bpy.data.volumes.new("Volume")
+    data.filepath = scratch(f"{data.name}.vdb")
+    openvdb.write(data.filepath, made)
+    if surface:
+        data.materials.append(surface)
+    return data
+
+
+def _puff(size):
+    x, y, z = _places(size)
+    ripples = 0.2 * np.sin(7 * x) * np.sin(6 * y + 1) * np.sin(8 * z)
+    return (0.8 + ripples - np.sqrt(x * x + y * y + z * z)).clip(0, 0.2) * 5
+
+
+@case(tolerance=0.012, passes=("Combined", "Diffuse Color", "Normal"))
+def flesh():
+    """Bumps, anisotropy, a channel without a radius, mixes, and an object that is mirrored."""
+    bump = N.Bump(Height=N.TexNoise(Scale=6), Distance=0.15)
+    skin = dict(Subsurface_Weight=0.7, Subsurface_Scale=0.3, subsurface_method="RANDOM_WALK_SKIN")
+    wax = N.SubsurfaceScattering((0.9, 0.7, 0.1), 1.5, (1, 0.5, 0), falloff="BURLEY")
+    made = balls(
+        [
+            N.BsdfPrincipled((0.8, 0.5, 0.4), Normal=bump, Subsurface_Anisotropy=0.8, **skin),
+            N.SubsurfaceScattering((0.2, 0.8, 0.9), 0.1, Anisotropy=-0.5, Roughness=0),
+            N.MixShader(0.3, wax, N.BsdfTransparent()),
+            N.SubsurfaceScattering((0.9, 0.9, 0.9), 0.05, (1, 0, 0.3), Anisotropy=0.7),
+        ],
+        "monkey",
+    )
+    made[2].scale.x *= -1
+    lamp("POINT", 150, (0, 2.6, 1))
+    assign(bpy.context.view_layer, use_pass_diffuse_color=True, use_pass_normal=True)
+
+
+@case(tolerance=0.01)
+def phase_functions():
+    color = (0.9, 0.8, 0.6)
+    media = [
+        N.VolumeScatter(color, 2, phase="FOURNIER_FORAND", IOR=1.2, Backscatter=0.2),
+        N.VolumeScatter(color, 2, phase="DRAINE", Anisotropy=0.4, Alpha=0.9),
+        N.VolumeScatter(color, 2, phase="RAYLEIGH"),
+        *(N.VolumeScatter(color, 2, phase="MIE", Diameter=d) for d in (0.05, 0.6, 3)),
+        N.VolumeCoefficients((0.1, 1, 3), (3, 1, 0.2), Emission_Coefficients=(0, 0.1, 0.5)),
+        N.AddShader(N.VolumeScatter((1, 0, 0), 2, 0.7), N.VolumeScatter((0, 0, 1), 2, -0.7)),
+        N.MixShader(0.3, N.VolumeAbsorption((0.2, 0.9, 0.2), 3), N.Emission((1, 0.4, 0.1))),
+    ]
+    balls([material(Volume=each) for each in media], "cube")
+    lamp("SUN", 2, (0, 4, 6))
+    scene().cycles.volume_bounces = 2
+
+
+@case(tolerance=0.01)
+def openvdb_files():
+    """Fire, a colour grid, cubic voxels, no material, Volume Info, and both spaces of density."""
+    stage()
+    x, y, z = _places(24)
+    grids = dict(density=_puff(24), temperature=_puff(12) * 1.2, color=np.stack([x, y, z], -1) ** 2)
+    fire = N.VolumePrincipled(Density=2, Blackbody_Intensity=1, Temperature=1100)
+    place(_vdb(material(Volume=fire), **grids), (-1.6, 1, 1.2))
+    tinted = material(Volume=N.VolumePrincipled((1, 1, 1), "color", Density=15))
+    tinted.cycles.volume_interpolation = "CUBIC"
+    data = _vdb(tinted, density=_puff(8), color=grids["color"] + 0.3)
+    place(data, (0.2, 1, 1.2), (0.3, 0, 1))
+    place(data, (1.8, 1, 1), scale=(0.5, 0.5, 1))
+    place(_vdb(None, density=8 * _puff(20)), (-1.4, -1.2, 0.6), scale=0.6)
+    glow = N.Emission(
+        N.TexCoord()["Generated"], N.Math(N.VolumeInfo()["Density"], 2, operation="MULTIPLY")
+    )
+    smoke = N.VolumeAbsorption((0, 0, 0), N.Attribute(attribute_name="soot")["Fac"])
+    data = _vdb(material(Volume=N.AddShader(glow, smoke)), density=_puff(16), soot=3 * _puff(16))
+    data.render.space = "WORLD"
+    place(data, (1.2, -1.2, 0.8), scale=0.8)
+
+
+@case(tolerance=0.01, passes=_LIGHT_PASSES)
+def room_of_haze():
+    """The camera and a lamp that it sees are within a mesh, with media in glass and under water."""
+    stage(lit=False)
+    world((0.2, 0.2, 0.3))
+    haze = N.VolumePrincipled((0.8, 0.8, 0.8), Density=0.06, Emission_Strength=0.004)
+    shape("cube", material(Volume=haze), (0, -3, 3), scale=(5, 6, 4))
+    lamp("POINT", 300, (-1.5, 0, 2.2), shadow_soft_size=0.3).visible_camera = True
+    lamp("AREA", 200, (2, 1, 3.5), (1, 0, 0))
+    milk = N.VolumeScatter((0.9, 0.6, 0.3), 3)
+    shape("uv_sphere", material(N.BsdfGlass(), Volume=milk), (1.3, 0, 1.5), scale=0.8)
+    water = material(N.BsdfTransparent(), Volume=N.VolumeAbsorption((0.1, 0.6, 0.8), 2))
+    shape("plane", water, (-1, -1, 0.4), scale=1.2)
+    layer = assign(bpy.context.view_layer, use_pass_emit=True, use_pass_diffuse_direct=True)
+    assign(layer.cycles, use_pass_volume_direct=True, use_pass_volume_indirect=True)
+    scene().cycles.volume_bounces = 3
+
+
+@case(tolerance=0.01)
+def ground_fog():
+    """A textured world, before a transparent film."""
+    camera((0, -7, 2), (0, 0, 1.2))
+    shape("plane", (0.5, 0.5, 0.5), scale=4)
+    props()
+    height = N.SeparateXYZ(N.NewGeometry()["Position"])["Z"]
+    density = N.Math(
+        N.MapRange(height, 0, 1.2, 0.6, 0), N.TexNoise(Scale=0.7), operation="MULTIPLY"
+    )
+    world((0.3, 0.4, 0.6), Volume=N.VolumeScatter((1, 1, 1), density, 0.4))
+    lamp("SUN", 3, (3, 2, 4))
+    lamp("POINT", 40, (-2, -2, 0.5), color=(1, 0.4, 0.1))
+    scene().render.film_transparent = True
+
+
+@case(tolerance=0.01)
+def drifting():
+    """Instances that differ, an object that moves, and a grid that has a velocity."""
+    stage()
+    veins = N.Math(
+        N.TexWave(Scale=0.6),
+        N.Math(N.ObjectInfo()["Random"], 8, operation="MULTIPLY"),
+        operation="MULTIPLY",
+    )
+    block = mesh("cube", material(Volume=N.VolumePrincipled((0.9, 0.5, 0.2), Density=veins)))
+    for k in range(5):
+        moved = place(block, (k - 2, 1.5, 0.8), (0, 0, k), scale=0.5)
+    moved.keyframe_insert("location", frame=1)
+    assign(moved, location=(2, 1.5, 4)).keyframe_insert("location", frame=3)
+    smoke = material(Volume=N.VolumePrincipled((0.2, 0.6, 0.3), Density=12))
+    data = _vdb(
+        smoke, density=np.pad(_puff(12), 6), velocity=np.full((24, 24, 24, 3), (0.7, 0, 0.2))
+    )
+    data.velocity_grid = "velocity"
+    place(data, (0, -1, 1), scale=1.5)
+    scene().render.use_motion_blur = True
+    scene().frame_set(2)
+
+
+@case(tolerance=0.012)
+def smoke_domain():
+    stage()
+    source = shape("ico_sphere", (0.3, 0.3, 0.3), (0, 0, 0.7), scale=0.5, hide_render=True)
+    flow = modify(source, "FLUID", fluid_type="FLOW").flow_settings
+    assign(flow, flow_type="BOTH", flow_behavior="INFLOW")
+    fire = N.VolumePrincipled((0.7, 0.7, 0.7), "color", Density=6, Blackbody_Intensity=1)
+    domain = shape("cube", material(Volume=fire), (0, 0, 1.5), scale=(1.2, 1.2, 1.5))
+    settings = modify(domain, "FLUID", fluid_type="DOMAIN").domain_settings
+    assign(settings, resolution_max=16, cache_directory=scratch("smoke"))
+    for frame in range(1, 13):
+        scene().frame_set(frame)
