@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from . import structs
-from .layout import VEC2, array, declare_enum, declare_types
+from .layout import UVEC4, VEC2, array, declare_enum, declare_types
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the shaders inside the package; a checkout has them beside it.
@@ -27,6 +27,9 @@ _CONSTANTS = (
     "SHUTTER_STEPS",
     "BRICK",
     "WORLD_REACH",
+    "WORLD_REGIONS",
+    "LEARNED_SUNS",
+    "LEARNED_NODES",
 )
 _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
 
@@ -38,7 +41,7 @@ def _read(name: str) -> str:
             [
                 *(f"const uint {key} = {getattr(structs, key)}u;" for key in _CONSTANTS),
                 *map(declare_enum, structs.ENUMS),
-                declare_types(structs.FRAME, array(VEC2)),
+                declare_types(structs.FRAME, array(VEC2), array(UVEC4)),
             ]
         )
     return (SHADERS / name).read_text(encoding="utf-8")

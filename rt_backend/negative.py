@@ -2,25 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 
 from .structs import Rule
 
 Arrays = dict[str, np.ndarray]
-
-
-class Learner(Protocol):
-    """A part of the renderer whose later samples depend on its earlier ones."""
-
-    def state(self) -> Arrays:
-        """Under names that no other part uses."""
-
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """Takes its own arrays from those of all parts, just after the renderer's `update`."""
 
 
 @dataclass

@@ -23,10 +23,11 @@ from .geometry.moves import moved_objects
 from .geometry.object_attributes import ObjectAttributes
 from .geometry.placement import Placement
 from .gpu.device import Device
+from .learning import Learning, most_memory
 from .lights.sampling import Lights
 from .lights.world import Patch
 from .materials import Materials
-from .negative import Arrays, Learner
+from .negative import Arrays
 from .routes import open_route
 from .scene import Film, Sampling, Scene
 from .schedule import Pacer, Progress
@@ -52,7 +53,6 @@ class Renderer:
         self.editable = editable
         self.trace_defines = {"COUNT_ALPHA_TESTS": 0}
         self.scene: Scene | None = None
-        self.learners: list[Learner] = []
         self._taken = 0
         try:
             self.textures = Textures(context)
@@ -68,6 +68,7 @@ class Renderer:
             self._camera = CameraBuffers(context)
             self._film = FilmBuffers(context)
             self._matte_ids = MatteIds(context)
+            self._learning = Learning(context)
             context.frame["tables"] = context.stream.store(context.memory, load_tables()).address
         except BaseException:
             context.close()
@@ -95,10 +96,14 @@ class Renderer:
     def update(self, scene: Scene) -> None:
         """Does the least that brings the device from the last scene to this one."""
         self.load(scene)
-        self._reserve_paths(scene.film.pixel_count * scene.sampling.samples, self._film_size(scene))
+        pixels = scene.film.pixel_count
+        self._reserve_paths(
+            pixels * scene.sampling.samples, self._film_size(scene) + most_memory(pixels)
+        )
         self._set_sampling(scene.sampling)
         self._camera.update(scene.camera, scene.shutter, scene.film)
         self._film.restart(scene.film, self._plan, scene.sampling.adaptive_threshold > 0)
+        self._learning.restart(scene)
         self._taken = 0
 
     def load(self, scene: Scene) -> None:
@@ -192,6 +197,7 @@ class Renderer:
             film.pixel_count, film.pixel_count * sum(bytes_for_a_pixel(Plan(), False))
         )
         self._set_sampling(Sampling())
+        self._learning.stop()
         self._camera.look_at_world(*patch)
         self._film.restart(film, Plan())
         pacer = Pacer(is_gpu=True)
@@ -210,9 +216,7 @@ class Renderer:
         done, traced = self._taken, 0
         for samples, paths_left in stretches(self._film, sampling, done):
             pixels, paths = len(self._film.pixels), traced + paths_left
-            for batch in self._pacer.batches(
-                pixels, samples, self.wavefront.capacity, pass_seconds, batch_seconds
-            ):
+            for batch in self._batches(samples, pass_seconds, batch_seconds):
                 self._trace(batch)
                 traced, seconds = traced + batch.paths, time.perf_counter() - begun
                 time_used = seconds / sampling.time_limit if sampling.time_limit else 0
@@ -225,6 +229,11 @@ class Renderer:
                 yield Progress(done, sampling.samples, fraction, seconds)
         yield Progress(sampling.samples, sampling.samples, 1, time.perf_counter() - begun)
 
+    def _batches(self, samples: range, *pace: float) -> Iterator[Batch]:
+        pixels, capacity = len(self._film.pixels), self.wavefront.capacity
+        for lesson in self._learning.lessons(samples):
+            yield from self._pacer.batches(pixels, lesson, capacity, *pace)
+
     def _trace(self, batch: Batch) -> None:
         assert self.scene
         batch = batch._replace(first_sample=self.scene.sampling.first_sample + batch.first_sample)
@@ -235,15 +244,14 @@ class Renderer:
 
     def state(self) -> tuple[Arrays, Arrays]:
         """The film's sums and what has been learned. It is whole at the end of a pass."""
-        learned = {name: array for each in self.learners for name, array in each.state().items()}
-        return self._film.state(), learned
+        return self._film.state(), self._learning.state()
 
     def restore(self, taken: int, film: Arrays, learned: Arrays) -> None:
         """After `update`, makes `run` go on from the `state` after `taken` samples."""
         assert self.scene
         self._film.restore(film, taken)
-        for each in self.learners if taken < self.scene.sampling.samples else ():
-            each.restore(learned)
+        if taken < self.scene.sampling.samples:
+            self._learning.restore(learned)
         self._taken = taken
 
     def picture(self) -> np.ndarray:

@@ -32,6 +32,9 @@ TOP_KEYS = 3  # of a moving hierarchy over instances
 SHUTTER_STEPS = 256
 BRICK = 8  # voxels a side
 WORLD_REACH = 10_000  # as in Cycles, a textured volume without bounds ends here
+WORLD_REGIONS = 32
+LEARNED_SUNS = 8
+LEARNED_NODES = 32  # of the light tree, from its root
 
 
 class Visibility(IntFlag):
@@ -289,6 +292,12 @@ LIGHT_NODE = struct(
     parent=UINT,
 )
 
+# A rectangle of the world's map. `light` is its irradiance times its mean direction, and then a
+# measure of their spread. Its cumulative tables are those of each row, and then that of the rows.
+WORLD_REGION = struct(
+    "WorldRegion", light=VEC4, corner=UVEC2, size=UVEC2, table=UINT, padding=UVEC3
+)
+
 LIGHTS = struct(
     "Lights",
     lamps=array(LAMP),  # suns first
@@ -302,8 +311,11 @@ LIGHTS = struct(
     linked_powers=array(VEC3),  # of each node, for each set of receivers
     portals=array(LAMP),
     sun_discs=array(SUN_DISC),
-    world_cdf=array(FLOAT),  # of each row, then of the rows
-    world_size=UVEC2,  # zero without a map
+    world_regions=array(WORLD_REGION),
+    world_cdf=array(FLOAT),
+    world_texels=array(UINT),
+    world_size=UVEC2,
+    region_count=UINT,  # a multiple of four, and zero without a map
     world_irradiance=FLOAT,
     world_visibility=UINT,
     world_light_group_id=UINT,
@@ -388,6 +400,24 @@ JOURNEY = struct(
     shadow_reach=FLOAT,
 )
 
+# Learning
+
+LEARNING = struct(
+    "Learning",
+    keys=array(UINT),
+    claims=array(UINT),
+    shadow_counts=array(UINT),
+    doubts=array(FLOAT),
+    viewpoint=VEC3,
+    pixel_width=FLOAT,
+    pixel_spread=FLOAT,
+    cell_count=UINT,
+    entry_count=UINT,  # of a cell
+    first_sun_entry=UINT,
+    first_node_entry=UINT,
+    is_learning=UINT,
+)
+
 # The wavefront
 
 
@@ -434,7 +464,14 @@ PATH = struct(
 )
 
 # How a path left its last surface.
-BOUNCE = struct("Bounce", normal=VEC3, pdf=FLOAT, least_pdf=FLOAT)
+BOUNCE = struct(
+    "Bounce",
+    normal=VEC3,
+    pdf=FLOAT,
+    least_pdf=FLOAT,
+    entries=UINT,  # of its cell
+    offered=FLOAT,  # the importance of all lights there
+)
 
 
 class WalkMethod(IntEnum):
@@ -483,6 +520,7 @@ WAVEFRONT = struct(
     # By path.
     bounces=array(BOUNCE),
     targets=array(HIT),
+    entries=array(UINT),  # where the shadow ray's arrival is counted
     links=array(UVEC2),  # the last bounce's receiver set, and the shadow ray's rule of blockers
     left_strands=array(UVEC2),  # the instance and the strand of the last surface
     radiance=array(VEC4),
@@ -636,6 +674,7 @@ FRAME = struct(
     motion=MOTION,
     lights=LIGHTS,
     volumes=VOLUMES,
+    learning=LEARNING,
     wavefront=WAVEFRONT,
     film=FILM,
     camera=CAMERA,

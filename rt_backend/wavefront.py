@@ -119,6 +119,7 @@ class Wavefront:
             "registers": 2 * 4 * max(registers, 1),
             "bounces": BOUNCE.size,
             "targets": HIT.size,
+            "entries": 4,
             "links": 8,
             "left_strands": 8 if self._context.strand_shapes else 0,
             "radiance": 16,

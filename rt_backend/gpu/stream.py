@@ -99,6 +99,9 @@ class Stream:
         regions = np.array(runs, np.uint64) + np.array([source.offset, target.offset, 0], np.uint64)
         self.transfers(target).add("CopyBuffer", source.buffer, target.buffer, len(runs), regions)
 
+    def copy(self, target: Span, source: Span) -> None:
+        self._copy(target, source, [(0, 0, min(target.size, source.size))])
+
     def store(self, pool: Pool, array: np.ndarray) -> Span:
         span = pool.allocate(array.nbytes)
         self.upload(span, array)

@@ -13,6 +13,7 @@ from ..materials import WORLD, Materials
 from ..scene import Image, Scene, TiledImage, World
 from ..structs import SUN_DISC, Visibility
 from .lamps import portal_rows
+from .world_map import world_map
 
 _SKY_WIDTH, _PROCEDURAL_WIDTH, _MOST_WIDTH = 512, 1024, 4096
 _PROBE_SIZE = 8
@@ -37,23 +38,6 @@ def map_size(world: World, images: Iterable[Image | TiledImage], is_sky: bool) -
     finest = max(widths, default=_SKY_WIDTH if is_sky else _PROCEDURAL_WIDTH)
     width = min(max(world.map_resolution or finest, 16), _MOST_WIDTH)
     return width, width // 2
-
-
-def importance_map(panorama: np.ndarray) -> tuple[np.ndarray, float]:
-    """The cumulative tables, and the irradiance that the world gives on average."""
-    red, green, blue = np.abs(np.moveaxis(panorama[..., :3], 2, 0))
-    light = (red + green + blue) / 3
-    # Filtering lets each texel shine an eighth into its neighbours.
-    light = 0.75 * light + 0.125 * (np.roll(light, 1, 1) + np.roll(light, -1, 1))
-    padded = np.pad(light, ((1, 1), (0, 0)), "edge")
-    light = 0.75 * light + 0.125 * (padded[:-2] + padded[2:])
-
-    height = len(light)
-    along_rows = light.cumsum(1, dtype=np.float64)
-    solid_angles = np.sin((np.arange(height) + 0.5) * np.pi / height) * 2 * np.pi**2 / light.size
-    across_rows = np.cumsum(along_rows[:, -1] * solid_angles)
-    tables = [each / each[..., -1:].clip(1e-300) for each in (along_rows, across_rows)]
-    return np.concatenate([each.ravel() for each in tables], dtype=np.float32), across_rows[-1] / 4
 
 
 def _sun_disc_rows(discs: Sequence[SunDisc], render: RenderPatch) -> np.ndarray:
@@ -84,7 +68,10 @@ class WorldLight:
     def __init__(self, context: Context, materials: Materials) -> None:
         self._context, self._materials = context, materials
         self._frame = context.frame["lights"]
-        self._cdf, self._discs, self._portals = (context.table() for _ in range(3))
+        self._discs, self._portals = context.table(), context.table()
+        self._map_tables = {name: context.table() for name in ("regions", "cdf", "texels")}
+        for name, table in self._map_tables.items():
+            self._frame[f"world_{name}"] = table.address  # Mesa reads ahead of an empty loop
         self._state: object = None
 
     def update(self, scene: Scene, render: RenderPatch) -> None:
@@ -104,7 +91,7 @@ class WorldLight:
         if state and state == self._state:
             return
         self._state = None
-        frame["world_irradiance"] = frame["sun_disc_count"] = frame["world_size"] = 0
+        frame["world_irradiance"] = frame["sun_disc_count"] = frame["region_count"] = 0
         if world and is_mapped:
             self._map(map_size(world, images, bool(program.sun_discs)), program.sun_discs, render)
         elif len(portals):
@@ -113,9 +100,11 @@ class WorldLight:
 
     def _map(self, size: tuple[int, int], suns: Sequence[SunDisc], render: RenderPatch) -> None:
         discs = _sun_disc_rows(suns, render)
-        tables, irradiance = importance_map(_cut_out(render(*size, _EVERYWHERE), discs))
+        made = world_map(_cut_out(render(*size, _EVERYWHERE), discs))
         frame = self._frame
-        frame["world_cdf"], frame["world_size"] = self._cdf.write(tables), size
+        for name, table in self._map_tables.items():
+            frame[f"world_{name}"] = table.write(getattr(made, name))
+        frame["world_size"], frame["region_count"] = size, len(made.regions)
         frame["sun_discs"], frame["sun_disc_count"] = self._discs.write(discs), len(discs)
-        frame["world_irradiance"] = irradiance
+        frame["world_irradiance"] = made.irradiance
         self._context.work["world_maps"] += 1

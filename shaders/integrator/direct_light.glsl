@@ -28,25 +28,30 @@ Ray shadow_ray(LightSample light, float margin) {
 }
 
 // `path` has the shadow ray's throughput and width. `shares` count at a path's first bounce.
-void send_shadow_ray(uint path_slot, Path path, LightSample light, Ray ray, Shares shares) {
+void send_shadow_ray(uint path_slot, Path path, LightSample light, Ray ray, Shares shares, uint entry) {
     uint depth = depth_of(path.depths, DEPTH_TOTAL);
     if (depth > 0u) shares = read_shares(path_slot, FIELD_PATH_SHARES);
     prepare_shadow_record(path_slot, depth + 1u, light.group, shares);
-    uint slot = shadow_slot(path_slot);
     uint flags = path.flags / PATH_STEP * PATH_STEP | (light.casts_shadows ? VISIBILITY_SHADOW : 0u);
     if (light.target.material != NONE) {
         WAVE.targets.at[path_slot] = light.target;
         flags |= PATH_FLAG_HAS_TARGET;
     }
     if (SHADOW_LINKS != 0) WAVE.links.at[path_slot].y = light.blockers;
-    WAVE.rays.at[slot] = ray;
-    WAVE.paths.at[slot] = Path(path.throughput, flags, path.depths, path.width, 0.0);
-    PUSH(QUEUE_ID_SHADOWS, slot)
+    queue_shadow_ray(path_slot, ray, Path(path.throughput, flags, path.depths, path.width, 0.0), entry);
 }
 
-void sample_direct_light(Path path, vec3 u, float margin) {
-    Receiver receiver = Receiver(surface.position, surface.normal, bsdf_transmits(), receiver_set(surface.instance));
-    LightSample light = sample_light(receiver, u, depth_of(path.depths, DEPTH_TOTAL));
+// Notes in `leaving` what the bounce from here will need to weigh the lights that it meets.
+void sample_direct_light(Path path, inout Bounce leaving, uint seed, vec3 u, float margin) {
+    uint depth = depth_of(path.depths, DEPTH_TOTAL);
+    leaving.entries = entries_at(surface.position, surface.normal, depth > 0u, seed);
+    Receiver receiver =
+        Receiver(surface.position, surface.normal, bsdf_transmits(), receiver_set(surface.instance), leaving.entries);
+    LightSample light = sample_light(receiver, u, depth);
+    leaving.offered = light.offered;
+    bool is_counted = is_learning() && leaving.entries != NONE && light.entry != NONE;
+    uint entry = is_counted ? leaving.entries + light.entry : NONE;
+    count_shadow_ray(entry, TRIED);
     if (!(light.pdf > 0.0)) return;
     if (is_among_catchers(surface.slot) && !has(light.visibility, VISIBILITY_CATCHER)) return;
     if (light.target.instance == surface.instance && light.target.primitive == surface.primitive) return;
@@ -55,5 +60,6 @@ void sample_direct_light(Path path, vec3 u, float margin) {
     vec3 throughput = path.throughput * bsdf.value * light.radiance * (weight / light.pdf);
     if (throughput == vec3(0)) return;
     path.throughput = throughput, path.width = surface.footprint;
-    send_shadow_ray(surface.slot, path, light, shadow_ray(light, margin), shares_of(bsdf.diffuse, bsdf.glossy, bsdf.value));
+    Shares shares = shares_of(bsdf.diffuse, bsdf.glossy, bsdf.value);
+    send_shadow_ray(surface.slot, path, light, shadow_ray(light, margin), shares, entry);
 }

@@ -13,13 +13,19 @@ struct Arrival {
     Path path;
     Receiver from;
     float pdf;  // 0 where no light was sampled: after the camera, or a mirror
+    float offered;
 };
+
+Bounce last_bounce(uint slot, Path path) {
+    return depth_of(path.depths, DEPTH_TOTAL) > 0u ? WAVE.bounces.at[slot] : Bounce(vec3(0), 0.0, HUGE, NONE, 0.0);
+}
 
 Arrival arrival_of(uint slot, Path path, Ray ray, Bounce bounce) {
     bool transmits = has(path.flags, PATH_FLAG_FROM_TRANSMISSIVE);
     bool is_certain = has(path.flags, VISIBILITY_CAMERA | PATH_FLAG_SINGULAR);
     uint set = LIGHT_LINKS != 0 && depth_of(path.depths, DEPTH_TOTAL) > 0u ? WAVE.links.at[slot].x : 0u;
-    return Arrival(slot, path, Receiver(ray.origin, bounce.normal, transmits, set), is_certain ? 0.0 : bounce.pdf);
+    Receiver from = Receiver(ray.origin, bounce.normal, transmits, set, bounce.entries);
+    return Arrival(slot, path, from, is_certain ? 0.0 : bounce.pdf, bounce.offered);
 }
 
 vec3 weighed(Arrival arrival, vec3 radiance, float light_pdf) {
@@ -52,12 +58,12 @@ bool is_linked(Arrival arrival, uint receivers) {
 
 float pdf_of_surface(Arrival arrival, Ray ray) {
     if (arrival.pdf == 0.0) return 0.0;
-    if (surface.instance == NONE) return pdf_of_world(arrival.from, ray.direction);
+    if (surface.instance == NONE) return pdf_of_world(arrival.from, arrival.offered, ray.direction);
     if (is_strand(surface.instance) || !is_sampled_side(surface.material, surface.is_backfacing)) return 0.0;
     if (is_left_to_shadow_rays(surface.instance)) return HUGE;
     uint emitter = emitter_of_triangle(surface.instance, surface.primitive);
     mat3 corners = world_corners(surface.instance, surface.primitive);
-    return chance_of_emitter(arrival.from, frame.lights.emitters.at[emitter].node) *
+    return chance_of_emitter(arrival.from, arrival.offered, frame.lights.emitters.at[emitter].node) *
            triangle_pdf(corners, ray.origin, ray.direction, surface.ray_length);
 }
 

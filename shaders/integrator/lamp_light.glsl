@@ -48,7 +48,7 @@ LampsMet meet_lamps(Arrival arrival, Ray ray, Hit hit, float u) {
         float reach = intersect_lamp(lamp, ray.origin, ray.direction);
         if (!(reach > ray.near && reach < ray.far) || !can_meet(lamp, arrival, reach < hit.distance)) continue;
         LampValue found = evaluate_lamp(lamp, ray.origin, ray.direction, reach);
-        float chance = arrival.pdf > 0.0 ? chance_of_emitter(arrival.from, node) : 0.0;
+        float chance = arrival.pdf > 0.0 ? chance_of_emitter(arrival.from, arrival.offered, node) : 0.0;
         meet(met, arrival, index, lamp, reach, found.radiance, chance * found.pdf);
     }
     if (SHADOW_LINKS == 0 && hit.distance < HUGE) return met;
@@ -56,7 +56,7 @@ LampsMet meet_lamps(Arrival arrival, Ray ray, Hit hit, float u) {
         Lamp sun = frame.lights.lamps.at[index];
         if (!looks_at_sun(sun, ray.direction) || sun.multiple_importance == 0u) continue;
         if (!can_meet(sun, arrival, hit.distance >= HUGE)) continue;
-        float chance = arrival.pdf > 0.0 ? chance_of_sun(arrival.from, index) : 0.0;
+        float chance = arrival.pdf > 0.0 ? chance_of_sun(arrival.from, arrival.offered, index) : 0.0;
         meet(met, arrival, index, sun, HUGE, sun.radiance, chance * sun_pdf(sun));
     }
     return met;
@@ -75,8 +75,6 @@ void send_ray_to_lamp(uint slot, Path path, Ray ray, LampsMet met) {
     uint bounces = depth_of(path.depths, DEPTH_TOTAL);
     prepare_shadow_record(slot, bounces, lamp.light_group_id, read_shares(slot, FIELD_PATH_SHARES));
     if (bounces > 0u) path.depths.x--;
-    WAVE.rays.at[shadow_slot(slot)] = Ray(ray.origin, ray.near, ray.direction, met.reach);
-    WAVE.paths.at[shadow_slot(slot)] =
-        Path(met.throughput * float(met.waiting), flags, path.depths, path.width, path.spread);
-    PUSH(QUEUE_ID_SHADOWS, shadow_slot(slot))
+    path.throughput = met.throughput * float(met.waiting), path.flags = flags;
+    queue_shadow_ray(slot, Ray(ray.origin, ray.near, ray.direction, met.reach), path, NONE);
 }

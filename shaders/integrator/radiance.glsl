@@ -2,6 +2,7 @@
 
 #include "common/math.glsl"
 #include "integrator/queues.glsl"
+#include "learning/shadows.glsl"
 #include "passes/light.glsl"
 #include "scene/depths.glsl"
 
@@ -18,8 +19,17 @@ void add_to_path(uint path, vec4 gain) {
     if (gain != vec4(0)) WAVE.radiance.at[path] += gain;
 }
 
+// `entry` is where the ray's arrival is counted, or NONE.
+void queue_shadow_ray(uint path, Ray ray, Path shadow, uint entry) {
+    WAVE.rays.at[shadow_slot(path)] = ray;
+    WAVE.paths.at[shadow_slot(path)] = shadow;
+    if (is_learning()) WAVE.entries.at[path] = entry;
+    PUSH(QUEUE_ID_SHADOWS, shadow_slot(path))
+}
+
 // A shadow ray has reached its light.
 void deliver(uint slot, Path shadow, vec3 light) {
+    if (is_learning() && light != vec3(0)) count_shadow_ray(WAVE.entries.at[path_of(slot)], ARRIVED);
     light = clamp_light(light, depth_of(shadow.depths, DEPTH_TOTAL) > 0u);
     add_to_path(path_of(slot), vec4(light, 0));
     record_shadow_light(path_of(slot), light);

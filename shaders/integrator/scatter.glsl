@@ -50,12 +50,14 @@ float blur_after(Bounce bounce) {
 Ray leave_portal(inout Path path, Bounce bounce, BsdfSample next, float margin) {
     deepen(path.depths, DEPTH_PORTAL, 1u);
     path.width = surface.footprint;
-    WAVE.bounces.at[surface.slot] = Bounce(bounce.normal, 0.0, bounce.least_pdf);
+    bounce.pdf = 0.0;
+    WAVE.bounces.at[surface.slot] = bounce;
     bool has_moved = length_squared(next.origin - surface.position) > 1.0e-9;
     vec3 origin = has_moved ? next.origin : ray_origin(next.direction, margin);
     return Ray(origin, 0.0, next.direction, HUGE);
 }
 
+// `bounce` is the one before, with the lights' offer at this surface.
 void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
     BsdfSample next = sample_bsdf(u.xyz);
     path.throughput *= next.weight;
@@ -85,7 +87,8 @@ void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
         path.spread = max(path.spread, next.alpha);
         count_bounce(path, next.event);
         if (LIGHT_LINKS != 0) WAVE.links.at[surface.slot].x = receiver_set(surface.instance);
-        WAVE.bounces.at[surface.slot] = Bounce(surface.normal, next.pdf, min(bounce.least_pdf, next.pdf));
+        bounce.normal = surface.normal, bounce.pdf = next.pdf, bounce.least_pdf = min(bounce.least_pdf, next.pdf);
+        WAVE.bounces.at[surface.slot] = bounce;
     }
     if (u.w >= survival_chance(path)) path.flags |= PATH_FLAG_LOST_ROULETTE;
     WAVE.rays.at[surface.slot] = ray;

@@ -90,7 +90,7 @@ vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, fl
     vec3 u = sample_4d(sequence, sample_key(path.flags, FOR_LIGHT)).xyz;
     if (is_run(RUN_OCCLUSION)) cast_occlusion_ray(path, u.xy, margin);
     if (only_looks(slot)) keep_only_transparency();
-    if (bsdf_is_rough()) sample_direct_light(path, u, margin);
+    if (bsdf_is_rough()) sample_direct_light(path, bounce, sequence.seed, u, margin);
     scatter(path, ray, bounce, sample_4d(sequence, sample_key(path.flags, FOR_BSDF)), margin);
     return vec4(emitted, hole);
 }
@@ -99,8 +99,7 @@ vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, fl
 vec4 shade(uint slot, Path path) {
     Ray ray = WAVE.rays.at[slot];
     Hit hit = WAVE.hits.at[slot];
-    Bounce bounce = Bounce(vec3(0), 0.0, HUGE);
-    if (depth_of(path.depths, DEPTH_TOTAL) > 0u) bounce = WAVE.bounces.at[slot];
+    Bounce bounce = last_bounce(slot, path);
 #ifdef HAS_VOLUMES
     if (hit.material == NONE) return vec4(0);  // it has turned or ended in a medium
     float survival = WAVE.journeys.at[slot].survival;

@@ -7,7 +7,8 @@ struct Receiver {
     vec3 position;
     vec3 normal;  // zero within a medium
     bool transmits;
-    uint set;  // in light linking
+    uint set;      // in light linking
+    uint entries;  // what its cell has learned, or NONE
 };
 
 uint receiver_set(uint instance) { return LIGHT_LINKS != 0 ? links_of(instance).receiver_set : 0u; }

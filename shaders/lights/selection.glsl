@@ -1,5 +1,6 @@
 // Chooses among the suns, the world and the light tree by their irradiance, and samples the choice.
 
+#include "integrator/queues.glsl"
 #include "lights/lamps.glsl"
 #include "lights/tree.glsl"
 #include "lights/triangles.glsl"
@@ -18,6 +19,8 @@ struct LightSample {
     bool can_be_met;
     uint blockers;
     uint group;
+    uint entry;   // under which its cell learns of it
+    float offered;
 };
 
 // A path cannot find a mesh behind the objects that only its shadow rays pass through. Where those
@@ -30,33 +33,36 @@ bool is_left_to_shadow_rays(uint instance) {
 float sun_importance(Receiver receiver, uint index) {
     Lamp sun = frame.lights.lamps.at[index];
     if (!receives(receiver, sun.receivers)) return 0.0;
-    return average(abs(sun.radiance)) / sun_pdf(sun) * incidence(receiver, -sun.axis, 1.0 - sun.cone);
+    return average(abs(sun.radiance)) / sun_pdf(sun) * incidence(receiver, -sun.axis, 1.0 - sun.cone) *
+           promise(receiver.entries, entry_of_sun(index));
 }
 
-vec2 root_importance(Receiver receiver) {
-    return frame.lights.emitter_count > 0u ? pair_importance(receiver, 0u) : vec2(0);
+// The importance of all lights, and of those parts that are dear to work out.
+struct Offer {
+    vec2 root;
+    WorldShares world;
+    float total;
+};
+
+Offer lights_offered(Receiver receiver) {
+    vec2 root = frame.lights.emitter_count > 0u ? pair_importance(receiver, 0u) : vec2(0);
+    Offer offer = Offer(root, world_shares(receiver), root.x + root.y);
+    offer.total += offer.world.total;
+    for (uint i = 0u; i < frame.lights.sun_count; i++) offer.total += sun_importance(receiver, i);
+    return offer;
 }
 
-float all_lights_importance(Receiver receiver, vec2 root) {
-    float total = world_importance(receiver) + root.x + root.y;
-    for (uint i = 0u; i < frame.lights.sun_count; i++) total += sun_importance(receiver, i);
-    return total;
-}
-
-float chance_of_sun(Receiver receiver, uint index) {
-    float total = all_lights_importance(receiver, root_importance(receiver));
+// A path remembers the `total` that was on offer where it bounced.
+float chance_of_sun(Receiver receiver, float total, uint index) {
     return safe_divide(sun_importance(receiver, index), total);
 }
 
-float pdf_of_world(Receiver receiver, vec3 direction) {
-    WorldShares shares = world_shares(receiver);
-    if (shares.total == 0.0) return 0.0;
-    return world_density(receiver, shares, direction) / all_lights_importance(receiver, root_importance(receiver));
+float pdf_of_world(Receiver receiver, float total, vec3 direction) {
+    return safe_divide(world_density(receiver, world_shares(receiver), direction), total);
 }
 
-float chance_of_emitter(Receiver receiver, uint node) {
-    vec2 root = root_importance(receiver);
-    return safe_divide(root.x + root.y, all_lights_importance(receiver, root)) * chance_in_tree(receiver, node);
+float chance_of_emitter(Receiver receiver, float total, uint node) {
+    return safe_divide(importance_in_tree(receiver, node), total);
 }
 
 void take_settings(inout LightSample light, uint index, Lamp lamp, uint depth) {
@@ -72,16 +78,18 @@ void take_settings(inout LightSample light, uint index, Lamp lamp, uint depth) {
 
 void aim_at_sun(inout LightSample light, uint index, vec2 u, uint depth) {
     Lamp sun = frame.lights.lamps.at[index];
+    light.entry = entry_of_sun(index);
     light.direction = sample_cone(-sun.axis, sun.cone, u);
     light.radiance = sun.radiance;
     light.pdf = sun_pdf(sun);
     take_settings(light, index, sun, depth);
 }
 
-void aim_at_world(inout LightSample light, Receiver receiver, vec2 u, float pick, uint depth) {
-    if (depth > frame.lights.world_max_bounces) return;
-    light.direction = sample_world(receiver, u, pick, light.pdf);
-    if (LIGHT_PORTALS != 0 && frame.lights.world_size.x == 0u) {
+void aim_at_world(inout LightSample light, Receiver receiver, WorldShares shares, vec2 u, float pick, uint depth) {
+    light.direction = sample_world(receiver, shares, u, pick, light.entry);
+    if (depth > frame.lights.world_max_bounces || light.direction == vec3(0)) return;
+    light.pdf = world_density(receiver, shares, light.direction) / shares.total;
+    if (LIGHT_PORTALS != 0 && frame.lights.region_count == 0u) {
         light.radiance = frame.materials.at[WORLD_MATERIAL].emission;
     } else {
         light.target.material = WORLD_MATERIAL;
@@ -128,13 +136,12 @@ void aim_at_triangle(inout LightSample light, uint instance, uint primitive, vec
 
 // `u.z` picks the light. `depth` is the number of bounces so far.
 LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
-    Hit distant = Hit(HUGE, NONE, NONE, NONE, vec2(0), 0u, 0u);
-    LightSample light = LightSample(vec3(0), vec3(1), 0.0, distant, vec3(0), VISIBILITY_ALL, true, true, 0u, 0u);
-    vec2 root = root_importance(receiver);
-    float total = all_lights_importance(receiver, root), pick = u.z * total;
-    float weight = root.x + root.y;
+    LightSample light = LightSample(vec3(0), vec3(1), 0.0, NO_HIT, vec3(0), VISIBILITY_ALL, true, true, 0u, 0u, NONE, 0.0);
+    Offer offer = lights_offered(receiver);
+    light.offered = offer.total;
+    float pick = u.z * offer.total, weight = offer.root.x + offer.root.y;
     if (pick < weight) {
-        uint index = pick_emitter(receiver, root, pick / weight, weight);
+        uint index = pick_emitter(receiver, offer.root, pick / weight, weight, light.entry);
         if (index == NONE) return light;
         Emitter emitter = frame.lights.emitters.at[index];
         if (emitter.instance == NONE) {
@@ -150,10 +157,10 @@ LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
         }
         if (sun < frame.lights.sun_count) {
             aim_at_sun(light, sun, u.xy, depth);
-        } else if ((weight = world_importance(receiver)) > 0.0) {
-            aim_at_world(light, receiver, u.xy, pick, depth);
+        } else if ((weight = offer.world.total) > 0.0) {
+            aim_at_world(light, receiver, offer.world, u.xy, pick, depth);
         }
     }
-    light.pdf *= safe_divide(weight, total);
+    light.pdf *= safe_divide(weight, offer.total);
     return light;
 }

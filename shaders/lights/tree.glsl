@@ -1,5 +1,6 @@
 // The light tree (after Conty and Kulla 2018). Nodes 0 and 1 are the root's children.
 
+#include "learning/shadows.glsl"
 #include "lights/receiver.glsl"
 #include "trace/intersect.glsl"
 
@@ -26,7 +27,8 @@ vec3 importance(Receiver receiver, uint index) {
 // Noise shows most in a dim channel, so a faint blue lamp beside a bright red one gets more than
 // its share of their irradiance. Lights of one colour get just theirs.
 vec2 pair_importance(Receiver receiver, uint first) {
-    vec3 one = importance(receiver, first), other = importance(receiver, first + 1u);
+    vec3 one = importance(receiver, first) * promise(receiver.entries, entry_of_node(first));
+    vec3 other = importance(receiver, first + 1u) * promise(receiver.entries, entry_of_node(first + 1u));
     vec3 both = one + other, emphasis = inversesqrt(max(both, 1.0e-30));
     return vec2(dot(one, emphasis), dot(other, emphasis)) * safe_divide(average(both), dot(both, emphasis));
 }
@@ -34,26 +36,28 @@ vec2 pair_importance(Receiver receiver, uint first) {
 uint emitter_at(uint leaf) { return NODE(leaf).child & ~LEAF; }
 
 // Descends from the root, whose children have `weights`. Returns an emitter, or NONE.
-uint pick_emitter(Receiver receiver, vec2 weights, float u, inout float chance) {
+uint pick_emitter(Receiver receiver, vec2 weights, float u, inout float chance, inout uint entry) {
     for (uint pair = 0u; weights.x + weights.y > 0.0; weights = pair_importance(receiver, pair)) {
         float first = weights.x / (weights.x + weights.y);
         bool takes_first = u < first || weights.y == 0.0;
         chance *= takes_first ? first : 1.0 - first;
         u = min(takes_first ? u / first : (u - first) / (1.0 - first), ALMOST_ONE);
-        pair = NODE(takes_first ? pair : pair + 1u).child;
+        uint node = takes_first ? pair : pair + 1u;
+        if (node < LEARNED_NODES) entry = entry_of_node(node);
+        pair = NODE(node).child;
         if (pair >= LEAF) return pair & ~LEAF;
     }
     return NONE;
 }
 
-// The chance of descending to a node.
-float chance_in_tree(Receiver receiver, uint node) {
-    float chance = 1.0;
+// The part of the root's importance that goes to a node.
+float importance_in_tree(Receiver receiver, uint node) {
+    float part = 1.0;
     for (; node != NONE; node = NODE(node).parent) {
         vec2 weights = pair_importance(receiver, node & ~1u);
-        chance *= safe_divide(has(node, 1u) ? weights.y : weights.x, weights.x + weights.y);
+        part *= safe_divide(has(node, 1u) ? weights.y : weights.x, node < 2u ? 1.0 : weights.x + weights.y);
     }
-    return chance;
+    return part;
 }
 
 // The node after a subtree, in depth-first order.

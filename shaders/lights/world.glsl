@@ -9,7 +9,8 @@ uint portal_count() { return LIGHT_PORTALS != 0 ? frame.lights.portal_count : 0u
 
 float sun_disc_importance(Receiver receiver, uint index) {
     SunDisc disc = frame.lights.sun_discs.at[index];
-    return disc.irradiance * incidence(receiver, disc.direction, 1.0 - disc.cone);
+    return disc.irradiance * incidence(receiver, disc.direction, 1.0 - disc.cone) *
+           promise(receiver.entries, entry_of_sun_discs());
 }
 
 // About the projected solid angle, and zero from outside.
@@ -27,7 +28,7 @@ float portal_size(Receiver receiver, uint index) {
 // Each way of sampling gets a part of the world's irradiance.
 struct WorldShares {
     float total;
-    float map;
+    float map;  // what its importance is multiplied by
     float per_portal_size;
 };
 
@@ -35,18 +36,17 @@ struct WorldShares {
 WorldShares world_shares(Receiver receiver) {
     float sizes = 0.0;
     for (uint i = 0u; i < portal_count(); i++) sizes += portal_size(receiver, i);
-    vec2 ways = vec2(LIGHT_PORTALS == 0 || frame.lights.world_size.x > 0u, sizes > 0.0);
-    ways *= frame.lights.world_irradiance / max(ways.x + ways.y, 1.0);
-    WorldShares shares = WorldShares(ways.x + ways.y, ways.x, safe_divide(ways.y, sizes));
+    vec2 ways = vec2(frame.lights.region_count > 0u, sizes > 0.0);
+    ways /= max(ways.x + ways.y, 1.0);
+    if (LIGHT_PORTALS != 0) ways.y *= frame.lights.world_irradiance * promise(receiver.entries, entry_of_portals());
+    WorldShares shares = WorldShares(ways.x * world_map_importance(receiver) + ways.y, ways.x, safe_divide(ways.y, sizes));
     for (uint i = 0u; i < sun_disc_count(); i++) shares.total += sun_disc_importance(receiver, i);
     return shares;
 }
 
-float world_importance(Receiver receiver) { return world_shares(receiver).total; }
-
 // Of all the ways together, and multiplied by `shares.total`.
 float world_density(Receiver receiver, WorldShares shares, vec3 direction) {
-    float density = shares.map > 0.0 ? shares.map * world_map_pdf(direction) : 0.0;
+    float density = shares.map > 0.0 ? shares.map * world_map_density(receiver, direction) : 0.0;
     for (uint i = 0u; i < sun_disc_count(); i++) {
         SunDisc disc = frame.lights.sun_discs.at[i];
         if (length_squared(direction - disc.direction) >= 2.0 * disc.cone) continue;
@@ -62,23 +62,17 @@ float world_density(Receiver receiver, WorldShares shares, vec3 direction) {
 }
 
 // `pick` is below `shares.total`. Returns zero if there is no sample.
-vec3 world_direction(Receiver receiver, WorldShares shares, vec2 u, float pick) {
+vec3 sample_world(Receiver receiver, WorldShares shares, vec2 u, float pick, out uint entry) {
+    entry = entry_of_sun_discs();
     for (uint i = 0u; i < sun_disc_count(); i++) {
         SunDisc disc = frame.lights.sun_discs.at[i];
         if ((pick -= sun_disc_importance(receiver, i)) < 0.0) return sample_cone(disc.direction, disc.cone, u);
     }
+    entry = entry_of_portals();
     for (uint i = 0u; i < portal_count(); i++) {
         if ((pick -= shares.per_portal_size * portal_size(receiver, i)) >= 0.0) continue;
         return safe_normalize(sample_area(frame.lights.portals.at[i], receiver.position, u));
     }
-    float pdf;
-    return shares.map > 0.0 ? sample_world_map(u, pdf) : vec3(0);
-}
-
-vec3 sample_world(Receiver receiver, vec2 u, float pick, out float pdf) {
-    if (SUN_DISCS == 0 && LIGHT_PORTALS == 0) return sample_world_map(u, pdf);
-    WorldShares shares = world_shares(receiver);
-    vec3 direction = world_direction(receiver, shares, u, pick);
-    pdf = direction == vec3(0) ? 0.0 : world_density(receiver, shares, direction) / shares.total;
-    return direction;
+    entry = shares.map > 0.0 ? pick_region(receiver, pick / shares.map) : NONE;
+    return entry == NONE ? vec3(0) : sample_region(entry, u);
 }

@@ -1,44 +1,71 @@
-// Sampling the world by a map of its brightness.
+// Sampling the world by a map of its brightness, which is cut into regions.
+//
+// A region is picked by what it gives the receiver, and then a texel within it. The sample strays
+// from the texel's centre as bilinear filtering spreads its light, so the density follows an
+// image exactly, even around a sun of one texel.
 
-#include "common/frame.glsl"
-#include "common/math.glsl"
+#include "common/cumulative.glsl"
+#include "learning/shadows.glsl"
+#include "lights/receiver.glsl"
 
-// Where a cell's share of a cumulative table begins and ends.
-vec2 cell_bounds(uint table, uint cell) {
-    FloatArray cdf = frame.lights.world_cdf;
-    return vec2(cell == 0u ? 0.0 : cdf.at[table + cell - 1u], cdf.at[table + cell]);
+#define REGION(index) frame.lights.world_regions.at[index]
+
+// About the irradiance, from the mean and the spread of the directions. It is never quite zero.
+float region_importance(Receiver receiver, uint index) {
+    vec4 light = REGION(index).light;
+    float along = dot(receiver.normal, light.xyz), either_side = sqrt(square(along) + light.w);
+    return receiver.transmits ? either_side : 0.5 * (along + either_side);
 }
 
-// Returns the cell and how far into it, and multiplies `pdf` by the density.
-vec2 invert_cdf(uint table, uint size, float u, inout float pdf) {
-    uint cell = 0u;
-    for (uint left = size; left > 1u;) {
-        uint skipped = left / 2u;
-        if (frame.lights.world_cdf.at[table + cell + skipped - 1u] <= u) cell += skipped;
-        left -= skipped;
+vec4 four_regions(Receiver receiver, uint first) {
+    return promises(receiver.entries, first) *
+           vec4(region_importance(receiver, first), region_importance(receiver, first + 1u),
+                region_importance(receiver, first + 2u), region_importance(receiver, first + 3u));
+}
+
+float world_map_importance(Receiver receiver) {
+    float total = 0.0;
+    for (uint first = 0u; first < frame.lights.region_count; first += 4u) total += dot(four_regions(receiver, first), vec4(1));
+    return total;
+}
+
+// `pick` is below the map's importance. Returns NONE if rounding has put it above.
+uint pick_region(Receiver receiver, float pick) {
+    for (uint first = 0u; first < frame.lights.region_count; first += 4u) {
+        vec4 ends = four_regions(receiver, first);
+        ends.y += ends.x, ends.z += ends.y, ends.w += ends.z;
+        if (pick < ends.w) return first + uint(pick >= ends.x) + uint(pick >= ends.y) + uint(pick >= ends.z);
+        pick -= ends.w;
     }
-    vec2 bounds = cell_bounds(table, cell);
-    pdf *= (bounds.y - bounds.x) * float(size);
-    return vec2(cell, safe_divide(u - bounds.x, bounds.y - bounds.x));
+    return NONE;
 }
 
-float per_solid_angle(float pdf, vec3 direction) {
-    return safe_divide(pdf, TAU * PI * length(direction.xy));
+vec2 sample_tent(vec2 u) { return sign(u - 0.5) * (1.0 - sqrt(max(1.0 - abs(2.0 * u - 1.0), 0.0))); }
+
+vec3 sample_region(uint index, vec2 u) {
+    WorldRegion region = REGION(index);
+    uvec2 size = region.size;
+    vec2 row = invert_cdf(frame.lights.world_cdf, region.table + size.x * size.y, size.y, u.y);
+    vec2 column = invert_cdf(frame.lights.world_cdf, region.table + uint(row.x) * size.x, size.x, u.x);
+    vec2 place = vec2(region.corner) + vec2(column.x, row.x) + 0.5 + sample_tent(vec2(column.y, row.y));
+    place /= vec2(frame.lights.world_size);
+    return panorama_to_direction(vec2(place.x, 1.0 - abs(1.0 - abs(place.y))));  // reflected at the poles
 }
 
-vec3 sample_world_map(vec2 u, out float pdf) {
-    uvec2 size = frame.lights.world_size;
-    pdf = 1.0;
-    vec2 row = invert_cdf(size.x * size.y, size.y, u.y, pdf);
-    vec2 column = invert_cdf(uint(row.x) * size.x, size.x, u.x, pdf);
-    vec3 direction = panorama_to_direction(vec2(column.x + column.y, row.x + row.y) / vec2(size));
-    pdf = per_solid_angle(pdf, direction);
-    return direction;
+// A texel holds its chance within its region, and that region in its lowest bits.
+float texel_density(Receiver receiver, ivec2 texel) {
+    ivec2 size = ivec2(frame.lights.world_size);
+    uint word = frame.lights.world_texels.at[clamp(texel.y, 0, size.y - 1) * size.x + (texel.x + size.x) % size.x];
+    uint region = word % WORLD_REGIONS;
+    return uintBitsToFloat(word - region) * region_importance(receiver, region) * promise(receiver.entries, region);
 }
 
-float world_map_pdf(vec3 direction) {
-    uvec2 size = frame.lights.world_size;
-    uvec2 cell = min(uvec2(max(direction_to_panorama(direction), 0.0) * vec2(size)), size - 1u);
-    vec2 row = cell_bounds(size.x * size.y, cell.y), column = cell_bounds(cell.y * size.x, cell.x);
-    return per_solid_angle((row.y - row.x) * (column.y - column.x) * float(size.x * size.y), direction);
+// Multiplied by the map's importance.
+float world_map_density(Receiver receiver, vec3 direction) {
+    vec2 size = vec2(frame.lights.world_size);
+    vec2 place = clamp(direction_to_panorama(direction), 0.0, 1.0) * size - 0.5, share = fract(place);
+    ivec2 texel = ivec2(floor(place));
+    float below = mix(texel_density(receiver, texel), texel_density(receiver, texel + ivec2(1, 0)), share.x);
+    float above = mix(texel_density(receiver, texel + ivec2(0, 1)), texel_density(receiver, texel + 1), share.x);
+    return safe_divide(mix(below, above, share.y) * size.x * size.y, TAU * PI * length(direction.xy));
 }

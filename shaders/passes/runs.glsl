@@ -16,11 +16,11 @@ bool meet_catcher(Path path) {
 
 void cast_occlusion_ray(Path path, vec2 u, float margin) {
     vec3 direction = basis_around(mean_normal(VISIBILITY_DIFFUSE, 0.0)) * sample_diffuse(u);
-    uint slot = shadow_slot(surface.slot), flags = path.flags / PATH_STEP * PATH_STEP | VISIBILITY_SHADOW;
+    uint flags = path.flags / PATH_STEP * PATH_STEP | VISIBILITY_SHADOW;
     if (SHADOW_LINKS != 0) WAVE.links.at[surface.slot].y = 0u;
-    WAVE.rays.at[slot] = Ray(shadow_origin(direction, margin), 0.0, direction, frame.film.occlusion_distance);
-    WAVE.paths.at[slot] = Path(path.throughput * surface_alpha(), flags, path.depths, surface.footprint, 0.0);
-    PUSH(QUEUE_ID_SHADOWS, slot)
+    Ray ray = Ray(shadow_origin(direction, margin), 0.0, direction, frame.film.occlusion_distance);
+    Path shadow = Path(path.throughput * surface_alpha(), flags, path.depths, surface.footprint, 0.0);
+    queue_shadow_ray(surface.slot, ray, shadow, NONE);
 }
 
 // Such a path looks through what is transparent, and does not bounce.

@@ -59,6 +59,10 @@ uint receivers_within(Enclosure enclosure) {
     return instance == NONE ? 0u : receiver_set(instance);
 }
 
+Receiver receiver_at(Vertex vertex, Ray ray) {
+    return Receiver(ray.origin + vertex.t * ray.direction, vec3(0), true, receivers_within(vertex.enclosure), NONE);
+}
+
 // Of the candidates, one in proportion to the light that it would bring.
 struct Lit {
     uint vertex;
@@ -68,9 +72,7 @@ struct Lit {
 };
 
 void consider(inout Lit lit, uint kind, vec3 weight, Ray ray, Path path, inout vec4 u) {
-    Receiver receiver = Receiver(ray.origin + vertices[kind].t * ray.direction, vec3(0), true,
-                                 receivers_within(vertices[kind].enclosure));
-    LightSample light = sample_light(receiver, u.xyz, depth_of(path.depths, DEPTH_TOTAL));
+    LightSample light = sample_light(receiver_at(vertices[kind], ray), u.xyz, depth_of(path.depths, DEPTH_TOTAL));
     if (!(light.pdf > 0.0) || !has(light.visibility, VISIBILITY_VOLUME)) return;
     if (is_among_catchers(slot) && !has(light.visibility, VISIBILITY_CATCHER)) return;
     float phase = evaluate_phases(haversine_between(ray.direction, light.direction));
@@ -90,7 +92,7 @@ void light_vertex(Lit lit, Ray ray, Path path) {
     }
     path.width += vertex.t * path.spread;
     path.throughput *= lit.weight * lit.total;
-    send_shadow_ray(slot, path, lit.light, to_light, VOLUME_SHARES);
+    send_shadow_ray(slot, path, lit.light, to_light, VOLUME_SHARES, NONE);
     if (!lit.light.casts_shadows) return;
     store_enclosure(shadow_slot(slot), vertex.enclosure);
     JOURNEY(slot).shadow_legs = 1u;
@@ -115,7 +117,8 @@ void turn(Path path, Ray ray, Bounce bounce, vec4 u) {
 
     if (LIGHT_LINKS != 0) WAVE.links.at[slot].x = receivers_within(vertex.enclosure);
     store_enclosure(slot, vertex.enclosure);
-    WAVE.bounces.at[slot] = Bounce(vec3(0), pdf, min(bounce.least_pdf, pdf));
+    float on_offer = lights_offered(receiver_at(vertex, ray)).total;
+    WAVE.bounces.at[slot] = Bounce(vec3(0), pdf, min(bounce.least_pdf, pdf), NONE, on_offer);
     WAVE.rays.at[slot] = Ray(ray.origin + vertex.t * ray.direction, 0.0, direction, HUGE);
     WAVE.paths.at[slot] = path;
     PUSH(QUEUE_ID_PATHS, slot)
@@ -182,8 +185,7 @@ Sampler prepare_choices(Path path) {
 void travel(Path path) {
     Ray ray = WAVE.rays.at[slot];
     Hit hit = WAVE.hits.at[slot];
-    Bounce bounce = Bounce(vec3(0), 0.0, HUGE);
-    if (depth_of(path.depths, DEPTH_TOTAL) > 0u) bounce = WAVE.bounces.at[slot];
+    Bounce bounce = last_bounce(slot, path);
     look_along(slot, ray, path);
     begin_leg(path, ray);
     Sampler sequence = prepare_choices(path);

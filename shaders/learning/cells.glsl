@@ -1,0 +1,41 @@
+// Cells of space, in which a render keeps what it learns. Each is about as many pixels wide as
+// the next, and the sides of a surface have their own.
+//
+// Paths only apply for room in the table. It is given out between two lessons, so that the
+// picture does not depend on the order of threads.
+
+#include "common/math.glsl"
+#include "common/sampler.glsl"
+
+#define LEARNING frame.learning
+
+bool is_learning() { return LEARNING.is_learning != 0u && frame.batch.run == RUN_PICTURE; }
+
+uint facing(vec3 normal) {
+    vec3 size = abs(normal);
+    uint axis = size.z >= max(size.x, size.y) ? 2u : uint(size.y > size.x);
+    return 2u * axis + uint(normal[axis] < 0.0);
+}
+
+// Each pixel's grid is shifted by its `seed`, so that no cell's outline shows in the noise.
+uint cell_key(vec3 position, vec3 normal, float pixels, uint seed) {
+    vec4 shift = unpackUnorm4x8(mix_bits(seed));
+    vec3 from_camera = position - LEARNING.viewpoint;
+    float size = pixels * (LEARNING.pixel_width + LEARNING.pixel_spread * length(from_camera));
+    float level = round(log2(max(size, 1.0e-30)));
+    uvec3 place = uvec3(ivec3(floor(from_camera * exp2(-level) + shift.xyz)));
+    uint key = mix_bits(uint(int(level)) * 6u + facing(normal));
+    return max(mix_bits(mix_bits(mix_bits(key, place.x), place.y), place.z), 1u);
+}
+
+// Returns NONE for a cell without room. A key can be in one of four places.
+uint find_cell(uint key) {
+    uint first = (key >> 2) % (LEARNING.cell_count / 4u) * 4u, free = NONE;
+    uvec4 keys = Uvec4Array(LEARNING.keys).at[first / 4u];
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        if (keys[i] == key) return first + i;
+        if (keys[i] == 0u && (free == NONE || i == (key & 3u))) free = first + i;
+    }
+    if (is_learning() && free != NONE && LEARNING.claims.at[free] < key) atomicMax(LEARNING.claims.at[free], key);
+    return NONE;
+}
