@@ -138,10 +138,12 @@ class Renderer:
         """Returns whether that was all there was to do."""
         if self.scene is None or self.context.has_motion or self.materials.displace:
             return False
-        if moved := moved_objects(self.scene, scene, self.instances.objects):
+        if (moved := moved_objects(self.scene, scene, self.instances.objects)) is None:
+            return False
+        if moved:
             self.route.update_instances(self.instances.move(moved), meshes_changed=False)
-            self.lights.update_emitters(scene)
-        return bool(moved)
+        self.lights.update_emitters(scene)
+        return True
 
     def _update_contents(self, scene: Scene) -> None:
         context, materials = self.context, self.materials

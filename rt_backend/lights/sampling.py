@@ -28,6 +28,7 @@ class Lights:
         names += ["links", "link_table", "linked_powers"]
         self._tables = {name: context.table() for name in names}
         self._state: object = None
+        self._lamp_sources: tuple[object, list[Lamp]] = None, []
         self._has_links = False
         self.world = WorldLight(context, materials)
 
@@ -89,7 +90,11 @@ class Lights:
 
     def _build(self, lamps: list[Lamp], objects: list[Object]) -> None:
         """`objects` are given only where there is linking."""
-        rows, lamps, guesses = self._lamp_rows(lamps)
+        programs, (last_programs, last_lamps) = self._materials.programs, self._lamp_sources
+        if programs is not last_programs or lamps != last_lamps:
+            self._lamps, self._lamp_sources = self._lamp_rows(lamps), (programs, lamps)
+        rows, lamps, guesses = self._lamps
+        rows = rows.copy()
         suns = int(np.count_nonzero(rows["kind"] == LightKind.SUN))
         local = EMITTER.zeros(len(rows) - suns)
         local["instance"], local["index"] = NONE, np.arange(suns, len(rows))
