@@ -13,6 +13,7 @@ import pytest
 from ohao_blender.conversion.converter import Converter
 from ohao_blender.conversion.sameness import kept
 from rt_backend.keeper import Keeper
+from rt_backend.structs import Visibility
 
 from . import workshop
 from .blender import kit
@@ -65,6 +66,7 @@ def test_moving_hiding_adding_and_deleting(window):
     assert work_for(window, setting(window.region, width=44)) == {}
     assert work_for(window, setting(cone, location=(2, 0.5, 1))) == REFIT
     assert work_for(window, setting(objects["Prop group"], location=(1, -2, 2))) == REFIT
+    assert work_for(window, setting(objects["Lamp"], location=(2, -3, 4))) == {"light_builds": 1}
     assert counters(window)["walks"] == walks
 
     assert work_for(window, lambda: cone.hide_set(True)) == REFIT
@@ -152,6 +154,17 @@ def test_instances_follow_their_instancer_and_the_view_s_filters(window):
     assert [each.color for each in instances()] == [(0, 1, 0, 1)]
     window.space.show_object_viewport_mesh = False
     assert not instances()
+
+
+def test_an_edit_is_found_in_a_crowd_that_is_checked_bit_by_bit(window, monkeypatch):
+    monkeypatch.setattr("ohao_blender.conversion.backlog._AT_ONCE", 2)
+    kit.assign(bpy.data.objects["Prop cone"], visible_camera=False)
+    kit.scene().update_tag()
+    bpy.context.view_layer.update()
+    assert window.viewport.converter.backlog
+    window.finish()
+    [cone] = (each for each in window.viewport.scene.objects.values() if each.name == "Prop cone")
+    assert not cone.visibility & Visibility.CAMERA.value
 
 
 def contents(scene):

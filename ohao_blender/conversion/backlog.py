@@ -13,7 +13,7 @@ _AT_ONCE = 256
 
 
 class Backlog:
-    """A material's edit lists all that wear it, just as if each had been edited too.
+    """An edit of a material or the scene lists their objects, as if each had been edited too.
 
     Hardly ever has one. So a crowd is let through, and all objects are checked in later updates.
     """
@@ -26,7 +26,7 @@ class Backlog:
 
     def ration(self, depsgraph: Any, changes: Changes) -> None:
         """Takes suspects out of the changes, or puts some in."""
-        if changes.shaders and len(changes.suspects) > _AT_ONCE:
+        if (changes.shaders or changes.is_sweeping) and len(changes.suspects) > _AT_ONCE:
             changes.suspects, self._next = [], 0
         elif self._next is not None:
             start = 0 if changes.regrouped else self._next  # the order may have changed

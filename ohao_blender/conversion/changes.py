@@ -25,6 +25,8 @@ class Changes:
     images: set[str] = field(default_factory=set)
     regrouped: bool = False
     """Whether objects may have come or gone. Those are not listed themselves."""
+    is_sweeping: bool = False
+    """Whether the whole scene was tagged, as for Cycles' settings. That lists every object."""
 
 
 def read_changes(depsgraph: Any) -> Changes:
@@ -41,6 +43,7 @@ def read_changes(depsgraph: Any) -> Changes:
             changes.images.add(key_of(block))
         elif isinstance(block, _CONTAINERS):
             changes.regrouped = True
+            changes.is_sweeping |= type(block) is bpy.types.Scene and update.is_updated_geometry
         elif not update.is_updated_geometry:
             reshaded.add(block)
     # Blender reports new geometry for every object whose data is listed for any reason.
