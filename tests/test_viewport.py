@@ -80,6 +80,17 @@ def test_a_pause_holds_edits_back_and_resizing_leaks_nothing(window):
     assert window.viewport.converter.work == converted
 
 
+def test_it_asks_for_the_cycles_add_on_and_goes_on_once_that_is_back(window):
+    first = window.finish().frame.picture
+    bpy.ops.preferences.addon_disable(module="cycles")
+    try:
+        window.follow()
+        assert "Enable the Cycles add-on" in window.viewport.caption()
+    finally:
+        bpy.ops.preferences.addon_enable(module="cycles")
+    np.testing.assert_allclose(window.finish().frame.picture, first, rtol=1e-4)
+
+
 @pytest.mark.parametrize("divider", [1, 2, 7, 500])
 def test_a_coarser_border_covers_the_fine_one(divider):
     fine = Film(333, 200, border=(100, 51, 17, 1))

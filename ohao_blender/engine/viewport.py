@@ -32,7 +32,7 @@ class Viewport:
         self.converter, self._studio, self.canvas = Converter(editable=True), Studio(), Canvas()
         self.scene: Scene | None = None
         self._problem = ""
-        self._is_paused = False
+        self._is_paused, self._has_cycles = False, True
         self._drawn = LiveStatus()
         self._poll = partial(_poll, weakref.ref(self))
         self._start()
@@ -43,6 +43,7 @@ class Viewport:
 
     def update(self, context: Any, depsgraph: Any) -> None:
         """Even while paused: Blender lists each change only once."""
+        self._has_cycles = hasattr(depsgraph.scene, "cycles")
         try:
             scene = self.converter.update(depsgraph, viewport=context)
             world = depsgraph.scene_eval.world
@@ -64,6 +65,8 @@ class Viewport:
 
     def follow(self, context: Any, depsgraph: Any) -> None:
         """Tells the renderer what the view shows now."""
+        if hasattr(depsgraph.scene, "cycles") != self._has_cycles:  # Blender sends no update
+            self.update(context, depsgraph)
         if self.scene:
             camera, film = view_of(context, depsgraph)
             self.scene = kept(self.scene, replace(self.scene, camera=camera, film=film))
