@@ -15,6 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from rt_backend import load
 from rt_backend.live import LiveRender
+from rt_backend.scene import Denoising
 
 SIZE = 1920, 1080
 WARM_UP = 8
@@ -44,6 +45,13 @@ def move_object(index):
     return edit
 
 
+def move_lamp(scene):
+    key, lamp = next(iter(scene.lamps.items()))
+    return replace(
+        scene, lamps=scene.lamps | {key: replace(lamp, transform=nudged(lamp.transform))}
+    )
+
+
 def first_frame(live, scene):
     start = time.perf_counter()
     live.show(scene)
@@ -60,9 +68,11 @@ def time_first_frames(path, repeats):
         scene,
         film=replace(scene.film, width=SIZE[0], height=SIZE[1], border=None),
         sampling=replace(scene.sampling, samples=1 << 20),
+        denoising=Denoising(),  # as in a new viewport
     )
     live = LiveRender("", "auto")
     edits = {"camera": move_camera, "second object": move_object(1), "last object": move_object(-1)}
+    edits |= {"first lamp": move_lamp} if scene.lamps else {}
     for name, edit in edits.items():
         for state, rest in (("dragged", 0), ("moved while refining", 0.4)):
             results = []
@@ -73,6 +83,15 @@ def time_first_frames(path, repeats):
             least = min(films, key=lambda film: film.width)
             report(f"{name} {state}", seconds, f"at {least.width} x {least.height} or more")
     live.stop()
+
+
+def raising(owner, name, tagged=None):
+    def edit():
+        setattr(owner, name, getattr(owner, name) + 0.01)
+        if tagged:  # as a button does, and a script does not
+            tagged.update_tag()
+
+    return edit
 
 
 def time_main_thread(path, repeats, clock):
@@ -87,6 +106,9 @@ def time_main_thread(path, repeats, clock):
     gpu.init()
     window = Window(*SIZE, clock=clock)
     target = [each for each in bpy.data.objects if each.type == "MESH"][-1]
+    lamp = next(each for each in bpy.data.objects if each.type == "LIGHT")
+    scene = bpy.context.scene
+    background = next(each for each in scene.world.node_tree.nodes if each.type == "BACKGROUND")
     socket = next(
         socket
         for node in target.active_material.node_tree.nodes
@@ -102,15 +124,20 @@ def time_main_thread(path, repeats, clock):
     with gpu.types.GPUOffScreen(*SIZE, format="RGBA16F").bind():
         window.draw()
         window.wait_for(lambda status: status.frame or status.error)
-        for name, (owner, value) in {
-            "move an object": (target.location, "x"),
-            "change a material's value": (socket, "default_value"),
-            "change a lamp's power": (bpy.data.lights[0], "energy"),
+        for name, edit in {
+            "move an object": raising(target.location, "x"),
+            "move a lamp": raising(lamp.location, "x"),
+            "change a material's value": raising(socket, "default_value"),
+            "change a lamp's power": raising(lamp.data, "energy"),
+            "change the world's strength": raising(background.inputs[1], "default_value"),
+            "change a setting of the scene": raising(scene.cycles, "film_exposure", scene),
+            "select an object": lambda: target.select_set(not target.select_get()),
+            "hide or show an object": lambda: target.hide_set(not target.hide_get()),
         }.items():
             seconds = []
             for _ in range(repeats):
                 window.update_seconds = 0
-                setattr(owner, value, getattr(owner, value) + 0.01)
+                edit()
                 depsgraph = bpy.context.evaluated_depsgraph_get()
                 start = clock()
                 window.viewport.follow(window.context, depsgraph)
