@@ -142,6 +142,7 @@ class Renderer:
             return False
         if moved:
             self.route.update_instances(self.instances.move(moved), meshes_changed=False)
+            self._media.update(scene)
         self.lights.update_emitters(scene)
         return True
 

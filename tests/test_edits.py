@@ -190,6 +190,15 @@ def picture_from_scratch(scene):
     return picture
 
 
+@pytest.mark.slow
+def test_a_volume_moves_with_its_object(window):
+    fog = kit.shape("cube", kit.material(Volume=kit.N.VolumeAbsorption((1, 0.2, 0.2), 2)))
+    window.finish()
+    assert work_for(window, setting(fog, location=(1, -2, 1.5))) == REFIT
+    expected = picture_from_scratch(window.viewport.scene)
+    np.testing.assert_allclose(window.finish().frame.picture, expected, atol=1e-4, rtol=1e-4)
+
+
 @pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3))])
 def test_random_edits_end_where_a_fresh_conversion_does(window, seed):
     artist, made = workshop.Artist(seed), []
