@@ -27,6 +27,7 @@ _CONSTANTS = (
     "SHUTTER_STEPS",
     "BRICK",
     "WORLD_REACH",
+    "MASK_SIDE",
     "WORLD_REGIONS",
     "LEARNED_SUNS",
     "LEARNED_NODES",

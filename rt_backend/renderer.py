@@ -21,6 +21,7 @@ from .geometry.instances import Instances
 from .geometry.meshes import Meshes
 from .geometry.moves import moved_objects
 from .geometry.object_attributes import ObjectAttributes
+from .geometry.opacity_masks import OpacityMasks
 from .geometry.placement import Placement
 from .gpu.device import Device
 from .learning import Learning, most_memory
@@ -60,6 +61,7 @@ class Renderer:
             self.meshes = Meshes(context)
             self.instances = Instances(context, self.meshes, self.materials)
             self._object_attributes = ObjectAttributes(context, self.meshes.attribute_ids)
+            self._masks = OpacityMasks(context, self.materials, self.textures)
             self._displacer = Displacer(context, self.materials, self.meshes.attribute_ids)
             self.route = open_route(context, self.meshes, self.instances, editable)
             self.lights = Lights(context, self.meshes, self.instances, self.materials)
@@ -179,6 +181,9 @@ class Renderer:
         self.meshes.publish()
         self.route.update_instances(self.instances.update(objects), bool(mesh_changes))
         self._object_attributes.update(self.instances.objects.values())
+        if not self.editable:
+            paths = scene.film.pixel_count * scene.sampling.samples
+            self._masks.update(self.instances.objects.values(), meshes, paths)
         context.frame["film"]["uv_attribute"] = self.meshes.attribute_ids["uv:"]
         if scene.film.passes.mattes:
             self._matte_ids.update(self.instances.objects.values(), materials)

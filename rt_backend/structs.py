@@ -32,6 +32,7 @@ TOP_KEYS = 3  # of a moving hierarchy over instances
 SHUTTER_STEPS = 256
 BRICK = 8  # voxels a side
 WORLD_REACH = 10_000  # as in Cycles, a textured volume without bounds ends here
+MASK_SIDE = 32  # cells of an opacity mask
 WORLD_REGIONS = 32
 LEARNED_SUNS = 8
 LEARNED_NODES = 32  # of the light tree, from its root
@@ -211,6 +212,21 @@ CUTOUT = struct(
     image=UINT,
     filtering=UINT,
     uv=UINT,
+)
+
+
+class Coverage(IntEnum):
+    MIXED = 0
+    SOLID = 1
+    CLEAR = 2
+
+
+# See geometry/opacity_masks.py.
+OPACITY_MASKS = struct(
+    "OpacityMasks",
+    starts=array(UINT),  # each instance's first number, or NONE. Null if none has any
+    numbers=array(UINT),  # of each triangle's mask
+    words=array(UINT),  # two bits of `Coverage` for each cell
 )
 
 MATERIAL = struct(
@@ -671,6 +687,7 @@ FRAME = struct(
     textures=array(TEXTURE),
     tables=array(FLOAT),
     alpha_tests=array(UINT),  # by instance, for tests
+    masks=OPACITY_MASKS,
     motion=MOTION,
     lights=LIGHTS,
     volumes=VOLUMES,
@@ -691,6 +708,7 @@ ENUMS = (
     SegmentFlag,
     Edge,
     Filtering,
+    Coverage,
     TextureFlag,
     MaterialFlag,
     LightKind,

@@ -52,6 +52,13 @@ class Textures:
     def index(self, key: str) -> int:
         return self._numbers[key] if key in self._keys else NONE
 
+    def as_stored(self, key: str) -> Image | None:
+        """Unless it is missing, tiled or scaled down."""
+        if key not in self.resident:
+            return None
+        image, stored = self.resident[key]
+        return image if image.pixels.shape[1::-1] == tuple(stored.size) else None
+
     def update(self, images: Mapping[str, Image | TiledImage]) -> None:
         tiled = {key: each for key, each in images.items() if isinstance(each, TiledImage)}
         plain = {key: each for key, each in images.items() if isinstance(each, Image)}

@@ -48,7 +48,7 @@ def _spherical_uv(positions: np.ndarray) -> np.ndarray:
     return np.column_stack([around, 0.5 + np.arctan2(z, np.hypot(x, y)) / np.pi]).astype("f4")
 
 
-def _at_corners(mesh: Mesh, attribute: Attribute, part: slice) -> np.ndarray:
+def at_corners(mesh: Mesh, attribute: Attribute, part: slice | np.ndarray) -> np.ndarray:
     """Indexed by component, corner and triangle."""
     if attribute.domain == "TRIANGLE_CORNER":
         return np.ascontiguousarray(attribute.values.reshape(len(mesh.triangles), 3, -1)[part].T)
@@ -59,11 +59,11 @@ def _at_corners(mesh: Mesh, attribute: Attribute, part: slice) -> np.ndarray:
 
 def _measure(mesh: Mesh, uv: Attribute, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What each corner adds to its fan, the winding in UV space, and each corner's fingerprint."""
-    points = _at_corners(mesh, Attribute("VERTEX", mesh.positions), part)
-    uvs = _at_corners(mesh, uv, part)
+    points = at_corners(mesh, Attribute("VERTEX", mesh.positions), part)
+    uvs = at_corners(mesh, uv, part)
     leaving, arriving = points[:, _NEXT] - points, points[:, _PREVIOUS] - points
     if mesh.normals:
-        normals = _at_corners(mesh, mesh.normals, part)
+        normals = at_corners(mesh, mesh.normals, part)
     else:
         normals = normalized(np.cross(leaving[:, :1], arriving[:, :1], axis=0)).repeat(3, axis=1)
 

@@ -15,6 +15,16 @@ float cutout_alpha(uint material, uint instance, uint primitive, vec2 barycentri
     return saturate(cutout.constant + cutout.gain * level);
 }
 
+// What the triangle's opacity mask knows in advance.
+uint coverage_at(uint instance, uint primitive, vec2 barycentrics) {
+    if (IS_NULL(frame.masks.starts)) return COVERAGE_MIXED;
+    uint start = frame.masks.starts.at[instance];
+    if (start == NONE) return COVERAGE_MIXED;
+    uvec2 cell = min(uvec2(max(barycentrics, 0.0) * float(MASK_SIDE)), MASK_SIDE - 1u);
+    uint index = (frame.masks.numbers.at[start + primitive] * MASK_SIDE + cell.y) * MASK_SIDE + cell.x;
+    return bitfieldExtract(frame.masks.words.at[index / 16u], int(index % 16u * 2u), 2);
+}
+
 // Candidates come in any order, so each triangle draws from a sequence of its own.
 bool is_solid(float alpha, Sampler sequence, uint instance, uint primitive) {
     if (alpha <= 0.0 || alpha >= 1.0) return alpha > 0.0;

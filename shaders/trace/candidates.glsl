@@ -3,6 +3,37 @@
 #include "lights/linking.glsl"
 #include "trace/alpha.glsl"
 
+#if HAS_ALPHA && SHADOW_RAYS
+bool stops_at_alpha(float t, uint instance, uint primitive, vec2 barycentrics, bool is_clear) {
+    if (!is_clear) {
+        uint material = triangle_material(instance, primitive), flags = frame.materials.at[material].flags;
+        if (has(flags, MATERIAL_FLAG_SHADED_SHADOW)) {
+            if (t > payload.shaded_until && t < payload.distance) {
+                payload.distance = t;
+                payload.instance = instance;
+                payload.primitive = primitive;
+                payload.barycentrics = barycentrics;
+            }
+            return false;
+        }
+        if (!has(flags, MATERIAL_FLAG_CUTOUT_SHADOW)) return true;
+        payload.transmittance *= 1.0 - cutout_alpha(material, instance, primitive, barycentrics);
+    }
+    return payload.layers-- == 0u || payload.transmittance <= 0.0;
+}
+#elif HAS_ALPHA
+bool stops_at_alpha(float t, uint instance, uint primitive, vec2 barycentrics, bool is_clear) {
+    if (!is_clear) {
+        float alpha = cutout_alpha(triangle_material(instance, primitive), instance, primitive, barycentrics);
+        if (alpha >= payload.solid_alpha || is_solid(alpha, payload.sequence, instance, primitive)) return true;
+    }
+    payload.layers++;
+    vec4 known = payload.farthest_layers;  // in falling order
+    payload.farthest_layers = max(known, min(vec4(HUGE, known.xyz), t));
+    return false;
+}
+#endif
+
 bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
 #ifdef NODE_RAYS
     return instance == payload.only_instance;
@@ -13,31 +44,11 @@ bool stops_ray(float t, uint instance, uint primitive, vec2 barycentrics) {
 #if SHADOW_LINKS
     if (!blocks(instance, payload.blockers)) return false;
 #endif
-    uint material = triangle_material(instance, primitive);
-#if !HAS_ALPHA
-    return true;
-#elif SHADOW_RAYS
-    uint flags = frame.materials.at[material].flags;
-    if (has(flags, MATERIAL_FLAG_SHADED_SHADOW)) {
-        if (t > payload.shaded_until && t < payload.distance) {
-            payload.distance = t;
-            payload.instance = instance;
-            payload.primitive = primitive;
-            payload.barycentrics = barycentrics;
-        }
-        return false;
-    }
-    if (!has(flags, MATERIAL_FLAG_CUTOUT_SHADOW) || payload.layers == 0u) return true;
-    payload.layers--;
-    payload.transmittance *= 1.0 - cutout_alpha(material, instance, primitive, barycentrics);
-    return payload.transmittance <= 0.0;
+#if HAS_ALPHA
+    uint coverage = coverage_at(instance, primitive, barycentrics);
+    return coverage == COVERAGE_SOLID || stops_at_alpha(t, instance, primitive, barycentrics, coverage == COVERAGE_CLEAR);
 #else
-    float alpha = cutout_alpha(material, instance, primitive, barycentrics);
-    if (alpha >= payload.solid_alpha || is_solid(alpha, payload.sequence, instance, primitive)) return true;
-    payload.layers++;
-    vec4 known = payload.farthest_layers;  // in falling order
-    payload.farthest_layers = max(known, min(vec4(HUGE, known.xyz), t));
-    return false;
+    return true;
 #endif
 #endif
 }
