@@ -20,19 +20,22 @@ import score
 import rt_backend
 from rt_backend.gpu.device import Device
 from rt_backend.image_files import write_pictures
+from rt_backend.keeper import Keeper
 from rt_backend.renderer import Renderer
+from rt_backend.scene import Denoising
 
 PROFILED_SAMPLES = 32
 
 
 def sampled(scene, samples, seed=0):
-    return replace(scene, sampling=replace(scene.sampling, samples=samples, seed=seed))
+    sampling = replace(scene.sampling, samples=samples, seed=seed, adaptive_threshold=0)
+    return replace(scene, sampling=sampling, denoising=Denoising())
 
 
 def timed_render(scene):
     """From a loaded snapshot to the picture, on a device of its own."""
     start = time.perf_counter()
-    with Renderer(Device()) as renderer:
+    with Keeper("", "auto", editable=False).lend(scene) as renderer:
         renderer.update(scene)
         list(renderer.run())
         picture = renderer.picture()[::-1]
@@ -82,7 +85,7 @@ def measure(path, samples, pictures):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("snapshots", type=Path, nargs="+")
-    parser.add_argument("--samples", type=int, default=192)
+    parser.add_argument("--samples", type=int, default=256)
     parser.add_argument("--pictures", type=Path, help="a folder to write them to")
     arguments = parser.parse_args()
     ratios = [measure(path, arguments.samples, arguments.pictures) for path in arguments.snapshots]
