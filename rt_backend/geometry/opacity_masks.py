@@ -20,7 +20,7 @@ from ..structs import MASK_SIDE, NONE, Coverage, MaterialFlag
 from ..textures import Textures
 from .stencils import Stencil, stencil_of
 
-_MOST_MASKS = 2048
+_MOST_MASKS = 1024
 # A render with fewer paths would not win back the time.
 _PATHS_FOR_A_TRIANGLE, _PATHS_FOR_A_TEXEL = 100, 1
 _CELLS_IN_A_WORD = 16

@@ -9,7 +9,8 @@ from ..scene import Image
 from ..structs import Coverage, Edge, Filtering
 
 _MOST_BLOCKS = 512  # a side
-_MARGIN = 2  # texels beyond the image. Filtering reaches less than one
+_MARGIN = 2  # texels beyond the image
+_REACH = 0.55  # of linear filtering, in texels, with room for rounding
 _ROUNDING = 1e-6
 _PADDINGS = {
     Edge.REPEAT: "wrap",
@@ -61,7 +62,10 @@ class Stencil:
         size = self._size.reshape(2, *[1] * (low.ndim - 1))
         with np.errstate(invalid="ignore"):
             tile = np.floor((low + high) / 2) if self._edge == Edge.REPEAT else 0
-            first, last = (low - tile) * size - 1 + _MARGIN, (high - tile) * size + 1 + _MARGIN
+            first, last = (
+                (low - tile) * size - _REACH + _MARGIN,
+                (high - tile) * size + _REACH + _MARGIN,
+            )
         is_known = ((first >= 0) & (last < size + 2 * _MARGIN)).all(0)
         left, bottom = np.where(is_known, first, 0).astype(int) // self._block
         right, top = np.where(is_known, last, 0).astype(int) // self._block + 1
