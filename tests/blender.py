@@ -11,6 +11,7 @@ import ohao_blender
 _PARITY = Path(__file__).parent / "parity"
 sys.path += [str(_PARITY), str(_PARITY / "scenes")]
 kit = importlib.import_module("kit")
+volume_from = importlib.import_module("voxels").volume_from
 
 
 def converted():

@@ -34,7 +34,7 @@ def switch_on_everything(layer):
     for owner in (layer, layer.cycles):
         for name in owner.bl_rna.properties.keys():  # noqa: SIM118
             is_pass = name.startswith(("use_pass_", "denoising_store_", "pass_debug_"))
-            if is_pass and "volume" not in name:
+            if is_pass and not name.endswith(("_scatter", "_transmit", "_majorant")):
                 setattr(owner, name, True)
     layer.aovs.add().name = "rust"
     layer.lightgroups.add(name="key")

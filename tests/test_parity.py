@@ -10,9 +10,7 @@ from .scenes import ROUTES
 
 PARITY = Path(__file__).parent / "parity"
 QUICK = ["core.cornell", "core.instances", "core.alpha_per_object", "core.plastic_metal_glass"]
-# Groups whose features are not built yet.
-PENDING = {"matter"}
-GROUPS = sorted({path.stem for path in PARITY.glob("scenes/*.py")} - PENDING)
+GROUPS = sorted(path.stem for path in PARITY.glob("scenes/*.py"))
 
 
 def compare(name, route, monkeypatch):

@@ -1,18 +1,8 @@
-// The diffusion profile of Christensen and Burley (2015), sampled by probing along three axes
-// (King et al. 2013).
+// Samples the diffusion profile by probing along three axes (King et al. 2013).
 
 #include "nodes/traced.glsl"
 #include "subsurface/medium.glsl"
-#include "volumes/lottery.glsl"
-
-const float PROFILE_REACH = 16.0;  // in widths
-const float PROFILE_WITHIN_REACH = 1.0 - 0.75 * exp(-PROFILE_REACH / 3.0);
-
-// Over distance, not over area. A channel without a width has none.
-vec3 burley_profile(vec3 widths, float reach) {
-    vec3 slow = exp(-reach / max(3.0 * widths, 1.0e-30));
-    return mix(vec3(0), (slow + slow * slow * slow) / (4.0 * widths), lessThan(vec3(reach), PROFILE_REACH * widths));
-}
+#include "subsurface/profile.glsl"
 
 // Picks one of the places where a probe crosses the instance. Without any, the throughput is zero.
 bool probe_for_exit(Walk walk, Sampler sequence, inout Ray ray, inout Hit hit, inout vec3 throughput) {
@@ -20,8 +10,8 @@ bool probe_for_exit(Walk walk, Sampler sequence, inout Ray ray, inout Hit hit, i
     const int MOST_LAYERS = 16;
     vec3 widths = mean_free_path(walk), channels = sign(widths) / dot(sign(widths), vec3(1));
     vec4 u = sample_4d(sequence, 0u);
-    float width = draw_channel(u.x, channels, widths), decay = draw(u.x, 0.25) ? 1.0 : 3.0;
-    float offset = width * decay * free_path(u.x), height = safe_sqrt(square(PROFILE_REACH * width) - square(offset));
+    vec2 drawn = sample_burley(widths, channels, u.x);
+    float offset = drawn.y, height = safe_sqrt(square(PROFILE_REACH * drawn.x) - square(offset));
     float pdf = dot(channels, burley_profile(widths, offset)) * PROFILE_WITHIN_REACH;
 
     mat3 axes = basis_around(walk.normal);

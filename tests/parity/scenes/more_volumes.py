@@ -1,7 +1,7 @@
 """Subsurface scattering and volumes, beyond the `matter` group."""
 
-import openvdb
 from kit import *
+from voxels import volume_from
 
 _LIGHT_PASSES = ("Combined", "Volume Direct", "Volume Indirect", "Emission", "Diffuse Direct")
 
@@ -9,22 +9,6 @@ _LIGHT_PASSES = ("Combined", "Volume Direct", "Volume Indirect", "Emission", "Di
 def _places(size):
     """From -1 to 1 along each axis."""
     return np.mgrid[-1 : 1 : size * 1j, -1 : 1 : size * 1j, -1 : 1 : size * 1j]
-
-
-def _vdb(surface, **grids):
-    """Volume data from arrays, each of which spans 2 units around the origin."""
-    made = []
-    for name, values in grids.items():
-        grid = openvdb.Vec3SGrid() if values.ndim == 4 else openvdb.FloatGrid()
-        grid.copyFromArray(np.ascontiguousarray(values, "f4"), (-(len(values) // 2),) * 3)
-        grid.name, grid.transform = name, openvdb.createLinearTransform(2 / len(values))
-        made.append(grid)
-    data = bpy.data.volumes.new("Volume")
-    data.filepath = scratch(f"{data.name}.vdb")
-    openvdb.write(data.filepath, made)
-    if surface:
-        data.materials.append(surface)
-    return data
 
 
 def _puff(size):
@@ -77,18 +61,20 @@ def openvdb_files():
     x, y, z = _places(24)
     grids = dict(density=_puff(24), temperature=_puff(12) * 1.2, color=np.stack([x, y, z], -1) ** 2)
     fire = N.VolumePrincipled(Density=2, Blackbody_Intensity=1, Temperature=1100)
-    place(_vdb(material(Volume=fire), **grids), (-1.6, 1, 1.2))
+    place(volume_from(material(Volume=fire), **grids), (-1.6, 1, 1.2))
     tinted = material(Volume=N.VolumePrincipled((1, 1, 1), "color", Density=15))
     tinted.cycles.volume_interpolation = "CUBIC"
-    data = _vdb(tinted, density=_puff(8), color=grids["color"] + 0.3)
+    data = volume_from(tinted, density=_puff(8), color=grids["color"] + 0.3)
     place(data, (0.2, 1, 1.2), (0.3, 0, 1))
     place(data, (1.8, 1, 1), scale=(0.5, 0.5, 1))
-    place(_vdb(None, density=8 * _puff(20)), (-1.4, -1.2, 0.6), scale=0.6)
+    place(volume_from(None, density=8 * _puff(20)), (-1.4, -1.2, 0.6), scale=0.6)
     glow = N.Emission(
         N.TexCoord()["Generated"], N.Math(N.VolumeInfo()["Density"], 2, operation="MULTIPLY")
     )
     smoke = N.VolumeAbsorption((0, 0, 0), N.Attribute(attribute_name="soot")["Fac"])
-    data = _vdb(material(Volume=N.AddShader(glow, smoke)), density=_puff(16), soot=3 * _puff(16))
+    data = volume_from(
+        material(Volume=N.AddShader(glow, smoke)), density=_puff(16), soot=3 * _puff(16)
+    )
     data.render.space = "WORLD"
     place(data, (1.2, -1.2, 0.8), scale=0.8)
 
@@ -142,7 +128,7 @@ def drifting():
     moved.keyframe_insert("location", frame=1)
     assign(moved, location=(2, 1.5, 4)).keyframe_insert("location", frame=3)
     smoke = material(Volume=N.VolumePrincipled((0.2, 0.6, 0.3), Density=12))
-    data = _vdb(
+    data = volume_from(
         smoke, density=np.pad(_puff(12), 6), velocity=np.full((24, 24, 24, 3), (0.7, 0, 0.2))
     )
     data.velocity_grid = "velocity"
@@ -163,3 +149,32 @@ def smoke_domain():
     assign(settings, resolution_max=16, cache_directory=scratch("smoke"))
     for frame in range(1, 13):
         scene().frame_set(frame)
+
+
+@case(tolerance=0.01, passes=("Combined", "Depth", "Normal", "Mist"))
+def mixed_company():
+    """Skin and a glowing mesh in smoke, a grid from nodes, a holdout, and media that rays skip."""
+    stage()
+    smoke = material(Volume=N.VolumePrincipled((0.8, 0.8, 0.9), Density=0.7))
+    shape("cube", smoke, (-1.2, 1, 0.9), scale=(-1.1, 0.9, 0.9))  # mirrored, and on the floor
+    shape("ico_sphere", N.Emission((1, 0.5, 0.2), 30), (-1.8, 0.6, 1.2), scale=0.15)
+    shape("uv_sphere", N.SubsurfaceScattering((0.9, 0.5, 0.4), 0.2), (-0.8, 0.4, 0.6), scale=0.5)
+    shape("monkey", smoke, (1.5, 1.5, 1.2), visible_shadow=False)
+    shape("torus", smoke, (-1.5, -1.5, 0.6), scale=0.8, visible_camera=False)
+    shape("cube", (1, 1, 1), (0.1, 1, 1.6), scale=0.4, is_holdout=True)
+
+    def fill(node, _source):
+        lumps = node("ShaderNodeTexNoise", {"Scale": 2})[0]
+        density = node("ShaderNodeMapRange", {0: lumps, 1: 0.5, 2: 0.6, 4: 9})[0]
+        grid = node("VolumeCube", {"Density": density})[0]
+        return node("SetMaterial", {0: grid, "Material": smoke})[0]
+
+    block = geometry_nodes(shape("cube", None, scale=0.5), fill)
+    group = collection(block, linked=False)
+    for x in (0.3, 1.6):
+        place(
+            None, (x, -1.3, 0.7), (0, 0, x), instance_type="COLLECTION", instance_collection=group
+        )
+    assign(bpy.context.view_layer, use_pass_z=True, use_pass_normal=True, use_pass_mist=True)
+    scene().render.film_transparent = True
+    scene().cycles.volume_bounces = 1
