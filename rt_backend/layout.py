@@ -82,3 +82,9 @@ def declare_enum(enum: type[Enum]) -> str:
     prefix = re.sub(r"(?<!^)(?=[A-Z])", "_", enum.__name__).upper()
     members = enum.__members__.items()
     return "\n".join(f"const uint {prefix}_{name} = {member.value}u;" for name, member in members)
+
+
+def declare_switch(name: str, is_on: bool) -> str:
+    """For both `if` and `#if`. Drivers inline a dead branch before they drop it, so large ones
+    compile sooner behind `#if`."""
+    return f"#define {name} ({int(is_on)} != 0)"

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from ..layout import declare_switch
 from ..numbering import name_id
 from ..structs import NONE, Rule, Run
 
@@ -72,9 +73,13 @@ class Record:
 
     @cached_property
     def glsl(self) -> str:
-        lines = [f"const uint RECORD_SIZE = {self.size}u;"]
+        lines = [
+            f"const uint RECORD_SIZE = {self.size}u;",
+            declare_switch("HAS_RECORD", self.size > 0),
+        ]
         for field in _WIDTHS:
             lines.append(f"#define FIELD_{field.upper()} {self.places.get((field, ''), NONE)}u")
+            lines.append(declare_switch(f"WANTS_{field.upper()}", (field, "") in self.places))
         for kind in _NAMED_WIDTHS:
             places = {
                 name_id(n): place for (field, n), place in self.places.items() if field == kind

@@ -13,6 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from ..closure_tables import declare_tables
+from ..layout import declare_switch
 from .expr import BOOL, FLOAT, INT, UINT, VEC3, Call, Constant, Expr, Resource, Table, walk
 from .shaders import CLOSURES, Closure, Weighted
 
@@ -148,7 +149,7 @@ def closure_dispatch(used: set[str], features: set[str], lobes: int) -> dict[str
     switches = sorted({part.feature for each in known for part in each.parts})
     files = {
         "features": [
-            *(f"const bool HAS_{name} = {str(name in features).lower()};" for name in switches),
+            *(declare_switch(f"HAS_{name}", name in features) for name in switches),
             f"const uint MOST_LOBES = {min(max(lobes, 1), _MOST_LOBES)}u;",
         ],
         "tables": [declare_tables()],

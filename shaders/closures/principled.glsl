@@ -77,10 +77,12 @@ Lobe base_glass(Closure closure, Lobe lobe, vec3 light) {
 }
 
 void add_transmission(Closure closure, Lobe glass) {
-    if (HAS_THIN_GLASS && is_thin_walled(closure)) {
+#if HAS_THIN_GLASS
+    if (is_thin_walled(closure)) {
         add_pane(glass, specular_tint(closure));
         return;
     }
+#endif
     float abbe_number = max(principled_abbe_number(closure), 0.0);
     float dispersion = safe_divide(saturate(principled_dispersion(closure)), abbe_number);
     if (HAS_DISPERSION && dispersion > 0.0) glass.eta = disperse(glass.eta, dispersion);
@@ -126,9 +128,11 @@ void add_body(Closure closure, vec3 normal, vec3 light) {
     vec3 scattered = subsurface * min(color, 1.0), behind = vec3(0);
     if (is_thin_walled(closure)) {
         behind = scattered * saturate(0.5 + 0.5 * principled_subsurface_anisotropy(closure));
-    } else if (HAS_SUBSURFACE && subsurface > LEAST_WEIGHT) {
+#if HAS_SUBSURFACE
+    } else if (subsurface > LEAST_WEIGHT) {
         add_flesh(closure, normal, light * scattered);
         scattered = vec3(0);
+#endif
     }
     Lobe lobe = diffuse_lobe(light * ((1.0 - subsurface) * color + scattered - behind), normal,
                              principled_diffuse_roughness(closure), color);

@@ -56,6 +56,7 @@ vec3 tint_film(vec3 reflectance, Lobe lobe) {
 }
 
 vec3 film_reflectance(Lobe lobe, float cosine) {
+#if HAS_THIN_FILM
     // A film under a nanometre fades into the air.
     float ior = mix(1.0, lobe.film.y, smoothstep(0.0, 1.0, lobe.film.x));
     float inside = refracted_cosine(cosine, ior);
@@ -80,4 +81,7 @@ vec3 film_reflectance(Lobe lobe, float cosine) {
     vec2 top = dielectric_amplitudes(cosine, ior);
     vec3 total = airy_sum(top.x, bottom[0], responses) + airy_sum(top.y, bottom[1], responses);
     return is_dielectric ? tint_film(saturate(0.5 * total), lobe) : saturate(0.5 * total);
+#else
+    return vec3(0);
+#endif
 }

@@ -20,22 +20,26 @@ void trace_on(uint slot, Path path, float near) {
     PUSH(QUEUE_ID_PATHS, slot)
 }
 
-vec4 shade_world(Arrival arrival, Ray ray) {
+bool shows_film(Path path) { return has(path.flags, PATH_FLAG_SEES_FILM) && frame.film.transparent != 0u; }
+
+bool collects_light(Path path) {
+    if (surface.instance != NONE) return !is_below_surface(path.flags);
+    return (!shows_film(path) || wants(FIELD_ENVIRONMENT)) && sees_light(path.flags, frame.lights.world_visibility);
+}
+
+vec4 shade_world(Arrival arrival, Ray ray, vec3 light) {
     Path path = arrival.path;
-    bool shows_film = has(path.flags, PATH_FLAG_SEES_FILM) && frame.film.transparent != 0u;
-    vec3 light = vec3(0);
-    if ((!shows_film || wants(FIELD_ENVIRONMENT)) && sees_light(path.flags, frame.lights.world_visibility)) {
-        light = recorded(arrival, light_from_surface(arrival, ray), frame.lights.world_light_group_id, FIELD_ENVIRONMENT);
-    }
+    recorded(arrival, light, frame.lights.world_light_group_id, FIELD_ENVIRONMENT);
     if (awaits_description(arrival.slot, path.flags)) describe_world(ray);
     if (depth_of(path.depths, DEPTH_TOTAL) == 0u) {
         record_guide_depth(arrival.slot, read_vec3(arrival.slot, FIELD_GUIDE_THROUGHPUT), ray, true);
     }
-    return shows_film ? vec4(0, 0, 0, average(path.throughput)) : vec4(light, 0);
+    return shows_film(path) ? vec4(0, 0, 0, average(path.throughput)) : vec4(light, 0);
 }
 
 // A ray stops at a cutout that it would pass if the passes have to describe it.
 bool describe_and_pass(Path path, bool is_held_out) {
+#if WANTS_IS_DESCRIBED
     if (!awaits_description(surface.slot, path.flags)) return false;
     float alpha = 1.0;
     if (frame.instances.at[surface.instance].is_opaque == 0u) {
@@ -43,13 +47,15 @@ bool describe_and_pass(Path path, bool is_held_out) {
     }
     if (!is_held_out) describe_surface(alpha);
     return !is_solid(alpha, alpha_sampler(surface.slot, path.flags), surface.instance, surface.primitive);
+#else
+    return false;
+#endif
 }
 
-vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, float survival) {
+vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, float survival, vec3 emitted) {
     Path path = arrival.path;
     uint slot = arrival.slot, group = OBJECT_OF(surface.instance).light_group_id;
     bool emerges = is_below_surface(path.flags);
-    vec3 emitted = emerges ? vec3(0) : light_from_surface(arrival, ray);
     if (ends_at(path.flags, surface.material)) return vec4(recorded(arrival, emitted, group, FIELD_EMISSION), 0);
 
     if (STRAND_SHAPES != 0) {
@@ -129,8 +135,9 @@ vec4 shade(uint slot, Path path) {
         return gain;
     }
 #endif
-    if (hit.instance == NONE) return gain + shade_world(arrival, ray);
-    return gain + shade_surface(arrival, ray, bounce, sequence, survival);
+    vec3 light = collects_light(path) ? light_from_surface(arrival, ray) : vec3(0);
+    if (hit.instance == NONE) return gain + shade_world(arrival, ray, light);
+    return gain + shade_surface(arrival, ray, bounce, sequence, survival, light);
 }
 
 void main() {

@@ -14,6 +14,7 @@ void record_guide_depth(uint path, vec3 throughput, Ray ray, bool is_first) {
 }
 
 void record_guides(Ray ray, Bounce bounce) {
+#if WANTS_GUIDE_THROUGHPUT
     uint path = surface.slot, bounces = depth_of(surface.depths, DEPTH_TOTAL);
     vec3 throughput = read_vec3(path, FIELD_GUIDE_THROUGHPUT);
     bool is_first = bounces == 0u, follows = frame.film.guides_follow_reflections != 0u;
@@ -50,4 +51,5 @@ void record_guides(Ray ray, Bounce bounce) {
     }
     vec3 deferred = (1.0 - shown) * sharp + surface_transparency;
     write(path, FIELD_GUIDE_THROUGHPUT, largest(abs(deferred)) > 1.0e-4 ? throughput * deferred : vec3(0));
+#endif
 }

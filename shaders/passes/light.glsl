@@ -53,9 +53,11 @@ void record_light(uint path, vec3 light, uint bounces, uint group, uint seen_in,
 }
 
 void record_met_light(uint path, vec3 light, uint bounces, uint group, uint seen_in) {
-    if (RECORD_SIZE == 0u || light == vec3(0)) return;
+#if HAS_RECORD
+    if (light == vec3(0)) return;
     add(path, FIELD_GUIDE_ALBEDO, read_vec3(path, FIELD_GUIDE_THROUGHPUT) * light);
     record_light(path, light, bounces, group, seen_in, FIELD_PATH_SHARES);
+#endif
 }
 
 // Notes what the light of the path's shadow ray will count as.
@@ -67,9 +69,11 @@ void prepare_shadow_record(uint path, uint bounces, uint group, Shares shares) {
 }
 
 void record_shadow_light(uint path, vec3 light) {
-    if (RECORD_SIZE == 0u || light == vec3(0)) return;
+#if HAS_RECORD
+    if (light == vec3(0)) return;
     if (is_run(RUN_OCCLUSION)) add(path, FIELD_OCCLUSION, light);
     uint group = uint(read_float(path, FIELD_SHADOW_SOURCE));
     uint bounces = wants(FIELD_SHADOW_SOURCE) ? uint(read_float(path, FIELD_SHADOW_SOURCE + 1u)) : 1u;
     record_light(path, light, bounces, group, FIELD_EMISSION, FIELD_SHADOW_SHARES);
+#endif
 }

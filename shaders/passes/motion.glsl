@@ -43,6 +43,7 @@ vec4 surface_at(float time) {
 bool wants_motion(uint field) { return wants(field) && frame.motion.has_shutter == 0u; }
 
 void record_surface_motion() {
+#if WANTS_MOTION_WEIGHT || WANTS_BACKWARD_MOTION
     if (!wants_motion(FIELD_MOTION_WEIGHT) && !wants_motion(FIELD_BACKWARD_MOTION)) return;
     vec4 now = surface_now();
     vec3 backward = displacement_in_view(now, surface_at(0.0), 0.0);
@@ -51,6 +52,7 @@ void record_surface_motion() {
     vec4 vector = vec4(backward.xy, -displacement_in_view(now, surface_at(1.0), 1.0).xy);
     for (uint i = 0u; i < 4u; i++) add(surface.slot, FIELD_MOTION + i, vector[i]);
     add(surface.slot, FIELD_MOTION_WEIGHT, 1.0);
+#endif
 }
 
 void record_world_motion(Ray ray) {
@@ -65,7 +67,9 @@ vec4 mirrored(vec4 point, vec3 origin, vec3 normal) { return vec4(origin + refle
 
 // Of the surface's image in a flat mirror that stands still.
 void record_reflected_motion(vec3 origin, vec3 normal) {
+#if WANTS_REFLECTED_MOTION
     if (!wants_motion(FIELD_REFLECTED_MOTION)) return;
     vec4 now = mirrored(surface_now(), origin, normal), then = mirrored(surface_at(0.0), origin, normal);
     add(surface.slot, FIELD_REFLECTED_MOTION, vec3(displacement_in_view(now, then, 0.0).xy, 0));
+#endif
 }

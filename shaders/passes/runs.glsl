@@ -15,12 +15,14 @@ bool meet_catcher(Path path) {
 }
 
 void cast_occlusion_ray(Path path, vec2 u, float margin) {
+#if WANTS_OCCLUSION
     vec3 direction = basis_around(mean_normal(VISIBILITY_DIFFUSE, 0.0)) * sample_diffuse(u);
     uint flags = path.flags / PATH_STEP * PATH_STEP | VISIBILITY_SHADOW;
     if (SHADOW_LINKS != 0) WAVE.links.at[surface.slot].y = 0u;
     Ray ray = Ray(shadow_origin(direction, margin), 0.0, direction, frame.film.occlusion_distance);
     Path shadow = Path(path.throughput * surface_alpha(), flags, path.depths, surface.footprint, 0.0);
     queue_shadow_ray(surface.slot, ray, shadow, NONE);
+#endif
 }
 
 // Such a path looks through what is transparent, and does not bounce.

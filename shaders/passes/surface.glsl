@@ -24,9 +24,11 @@ void record_identity(float depth, vec3 position, float object_index, float mater
 }
 
 void describe_world(Ray ray) {
+#if WANTS_IS_DESCRIBED
     record_world_motion(ray);
     record_identity(0.0, vec3(0), 0.0, 0.0);
     record_aovs();
+#endif
 }
 
 vec3 surface_alpha() { return saturate(1.0 - surface_transparency); }
@@ -62,7 +64,7 @@ void record_mattes(float cover, float u) {
 }
 
 void record_colors(vec3 throughput) {
-    if (!wants(FIELD_DIFFUSE_COLOR) && !wants(FIELD_GLOSSY_COLOR) && !wants(FIELD_TRANSMISSION_COLOR)) return;
+#if WANTS_DIFFUSE_COLOR || WANTS_GLOSSY_COLOR || WANTS_TRANSMISSION_COLOR
     for (uint i = 0u; i < lobe_count; i++) {
         if (has(lobes[i].flags, LOBE_PORTAL)) continue;
         Split albedo = lobe_albedo(lobes[i]);
@@ -70,6 +72,7 @@ void record_colors(vec3 throughput) {
         add(surface.slot, is_diffuse ? FIELD_DIFFUSE_COLOR : FIELD_GLOSSY_COLOR, throughput * albedo.reflected);
         add(surface.slot, FIELD_TRANSMISSION_COLOR, throughput * albedo.refracted);
     }
+#endif
 }
 
 // The passes to which every layer adds its part.

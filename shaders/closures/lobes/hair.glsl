@@ -11,23 +11,34 @@ bool is_fiber(Lobe lobe) { return is_chiang(lobe) || is_huang(lobe) || is_streak
 
 // `is_bounce` is whether a bounce has chosen the direction, and `is_own` whether by this lobe.
 LobeValue evaluate_fiber(Lobe lobe, vec3 direction, bool is_bounce, bool is_own) {
+#if HAS_FIBER
     if (is_chiang(lobe)) return evaluate_chiang(chiang_fiber(closure_of(lobe)), direction);
     if (is_streak(lobe)) return evaluate_streak(streak_of(closure_of(lobe)), lobe.normal, direction, is_own);
     // Only its own walks carry this lobe's part of a bounce.
     if (!is_huang(lobe) || is_bounce) return NO_VALUE;
     return LobeValue(evaluate_huang(huang_fiber(closure_of(lobe)), direction), HUANG_PDF);
+#else
+    return NO_VALUE;
+#endif
 }
 
 // Only a walk sets `weight`.
 vec3 sample_fiber(Lobe lobe, vec3 u, out bool transmits, out vec3 weight) {
     transmits = has(lobe.flags, VISIBILITY_TRANSMISSION);
     weight = vec3(0);
+#if HAS_FIBER
     if (is_chiang(lobe)) return sample_chiang(chiang_fiber(closure_of(lobe)), u, transmits);
     if (is_streak(lobe)) return sample_streak(streak_of(closure_of(lobe)), u.xy);
-    return is_huang(lobe) ? sample_huang(huang_fiber(closure_of(lobe)), u, weight) : vec3(0);
+    if (is_huang(lobe)) return sample_huang(huang_fiber(closure_of(lobe)), u, weight);
+#endif
+    return vec3(0);
 }
 
 vec3 fiber_albedo(Lobe lobe) {
+#if HAS_FIBER
     if (is_chiang(lobe)) return chiang_albedo(closure_of(lobe));
     return is_huang(lobe) ? huang_albedo(closure_of(lobe)) : vec3(1);
+#else
+    return vec3(1);
+#endif
 }
