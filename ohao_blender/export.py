@@ -6,6 +6,7 @@ import bpy
 from bpy_extras.io_utils import ExportHelper
 
 from rt_backend.errors import OhaoError
+from rt_backend.limits import check_limits
 from rt_backend.scene import Scene
 from rt_backend.snapshot import save
 
@@ -49,6 +50,7 @@ def convert_for_render(scene: bpy.types.Scene, layer: str = "") -> Scene:
         raise OhaoError("Nothing would be rendered. Enable a view layer for rendering.")
     if isinstance(outcomes[0], Exception):
         raise outcomes[0]
+    check_limits(outcomes[0])
     return outcomes[0]
 
 

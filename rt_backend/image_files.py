@@ -30,14 +30,20 @@ def _layered(pictures: Pictures, scene: Scene) -> dict[str, np.ndarray]:
     }
 
 
+def _storable(text: str) -> str:
+    """EXR ends a name at a zero, and takes only valid UTF-8."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "")
+
+
 def _write_exr(path: Path, pictures: Pictures, scene: Scene) -> None:
     import OpenEXR
 
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
     channels = {"RGBA": np.ascontiguousarray(pictures["Combined"])}
     if pictures.keys() - {"Combined", "Noisy Image"}:
-        header |= {"BlenderMultiChannel": "Blender V2.55.1 and newer", **matte_metadata(scene)}
-        channels = _layered(pictures, scene)
+        header["BlenderMultiChannel"] = "Blender V2.55.1 and newer"
+        header |= {key: _storable(text) for key, text in matte_metadata(scene).items()}
+        channels = {_storable(name): each for name, each in _layered(pictures, scene).items()}
     try:
         OpenEXR.File(header, channels).write(str(path))
     except RuntimeError as error:

@@ -29,4 +29,4 @@ class Numbering:
 
 def name_id(name: str) -> int:
     """How shaders know a light group or an AOV. A float holds it exactly."""
-    return crc32(name.encode()) >> 8
+    return crc32(name.encode(errors="backslashreplace")) >> 8

@@ -1,13 +1,6 @@
-"""Checks a scene from outside, so that no type, size or index in it can mislead the GPU."""
+"""Checks a scene from outside, so that no size or index in it can mislead the GPU."""
 
 from __future__ import annotations
-
-import dataclasses
-from collections.abc import Callable
-from functools import cache, reduce
-from operator import call
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -29,47 +22,10 @@ from .scene import (
 )
 from .structs import BRICK, NONE
 
-_Test = Callable[[Any], bool]
-
 
 def _require(holds: object, problem: str) -> None:
     if not holds:
         raise ValueError(problem)
-
-
-@cache
-def _field_tests(kind: type) -> list[tuple[str, _Test]]:
-    hints = get_type_hints(kind).items()
-    return [(name, _test_for(hint)) for name, hint in hints if hint is not Any]
-
-
-def _has_valid_fields(value: Any) -> bool:
-    for name, test in _field_tests(type(value)):  # type: ignore[arg-type]
-        if not test(getattr(value, name)):
-            raise ValueError(f"{type(value).__name__}.{name} is wrong")
-    return True
-
-
-def _test_for(hint: Any) -> _Test:
-    """Takes a type hint apart once, for all the values that have it."""
-    origin, parts = get_origin(hint), get_args(hint)
-    if hint is Any:
-        return lambda _: True
-    if origin is Literal:
-        return parts.__contains__
-    if dataclasses.is_dataclass(hint):
-        return lambda v: type(v) is hint and _has_valid_fields(v)
-    if origin not in (Union, UnionType, dict, tuple):
-        kind = (int, float) if hint is float else origin or hint
-        return lambda v: isinstance(v, kind)
-    tests = [_test_for(part) for part in parts if part is not ...]
-    if origin is dict:
-        return lambda v: isinstance(v, dict) and all(map(tests[1], v.values()))
-    if origin is not tuple:
-        return reduce(lambda first, second: lambda v: second(v) or first(v), tests)
-    if parts[-1] is ...:
-        return lambda v: isinstance(v, tuple) and all(map(tests[0], v))
-    return lambda v: isinstance(v, tuple) and len(v) == len(tests) and all(map(call, tests, v))
 
 
 def _has_layout(array: np.ndarray, dtype: str, *shape: int | None) -> bool:
@@ -210,6 +166,7 @@ def _check_film(film: Film) -> None:
     left, bottom, width, height = film.region
     fits = 0 <= left < left + width <= film.width and 0 <= bottom < bottom + height <= film.height
     _require(fits, "the film has no pixels, or its border is outside it")
+    _require(abs(film.filter_width) < 1e4, "the pixel filter is too wide")
     passes = film.passes
     _require(set(passes.names) <= BUILT_IN.keys(), "it asks for an unknown pass")
     _require(0 < passes.matte_depth <= 16, "the Cryptomatte depth is out of range")
@@ -219,11 +176,11 @@ def _check_film(film: Film) -> None:
 
 
 def check_scene(scene: Scene) -> None:
-    """Raises ValueError with the first problem."""
-    _require(_test_for(Scene)(scene), "it holds no scene")
+    """Raises ValueError with the first problem. Its fields must have the right types."""
     _check_film(scene.film)
     counts = [value for name, value in vars(scene.sampling).items() if name != "seed"]
-    _require(scene.sampling.samples > 0 and min(counts) >= 0, "a sampling setting is out of range")
+    is_sound = scene.sampling.samples > 0 and all(0 <= each < np.inf for each in counts)
+    _require(is_sound, "a sampling setting is out of range")
     _check_camera(scene.camera)
     if scene.shutter:
         _check_shutter(scene.shutter)

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from rt_backend.graph.tree import ZONE, Link, Node, Socket, Tree
+from rt_backend.limits import GROUP_DEPTH
 
 from .bulk import key_of
 from .images import ImageLibrary
@@ -63,16 +64,24 @@ class TreeReader:
     def __init__(self, images: ImageLibrary, depsgraph: Any) -> None:
         self._images, self._depsgraph = images, depsgraph
         self._groups: dict[str, Tree] = {}
+        self._depth, self._has_cut_groups = 0, False
 
     def read(self, source: Any) -> Tree:
         wiring = _Wiring(source)
         nodes = {node.name: self._node(node, wiring) for node in source.nodes}
+        if self._has_cut_groups and not self._depth:  # another tree may hold them less deep
+            self._groups, self._has_cut_groups = {}, False
         return Tree(nodes, bpy.app.version[0])
 
     def _group(self, source: Any) -> Tree:
+        if self._depth == GROUP_DEPTH.most:  # the compiler will refuse it
+            self._has_cut_groups = True
+            return Tree()
         if (key := key_of(source)) not in self._groups:
             self._groups[key] = Tree()  # a group that holds itself finds nothing there
+            self._depth += 1
             self._groups[key] = self.read(source)
+            self._depth -= 1
         return self._groups[key]
 
     def _node(self, node: Any, wiring: _Wiring) -> Node:

@@ -24,8 +24,8 @@ def _rotate(word: int, bits: int) -> int:
     return word << bits & _WORD | word >> 32 - bits
 
 
-def _murmur3(data: bytes) -> int:
-    state = 0
+def _murmur3(text: str) -> int:
+    data, state = text.encode(errors="backslashreplace"), 0
     for start in range(0, len(data), 4):
         block = data[start : start + 4]
         state ^= _rotate(int.from_bytes(block, "little") * 0xCC9E2D51, 15) * 0x1B873593 & _WORD
@@ -40,7 +40,7 @@ def _murmur3(data: bytes) -> int:
 @lru_cache(1 << 16)
 def matte_id(name: str) -> float:
     """The name's hash, as a float that is neither denormal nor infinite."""
-    bits = _murmur3(name.encode())
+    bits = _murmur3(name)
     if bits >> 23 & 255 in (0, 255):
         bits ^= 1 << 23
     return float(struct.unpack(">f", bits.to_bytes(4))[0])
@@ -81,5 +81,5 @@ def matte_metadata(scene: Scene) -> dict[str, str]:
             "conversion": "uint32_to_float32",
             "manifest": json.dumps(manifest, ensure_ascii=False, separators=(",", ":")),
         }.items():
-            metadata[f"cryptomatte/{_murmur3(layer.encode()) >> 4:07x}/{key}"] = value
+            metadata[f"cryptomatte/{_murmur3(layer) >> 4:07x}/{key}"] = value
     return metadata

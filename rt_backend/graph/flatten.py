@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
+from ..limits import GROUP_DEPTH, NODES
 from .tree import Link, Node, Socket, Tree
 
 PASS_THROUGH = "PassThrough"
@@ -14,7 +15,7 @@ PASS_THROUGH = "PassThrough"
 AOV = "\0AOV"
 """The start of the inputs through which the output node gets the AOV Output nodes."""
 
-MOST_NODES = 100_000
+MOST_NODES = NODES.most
 OUTPUT_KINDS = {
     "MATERIAL": "ShaderNodeOutputMaterial",
     "WORLD": "ShaderNodeOutputWorld",
@@ -39,10 +40,13 @@ class _Scope:
     path: str = ""
     caller: Node | None = None
     outer: _Scope | None = None
+    depth: int = 0
 
     def enter(self, name: str, caller: Node) -> _Scope:
         assert caller.group
-        return _Scope(caller.group, f"{self.path}{name}\0", caller, self)
+        if self.depth == GROUP_DEPTH.most:
+            raise UnusableGraph(f"it has more than {GROUP_DEPTH.most} {GROUP_DEPTH.things}")
+        return _Scope(caller.group, f"{self.path}{name}\0", caller, self, self.depth + 1)
 
 
 _Placed = tuple[str, Node, _Scope]
