@@ -53,13 +53,13 @@ def _pick(random, options):
     return options[random.integers(len(options))]
 
 
-def _set_modes(node, random):
+def set_modes(node, random):
     for each in node.bl_rna.properties:
         if each.identifier in _INHERITED:
             continue
         if each.type == "BOOLEAN":
             setattr(node, each.identifier, random.random() < 0.4)
-        elif each.type == "ENUM":
+        elif each.type == "ENUM" and each.enum_items:
             with contextlib.suppress(TypeError):  # a mode that only other kinds of tree offer
                 setattr(node, each.identifier, _pick(random, each.enum_items).identifier)
     if ramp := getattr(node, "color_ramp", None):
@@ -97,7 +97,7 @@ def grow(tree, seed, source, kinds):
     made = [source]
     for _ in range(random.integers(4, 8)):
         node = tree.nodes.new(_pick(random, kinds))
-        _set_modes(node, random)
+        set_modes(node, random)
         inputs = _live(node.inputs)
         chained = _pick(random, inputs)
         for socket in inputs:
