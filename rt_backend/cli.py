@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from .errors import OhaoError
-from .image_files import check_writable, write_pictures
-from .keeper import Keeper
-from .pictures import finished
+from .errors import OUT_OF_HOST_MEMORY, OhaoError
+from .farm.frames import Frame, render_frame
+from .farm.outputs import as_pattern, is_finished, output_paths
 from .shot import Shot
 from .snapshot import load
 
 # Commands import the GPU modules themselves: without a Vulkan loader, the import is the error.
+if TYPE_CHECKING:
+    from .schedule import Progress
+
+_CHECKPOINT_SECONDS = 60.0
 
 
-def _warn(warning: str) -> None:
-    print(f"warning: {warning}", file=sys.stderr)
+def _complain(error: OhaoError | MemoryError, subject: str = "") -> None:
+    text = OUT_OF_HOST_MEMORY if isinstance(error, MemoryError) else error
+    print(f"error: {subject}{text}", file=sys.stderr)
 
 
 def _devices(_: argparse.Namespace) -> int:
@@ -35,24 +39,77 @@ def _devices(_: argparse.Namespace) -> int:
     return 0
 
 
-def _render(arguments: argparse.Namespace) -> int:
+def _render_here(frame: Frame) -> list[str]:
+    """Warnings are shown as they come, so that the user may think again. Returns the late ones."""
     from tqdm import tqdm
 
-    check_writable(arguments.output)
-    scene = load(arguments.snapshot)
+    bar: Any = None
+    shown = 0
+
+    def watch(shot: Shot, progress: Progress) -> None:
+        nonlocal bar, shown
+        for warning in shot.warnings[shown:]:
+            tqdm.write(f"warning: {warning}", sys.stderr)
+        shown, total = len(shot.warnings), progress.total_samples
+        done = int(progress.fraction * total)
+        if bar is None:
+            bar = tqdm(None, shot.device, total, initial=done, unit="sample", postfix=shot.memory)
+        bar.update(max(done - bar.n, 0))
+
+    try:
+        return render_frame(frame, watch)[shown:]
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+def _report(outcomes: Iterable[tuple[Frame, Callable[[], list[str]]]], count: int) -> int:
+    """A frame that fails does not stop the others."""
+    failures = 0
+    for position, (frame, outcome) in enumerate(outcomes, 1):
+        subject = f"{frame.snapshot.name}: " * (count > 1)
+        try:
+            for warning in outcome():
+                print(f"warning: {subject}{warning}", file=sys.stderr)
+            print(f"Saved: '{frame.output}' ({position} of {count})", flush=True)
+        except (OhaoError, MemoryError) as error:
+            _complain(error, subject)
+            failures += 1
+    if failures and count > 1:
+        raise OhaoError(
+            f"{failures} of {count} frames failed. The same command renders only those."
+        )
+    return int(failures > 0)
+
+
+def _frames(arguments: argparse.Namespace) -> list[Frame]:
     chosen = {name: getattr(arguments, name) for name in ("samples", "seed", "adaptive_threshold")}
-    sampling = replace(scene.sampling, **{k: v for k, v in chosen.items() if v is not None})
-    if arguments.denoise is not None:
-        scene = replace(scene, denoising=replace(scene.denoising, enabled=arguments.denoise))
-    shot = Shot(replace(scene, sampling=sampling), Keeper(arguments.device, "auto", editable=False))
-    with ExitStack() as stack:
-        opened = cache(lambda: stack.enter_context(tqdm(desc=shot.device, total=sampling.samples)))
-        shot.expose(lambda now: opened().update(int(now.fraction * sampling.samples) - opened().n))
-    pictures = finished(shot)
-    for warning in shot.warnings + shot.setbacks:
-        _warn(warning)
-    write_pictures(arguments.output, pictures, scene)
-    return 0
+    sampling = {name: value for name, value in chosen.items() if value is not None}
+    settings = sampling, arguments.denoise, arguments.checkpoint, arguments.device
+    outputs = output_paths(arguments.output, arguments.snapshots)
+    frames = [Frame(a, b, *settings) for a, b in zip(arguments.snapshots, outputs, strict=True)]
+    if arguments.overwrite or not as_pattern(arguments.output):
+        return frames
+    left = [each for each in frames if not is_finished(each.output)]
+    if skipped := len(frames) - len(left):
+        print(f"Skipping {skipped} of {len(frames)} frames as finished. --overwrite redoes them.")
+    return left
+
+
+def _render(arguments: argparse.Namespace) -> int:
+    is_spread = arguments.scheduler or arguments.workers
+    if arguments.split and not is_spread:
+        raise OhaoError("--split needs a cluster. Add --workers or --scheduler.")
+    frames = _frames(arguments)
+    if not (frames and is_spread):
+        return _report(((each, partial(_render_here, each)) for each in frames), len(frames))
+    from .farm.cluster import connect, local_cluster, spread
+
+    workers = arguments.workers
+    with local_cluster(workers) if workers else connect(arguments.scheduler) as client:
+        if not client.nthreads():
+            print("The cluster has no workers yet. Waiting for one.", flush=True)
+        return _report(spread(client, frames, arguments.split), len(frames))
 
 
 def _audit(arguments: argparse.Namespace) -> int:
@@ -70,11 +127,49 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _threshold(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= float(text) <= 1:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+def _up_to(most: int) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        with suppress(ValueError):
+            if 0 <= float(text) <= most:
+                return float(text)
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to {most}")
+
+    return number
+
+
+def _add_render_options(render: argparse.ArgumentParser) -> None:
+    add = render.add_argument
+    add("snapshots", type=Path, nargs="+", metavar="IN.ohao")
+    add(
+        "-o",
+        "--output",
+        required=True,
+        help="a .exr, .png or .npy file. For many: a folder, or a name with {name} in it",
+    )
+    add("--overwrite", action="store_true", help="of many frames, redo those that are finished")
+    add(
+        "--checkpoint",
+        type=_up_to(86400),
+        nargs="?",
+        const=_CHECKPOINT_SECONDS,
+        metavar="SECONDS",
+        help="save the samples this often (default: 60), and go on from those saved before",
+    )
+    add = render.add_argument_group("in place of the snapshot's settings").add_argument
+    add("--samples", type=_positive)
+    add("--seed", type=int)
+    add("--adaptive-threshold", type=_up_to(1), metavar="T", help="0 is off")
+    add("--denoise", action=argparse.BooleanOptionalAction)
+    farm = render.add_argument_group("many GPUs and machines")
+    add = farm.add_mutually_exclusive_group().add_argument
+    add("--workers", type=_positive, metavar="N", help="start a Dask cluster on this computer")
+    add("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")
+    farm.add_argument(
+        "--split",
+        type=_positive,
+        metavar="N",
+        help="cut each frame into N ranges of samples. Default: a lone frame, for each worker",
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -83,17 +178,8 @@ def _parser() -> argparse.ArgumentParser:
     devices = commands.add_parser("devices", help="list the devices and their routes")
     devices.set_defaults(run=_devices)
 
-    render = commands.add_parser("render", help="render a snapshot")
-    render.add_argument("snapshot", type=Path, metavar="IN.ohao")
-    render.add_argument("-o", "--output", type=Path, required=True, help=".exr, .png or .npy")
-    render.add_argument("--samples", type=_positive, help="default: the file's")
-    render.add_argument("--seed", type=int, help="default: the file's")
-    render.add_argument(
-        "--adaptive-threshold", type=_threshold, metavar="T", help="0 is off. Default: the file's"
-    )
-    render.add_argument(
-        "--denoise", action=argparse.BooleanOptionalAction, help="default: the file's"
-    )
+    render = commands.add_parser("render", help="render snapshots")
+    _add_render_options(render)
     render.set_defaults(run=_render)
 
     audit = commands.add_parser("audit", help="check every route against an exhaustive search")
@@ -109,10 +195,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parsed = _parser().parse_args(arguments)
     try:
         return int(parsed.run(parsed))
-    except OhaoError as error:
-        print(f"error: {error}", file=sys.stderr)
-    except MemoryError:
-        print("error: The computer is out of memory. Close other programs.", file=sys.stderr)
+    except (OhaoError, MemoryError) as error:
+        _complain(error)
     except KeyboardInterrupt:
         return 130
     return 1

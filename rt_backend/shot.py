@@ -63,10 +63,13 @@ class Shot:
         try:
             self._expose_tiles(watch, is_cancelled)
         except DeviceLost:
-            self.warnings.append(_RECOVERED)
+            self.warn(_RECOVERED)
             self._expose_tiles(watch, is_cancelled)
         finally:
             self.renderer = None
+
+    def warn(self, *warnings: str) -> None:
+        self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
 
     def preview(self) -> np.ndarray:
         """The picture so far. Only `watch` may ask for it."""
@@ -117,8 +120,7 @@ class Shot:
         device = renderer.context.device
         self.device, self.memory = f"{device.adapter.name} ({device.route})", str(device.budget)
         is_squeezed = tiles_left > 1 and not renderer.has_memory_for(self.scene)
-        notes = renderer.warnings + [_TILED] * is_squeezed
-        self.warnings += [each for each in notes if each not in self.warnings]
+        self.warn(*renderer.warnings, *[_TILED] * is_squeezed)
 
     def _expose_tile(
         self,
@@ -136,7 +138,9 @@ class Shot:
                 return False
             now, is_over = time.perf_counter(), progress.fraction == 1
             # Only at the end of a pass have all pixels had the same samples.
-            if self._fills_negative if is_over else progress.samples > taken and now >= due:
+            is_due = self._fills_negative if is_over else progress.samples > taken and now >= due
+            # A tile that came finished must not overwrite what a later one has learned.
+            if is_due and head_start < 1:
                 self.negative.record(
                     rows, samples if is_over else progress.samples, *renderer.state()
                 )

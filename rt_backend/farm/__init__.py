@@ -1,0 +1,1 @@
+"""Snapshots to image files: one after another, or spread over a Dask cluster."""
