@@ -1,43 +1,101 @@
-"""Writes a .blend file's scene as a snapshot, which `ohao render` renders without Blender."""
+"""Writes a .blend file's scene as snapshots, which `ohao render` renders without Blender."""
 
 from __future__ import annotations
 
 import argparse
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import addon_utils
 import bpy
 
-from rt_backend.errors import OhaoError
+from rt_backend.errors import OUT_OF_HOST_MEMORY, OhaoError
 from rt_backend.snapshot import save
 
 from .export import convert_for_render
 
+_RANGE = re.compile(r"(-?\d{1,7})(?:(?:\.\.|-)(-?\d{1,7}))?")
+_LAST_HASHES = re.compile(r"#+(?=[^#]*$)")
 
-def _export(source: Path, target: Path) -> None:
+
+def _frame_list(text: str) -> list[int]:
+    frames: list[int] = []
+    for part in text.split(","):
+        ends = _RANGE.fullmatch(part.strip())
+        if not (ends and (span := range(int(ends[1]), int(ends[2] or ends[1]) + 1))):
+            raise argparse.ArgumentTypeError(f"{part!r} is neither a frame nor a range like 1..24")
+        frames += span
+    return list(dict.fromkeys(frames))
+
+
+def numbered(target: Path, frame: int) -> Path:
+    """As in Blender, the last run of # stands for the number."""
+    name = target.name if "#" in target.name else f"{target.stem}.####{target.suffix}"
+    return target.with_name(_LAST_HASHES.sub(lambda run: f"{frame:0{len(run[0])}}", name))
+
+
+def _named(choices: Any, name: str, kind: str) -> Any:
+    if name not in choices:
+        raise OhaoError(f"There is no {kind} {name!r}. Choose one of: {', '.join(choices.keys())}.")
+    return choices[name]
+
+
+def _open(source: Path, runs_scripts: bool) -> None:
     addon_utils.enable(__package__, default_set=True, persistent=True)
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(source.resolve()), use_scripts=False)
+        bpy.ops.wm.open_mainfile(filepath=str(source.resolve()), use_scripts=runs_scripts)
     except RuntimeError as error:
         reason = str(error).removeprefix("Error: ").strip()
         raise OhaoError(f"{reason}. Give the path of a .blend file.") from error
-    assert bpy.context.scene
-    scene = convert_for_render(bpy.context.scene)
-    for warning in scene.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    save(scene, target)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    _open(arguments.source, arguments.enable_autoexec)
+    scene = bpy.context.scene
+    assert scene
+    if arguments.scene:
+        scene = _named(bpy.data.scenes, arguments.scene, "scene")
+    if arguments.layer:
+        _named(scene.view_layers, arguments.layer, "view layer")
+    frames = arguments.frames
+    if arguments.animation:
+        frames = range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
+    heard: set[str] = set()
+    for frame in frames or [None]:
+        target = arguments.target
+        if frame is not None:
+            scene.frame_set(frame)
+            target = numbered(target, frame)
+            with suppress(OSError):  # saving explains
+                target.parent.mkdir(parents=True, exist_ok=True)
+        converted = convert_for_render(scene, arguments.layer)
+        blocked = ["The file's scripts and drivers were not run. If you trust it, add -y."]
+        for warning in [*converted.warnings, *blocked * bpy.app.autoexec_fail]:
+            if warning not in heard:
+                print(f"warning: {warning}", file=sys.stderr)
+                heard.add(warning)
+        save(converted, target)
+        print(f"Saved: '{target}'", flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m ohao_blender", description=__doc__)
     parser.add_argument("source", type=Path, metavar="IN.blend")
-    parser.add_argument("target", type=Path, metavar="OUT.ohao")
-    arguments = parser.parse_args()
+    parser.add_argument("target", type=Path, metavar="OUT.ohao", help="#### is the frame's number")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("-f", "--frames", type=_frame_list, metavar="LIST", help="such as 1..24,30")
+    add("-a", "--animation", action="store_true", help="the scene's own range of frames")
+    parser.add_argument("-S", "--scene", help="default: the active one")
+    parser.add_argument("--layer", default="", help="default: the first that is rendered")
+    parser.add_argument("-y", "--enable-autoexec", action="store_true", help="run its scripts")
     try:
-        _export(arguments.source, arguments.target)
-    except OhaoError as error:
-        print(f"error: {error}", file=sys.stderr)
+        _export(parser.parse_args())
+    except (OhaoError, MemoryError) as error:
+        text = error if isinstance(error, OhaoError) else OUT_OF_HOST_MEMORY
+        print(f"error: {text}", file=sys.stderr)
         return 1
     return 0
 

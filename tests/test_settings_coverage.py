@@ -96,4 +96,6 @@ def test_each_honoured_setting_of_sampling_film_and_passes_reaches_the_renderer(
         deaf += [path] * (state() == before)
         undo()
     assert len(paths) > 60
-    assert deaf == ["scene.cycles.use_layer_samples"]  # no layer has samples of its own
+    # The sample subset is off, and no layer has samples of its own.
+    idle = "sample_offset", "sample_subset_length", "use_layer_samples"
+    assert deaf == [f"scene.cycles.{name}" for name in idle]

@@ -68,8 +68,8 @@ NO_EFFECT = {
         (_SCENE, "volume_biased volume_*step*"),
         ("", "material.cycles.volume_step_rate world.cycles.volume_step_size"),
     ],
-    "They belong to adaptive subdivision and sample subsets, which are not built": [
-        (_SCENE, "*dicing* max_subdivisions *sample_subset* sample_offset"),
+    "They belong to adaptive subdivision, which is not built": [
+        (_SCENE, "*dicing* max_subdivisions"),
     ],
     "Only baking reads it, which is left to Cycles": [(_SCENE, "bake_type")],
     "Blender applies them itself": [

@@ -52,7 +52,9 @@ def add_passes(engine: Any, scene: Scene) -> None:
     """Makes room in the render result."""
     for name, channels in _channels(scene.film.passes).items():
         engine.add_pass(name, len(channels), channels, layer=scene.film.layer)
-    for key, value in matte_metadata(scene).items():
+    # Cycles' tool for merging sample subsets weighs them by this.
+    samples = {f"cycles.{scene.film.layer}.samples": str(scene.sampling.samples)}
+    for key, value in (matte_metadata(scene) | samples).items():
         engine.get_result().stamp_data_add_field(key, value)
 
 
