@@ -8,7 +8,6 @@ from collections.abc import Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import bpy
 import numpy as np
 
 from rt_backend.scene import Image, TiledImage
@@ -18,6 +17,7 @@ from ..bundled import bundled
 from .bulk import key_of
 from .color_spaces import Decoding, find_decoding
 from .image_files import ImageFile, read_buffer, read_file, read_generated, read_with_blender
+from .paths import absolute_path
 from .pixels import as_rgba, prepare
 
 _FIRST_TILE = 1001
@@ -35,7 +35,7 @@ def _frame_of(user: Any, scene_frame: int) -> int:
 
 
 def _path_of(image: Any, frame: int | None = None, tile: int | None = None) -> str:
-    path = bpy.path.abspath(image.filepath, library=image.library)
+    path = absolute_path(image.filepath, image.library)
     if image.source == "SEQUENCE":
         stem, suffix = os.path.splitext(path)
         return _LAST_NUMBER.sub(lambda digits: f"{frame:0{len(digits[0])}}", stem) + suffix
@@ -43,6 +43,13 @@ def _path_of(image: Any, frame: int | None = None, tile: int | None = None) -> s
         row, column = divmod(tile - _FIRST_TILE, 10)
         return path.replace("<UDIM>", str(tile)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
     return path
+
+
+def _color_space_of(image: Any) -> str:
+    """Blender chooses a movie's or a UDIM image's only once it has read it, as Cycles may ask."""
+    if not image.colorspace_settings.name and (image.packed_files or image.source == "MOVIE"):
+        tuple(image.size)
+    return str(image.colorspace_settings.name)
 
 
 class ImageLibrary:
@@ -94,7 +101,7 @@ class _Loader:
     ) -> None:
         self._image, self._frame, self._pool, self._warnings = image, frame, pool, warnings
         self._limit = limit
-        self._alpha_mode, self._color_space = image.alpha_mode, image.colorspace_settings.name
+        self._alpha_mode, self._color_space = image.alpha_mode, _color_space_of(image)
         self._parts: dict[int | None, _Loading]
         if image.source == "TILED":
             self._parts = {tile.number: self._start_tile(tile) for tile in image.tiles}
@@ -122,7 +129,8 @@ class _Loader:
         file = ImageFile("", image.packed_file.data)
         if file.is_plain and self._alpha_mode != "PREMUL":
             return self._from_file(file)
-        return self._from_buffer(read_buffer(image))
+        pixels = read_buffer(image)  # none for an EXR with layers
+        return self._from_file(file) if pixels is None else self._from_buffer(pixels)
 
     def _start_tile(self, tile: Any) -> _Loading:
         image = self._image

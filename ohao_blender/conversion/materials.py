@@ -15,6 +15,7 @@ from .bulk import key_of
 from .changes import Changes
 from .images import ImageLibrary
 from .object_attributes import property_names
+from .objects import slot_materials
 from .sameness import kept
 from .settings import image_limit, world_visibility
 from .shaders import default_volume, follows_scene, read_shader, uses_nodes
@@ -119,7 +120,7 @@ class MaterialLibrary:
         return key
 
     def worn_by(self, source: Any) -> tuple[str, ...]:
-        slots = [self._override] if self._override else [s.material for s in source.material_slots]
+        slots = [self._override] if self._override else slot_materials(source)
         if source.type == "VOLUME" and not any(slots[:1]):
             if _NO_VOLUME not in self.materials:
                 self._add(_NO_VOLUME, default_volume(), "MATERIAL")

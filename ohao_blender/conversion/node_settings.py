@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from .object_attributes import first_property
+from .paths import absolute_path
 
 _SAMPLES = 257  # of a ramp or curve: Cycles' count, which decides where a constant ramp steps
 _UNMAPPED = {
@@ -82,7 +83,7 @@ def _ies_profile(node: Any) -> dict[str, str]:
         return {"source": node.ies.name, "text": node.ies.as_string()}
     if node.mode == "INTERNAL" or not node.filepath:
         return {"problem": "none is chosen"}
-    path = Path(bpy.path.abspath(node.filepath, library=node.id_data.original.library))
+    path = Path(absolute_path(node.filepath, node.id_data.original.library))
     try:
         return {"source": node.filepath, "text": path.read_text("utf-8-sig", "replace")}
     except OSError as error:

@@ -44,6 +44,15 @@ def _own_settings(source: Any) -> dict[str, Any]:
     }
 
 
+def slot_materials(source: Any) -> list[Any]:
+    """An object's own slot that is empty stays so, though evaluation fills it from the data."""
+    materials = [slot.material for slot in source.material_slots]
+    for index, slot in enumerate(source.original.material_slots[: len(materials)]):
+        if slot.link == "OBJECT" and slot.material is None:
+            materials[index] = None
+    return materials
+
+
 def fingerprint(source: Any, properties: Iterable[str]) -> tuple[Any, ...]:
     """Changes with all that is read of an object, except its transform and its data's contents.
 
@@ -51,7 +60,7 @@ def fingerprint(source: Any, properties: Iterable[str]) -> tuple[Any, ...]:
     """
     return (
         hash(source.data),
-        [slot.material and key_of(slot.material) for slot in source.material_slots],
+        [each and key_of(each) for each in slot_materials(source)],
         source.show_instancer_for_viewport,
         source.show_instancer_for_render,
         unsupported_on("object", source),
