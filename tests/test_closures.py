@@ -210,6 +210,13 @@ def test_a_steep_bump_still_mirrors_above_the_surface(bench):
     assert result.weight[0] == pytest.approx(1, abs=1e-3)
 
 
+def test_a_coat_stays_smooth_over_a_bumped_base(bench):
+    bumped = surface("principled", color=0, specular_level=0, coat=1, normal=(0.3, 0, 1))
+    result = bench.run(bumped, count=64)
+    mirrored = result.direction[result.weight.any(1)]
+    assert len(mirrored) and mirrored[:, 2] == pytest.approx(0.6, abs=1e-4)
+
+
 def test_lobes_beyond_the_limit_are_dropped(bench):
     assert bench.run(surface("diffuse", copies=70)).weight[0] == pytest.approx(64, rel=1e-4)
 

@@ -44,6 +44,16 @@ def test_tangents_are_those_of_mikktspace(kind, mirrors):
     np.testing.assert_allclose(found, expected[mesh.corners.ravel()], atol=2e-3)
 
 
+def test_without_uvs_tangents_circle_the_z_axis_with_no_seam():
+    data = _triangulated("uv_sphere")
+    mesh = Mesh(_read(data.vertices, "co", 3), _read(data.loop_triangles, "vertices", 3, "u4"))
+    around = np.cross((0, 0, 1), mesh.positions[mesh.triangles].mean(1)).repeat(3, 0)
+    found = tangents(mesh, None).values
+    off_the_poles = np.linalg.norm(around, axis=1) > 0.3
+    assert ((found[:, :3] * around).sum(1)[off_the_poles] > 0.25).all()
+    assert (found[off_the_poles, 3] == 1).all()
+
+
 def test_a_mesh_without_area_still_has_unit_tangents():
     positions = np.array([[0, 0, 0], [0, 0, 0], [1, 0, 0], [np.nan, 0, 0]], "f4")
     mesh = Mesh(positions, np.array([[0, 1, 2], [1, 2, 3]], "u4"))

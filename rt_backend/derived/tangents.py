@@ -17,6 +17,7 @@ _NEXT, _PREVIOUS = [1, 2, 0], [2, 0, 1]
 
 def tangents(mesh: Mesh, uv: Attribute | None) -> Attribute:
     """The tangent and the bitangent's sign. Without UVs, a sphere around the origin gives them."""
+    may_mirror = uv is not None  # the sphere has no seam
     uv = uv or Attribute("VERTEX", _spherical_uv(mesh.positions))
     count = len(mesh.triangles)
     shares = np.empty((3, count, 3), np.float32)
@@ -25,7 +26,7 @@ def tangents(mesh: Mesh, uv: Attribute | None) -> Attribute:
     with np.errstate(all="ignore"):
         for start in range(0, count, _CHUNK):
             part = slice(start, start + _CHUNK)
-            shares[:, part], winding[part], looks[part] = _measure(mesh, uv, part)
+            shares[:, part], winding[part], looks[part] = _measure(mesh, uv, part, may_mirror)
         corner, across = _neighbours(weld(mesh.positions)[mesh.triangles], looks.ravel())
         # A triangle without area in UV space sides with a neighbour.
         undecided = (winding[corner // 3] == 0) & (winding[across // 3] != 0)
@@ -57,7 +58,9 @@ def at_corners(mesh: Mesh, attribute: Attribute, part: slice | np.ndarray) -> np
     return np.ascontiguousarray(attribute.values.take(elements[part], axis=0).T)
 
 
-def _measure(mesh: Mesh, uv: Attribute, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _measure(
+    mesh: Mesh, uv: Attribute, part: slice, may_mirror: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What each corner adds to its fan, the winding in UV space, and each corner's fingerprint."""
     points = at_corners(mesh, Attribute("VERTEX", mesh.positions), part)
     uvs = at_corners(mesh, uv, part)
@@ -72,6 +75,7 @@ def _measure(mesh: Mesh, uv: Attribute, part: slice) -> tuple[np.ndarray, np.nda
 
     (u1, u2), (v1, v2) = uvs[:, 1:] - uvs[:, :1]
     area = u1 * v2 - v1 * u2
+    area = area if may_mirror else abs(area)
     winding = (area > 0).astype(np.int8) - (area < 0)
     along_u = normalized(v2 * leaving[:, :1] - v1 * arriving[:, :1]) * winding
     angles = np.arccos((flattened(leaving) * flattened(arriving)).sum(axis=0).clip(-1, 1))

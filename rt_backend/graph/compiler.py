@@ -18,6 +18,7 @@ from .expr import FLOAT, Call, Constant, Expr, Resource, calls, constant, equals
 from .flatten import AOV, UnusableGraph, flatten
 from .lower import Lowering, SunDisc, lower
 from .nodes.displacement import vertex_offset, with_bump
+from .nodes.images import merge_twin_images
 from .nodes.spaces import on_lamp
 from .nodes.traced import attributes_at_hits, traces_rays
 from .nodes.volumes import MEDIA
@@ -150,8 +151,9 @@ def _compile(
 
 def _simplified(root: Expr, editable: bool) -> Expr:
     if editable:
-        return merge_duplicates(fold_constants(root), by_value=False)
-    return write_out_values(merge_duplicates(take_shortcuts(root), by_value=True))
+        return merge_twin_images(merge_duplicates(fold_constants(root), by_value=False))
+    merged = merge_duplicates(take_shortcuts(root), by_value=True)
+    return write_out_values(merge_twin_images(merged))
 
 
 def _displacement(material: Material, lowering: Lowering, editable: bool) -> Displacement | None:

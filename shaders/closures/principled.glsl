@@ -13,9 +13,8 @@ bool is_thin_walled(Closure closure) {
 
 bool scatters_repeatedly(Closure closure) { return principled_multiscatter(closure) != 0.0; }
 vec3 base_normal(Closure closure) { return shading_normal(principled_normal(closure)); }
-vec3 coat_normal(Closure closure) {
-    return normalize_or(principled_coat_normal(closure), base_normal(closure));
-}
+// A coat stays smooth over a bumped base, unless its own normal is linked.
+vec3 coat_normal(Closure closure) { return shading_normal(principled_coat_normal(closure)); }
 
 vec3 specular_tint(Closure closure) { return max(principled_specular_tint(closure), 0.0); }
 float base_ior(Closure closure) { return max(principled_ior(closure), 1e-5); }

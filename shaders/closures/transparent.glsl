@@ -10,10 +10,7 @@ void add_transparent(Closure closure, float weight) {
 
 void add_holdout(Closure closure, float weight) { surface_holdout += weight; }
 
-// Shadow rays go straight through a portal.
-vec3 transparency_of_portal(Closure closure) { return portal_color(closure); }
-
-// The lobe's normal is where the ray goes, and `f0` is where it starts.
+// The lobe's normal is where the ray goes, and `f0` is where it starts. Shadow rays stop here.
 void add_portal(Closure closure, float weight) {
     vec3 direction = normalize_or(portal_direction(closure), -surface.view);
     Lobe lobe = new_lobe(LOBE_PORTAL | LOBE_SINGULAR, weight * portal_color(closure), direction);

@@ -24,6 +24,16 @@ AttributeValue mesh_attribute(ShadingPoint point, uint id) {
     return attribute_value(value, found.width);
 }
 
+AttributeValue first_found(AttributeValue first, AttributeValue second) {
+    return first.is_found ? first : second;
+}
+
+// The direction, or the sign of the bitangent that is stored with it.
+AttributeValue tangent_part(AttributeValue tangent, float is_sign) {
+    if (!tangent.is_found) return tangent;
+    return attribute_value(vec4(is_sign != 0.0 ? vec3(tangent.alpha) : tangent.color, 1.0), 3u);
+}
+
 // Where it is missing, its alpha is 0 too.
 AttributeValue color_attribute(ShadingPoint point, uint id) {
     AttributeValue value = mesh_attribute(point, id);

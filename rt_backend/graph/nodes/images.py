@@ -2,8 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from ...structs import Edge, Filtering
-from ..expr import FLOAT, UINT, VEC3, VEC4, Constant, Expr, Library, Resource, constant
+from ..expr import (
+    FLOAT,
+    UINT,
+    VEC3,
+    VEC4,
+    Call,
+    Constant,
+    Expr,
+    Library,
+    Resource,
+    constant,
+    rewrite,
+    walk,
+)
 from ..lower import NodeView, Outputs, handles
 from ..operators import COMPONENTS, rgb
 from .mesh_attributes import uv
@@ -16,6 +31,7 @@ _exact_texel = _glsl.function("exact_image_texel", VEC4)
 _box_texel = _glsl.function("box_texel", VEC4)
 EXACTLY_FILTERED = {image_texel: _exact_texel, _box_texel: _glsl.function("exact_box_texel", VEC4)}
 """Each lookup's slower twin, which does not round its weights as a GPU's sampler does."""
+_LOOKUPS = {*EXACTLY_FILTERED, *EXACTLY_FILTERED.values()}
 
 _PROJECTIONS = {
     name: _glsl.function(f"{name.lower()}_projection", VEC3)
@@ -29,6 +45,26 @@ def _filtering(node: NodeView) -> Constant:
     word |= _INTERPOLATIONS.get(node.property("interpolation"), 0)
     word |= Filtering.STRAIGHT_ALPHA if node.property("alpha_is_linked") else 0
     return constant(UINT, word, fixed=True)
+
+
+def _look_of(expr: Expr) -> tuple[Hashable, bool] | None:
+    """What twin lookups have in common, and whether this one takes alpha out of its colour."""
+    if not isinstance(expr, Call) or expr.function not in _LOOKUPS:
+        return None
+    image, vector, filtering, *rest = expr.arguments
+    assert isinstance(filtering, Constant)
+    word, straight = int(filtering.value), int(Filtering.STRAIGHT_ALPHA)
+    return (expr.function, image, vector, word | straight, *rest), bool(word & straight)
+
+
+def merge_twin_images(root: Expr) -> Expr:
+    """Cycles makes one node of equal ones, so if any has its Alpha in use, all act as if so."""
+    looks = {expr: look for expr in walk([root]) if (look := _look_of(expr))}
+    straight = {common: expr for expr, (common, is_straight) in looks.items() if is_straight}
+    twins = {
+        e: straight[common] for e, (common, own) in looks.items() if not own and common in straight
+    }
+    return rewrite(root, lambda expr: twins.get(expr, expr)) if twins else root
 
 
 def _look_up(node: NodeView, vector: Expr) -> Outputs:

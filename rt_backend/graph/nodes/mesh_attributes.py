@@ -14,15 +14,17 @@ _mesh_attribute = _glsl.function("mesh_attribute", "AttributeValue")
 _color_attribute = _glsl.function("color_attribute", "AttributeValue")
 read_object_attribute = _glsl.function("object_attribute", "AttributeValue")
 generated_coordinates = _glsl.function("generated_coordinates", VEC3)
+_first_found = _glsl.function("first_found", "AttributeValue")
+_tangent_part = _glsl.function("tangent_part", "AttributeValue")
 _default_tangent = _glsl.function("default_tangent", VEC3)
 _radial_tangent = _glsl.function("radial_tangent", VEC3)
 _surface_tangent = _glsl.function("surface_tangent", VEC3)
 READERS = _mesh_attribute, _color_attribute
 
-_AXES = {"X": (1.0, 0.0, 0.0), "Y": (0.0, 1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
+# Cycles turns the other way around Y.
+_AXES = {"X": (1.0, 0.0, 0.0), "Y": (0.0, -1.0, 0.0), "Z": (0.0, 0.0, 1.0)}
 # Names under which the Attribute node finds what Cycles computes.
 _BUILT_IN = {
-    "uv": "uv:",
     "generated": "generated",
     "N": "normal",
     "pointiness": "pointiness",
@@ -73,10 +75,15 @@ def _outputs(value: Expr) -> Outputs:
 
 
 def geometry_attribute(name: str) -> Outputs:
-    if name.endswith(".tangent"):
-        tangent = mesh_attribute(f"tangent:{name.removesuffix('.tangent')}")
-        return {**_outputs(tangent), "Alpha": constant(FLOAT, 1)}
-    return _outputs(mesh_attribute(_BUILT_IN.get(name, f"named:{name}")))
+    """The user's own "uv" or "tangent" comes before the one that Cycles computes."""
+    found = mesh_attribute(_BUILT_IN.get(name, f"named:{name}"))
+    uv_name, _, part = name.rpartition(".")
+    if name == "uv":
+        found = _first_found(found, mesh_attribute("uv:"))
+    elif part in ("tangent", "tangent_sign"):
+        computed = _tangent_part(mesh_attribute(f"tangent:{uv_name}"), float(part != "tangent"))
+        found = _first_found(found, computed)
+    return _outputs(found)
 
 
 @handles("ShaderNodeUVMap")

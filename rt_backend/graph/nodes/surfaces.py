@@ -17,7 +17,6 @@ PORTAL = closure(
     "closures/transparent.glsl",
     {"color": VEC3, "moves": FLOAT, "position": VEC3, "direction": VEC3},
     (Part("PORTAL", 1),),
-    clear_when=("color",),
 )
 
 
