@@ -1,7 +1,10 @@
 """What Blender's compositor gets from a final render."""
 
+import json
+
 import bpy
 import numpy as np
+import OpenEXR
 import pytest
 
 from ohao_blender import reports
@@ -90,6 +93,15 @@ def composited(scene, engine, samples):
     return parity.read_exr(scene.render.filepath)[""][..., :3]
 
 
+def matte_metadata(scene, engine):
+    parity.render(engine, 1, 0)
+    header = OpenEXR.File(scene.render.filepath, header_only=True).header()
+    found = {key: value for key, value in header.items() if key.startswith("cryptomatte/")}
+    manifests = {key: json.loads(found.pop(key)) for key in list(found) if "manifest" in key}
+    assert len(found) == 9 and all("Schleier ü" in each for each in manifests.values())
+    return {*found.items(), *((k, *pair) for k, each in manifests.items() for pair in each.items())}
+
+
 def test_the_cryptomatte_node_picks_the_same_mattes_as_from_cycles(scene):
     scene.objects["Glas"].parent = scene.objects["灯"].parent = kit.place(None, name="Set")
     scene.cycles.max_bounces = 0
@@ -98,7 +110,8 @@ def test_the_cryptomatte_node_picks_the_same_mattes_as_from_cycles(scene):
     tree, _, output = compositor(scene)
     color = tree.nodes.new("CompositorNodeCombineColor")
     tree.links.new(color.outputs[0], output.inputs[0])
-    parity.render("CYCLES", 1, 0)  # the node lists the layers of the last result
+    # Cycles' manifests also list what no pixel can hold, such as its default shaders.
+    assert matte_metadata(scene, "OHAO") <= matte_metadata(scene, "CYCLES")
     kit.assign(scene.render, use_compositing=True)
     scene.render.image_settings.media_type = "IMAGE"
     for channel, (kind, names) in enumerate(picks.items()):

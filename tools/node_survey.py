@@ -30,7 +30,7 @@ from rt_backend.scene import ColorSpace
 # These mean nothing alone, so tests of whole trees cover them.
 _FLATTENED = {"NodeReroute", "NodeGroupInput", "NodeGroupOutput", "NodeFrame", "NodeComment"}
 _FLATTENED |= {"ShaderNodeOutputMaterial", "ShaderNodeOutputWorld", "ShaderNodeOutputLight"}
-_FLATTENED |= {"ShaderNodeOutputAOV", "ShaderNodeTexIES"}  # without a view layer, or a profile
+_FLATTENED |= {"ShaderNodeOutputAOV"}
 _WIRING = {"ShaderNodeGroup", "GeometryNodeRepeatInput", "GeometryNodeRepeatOutput"}
 _WIRING |= {"NodeCombineBundle", "NodeJoinBundle", "GeometryNodeMenuSwitch"}
 _WIRING |= {"NodeClosureInput", "NodeClosureOutput", "NodeEvaluateClosure", "NodeSeparateBundle"}
