@@ -1,95 +1,108 @@
 """The error that adaptive sampling and denoising leave, against Cycles', on small renders.
 
 Errors are mean squares on the parity suite's tone scale. The reference is a pair of long Cycles
-renders. The product of a picture's differences from the two is free of their own noise.
-Cycles' pictures are kept in the cache folder, as they take minutes.
+renders: the product of a picture's differences from the two is free of their own noise.
+
+Cycles' pictures take minutes, so they stay in the folder, with a snapshot of each scene. Once they
+are there, this needs no Blender. Empty the folder when a scene has changed.
 """
 
 import argparse
-import hashlib
 import sys
-import tempfile
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests" / "parity")]
 
-import bpy
-
-# isort: split
-import addon_utils
-import kit
-import numpy as np
-import parity
 from metrics import tone
 
-import benchmarks as scenes
+import rt_backend
+from rt_backend.scene import Denoising
 
-PLAIN = {"use_adaptive_sampling": False, "use_denoising": False}
-REFERENCE = PLAIN | {"samples": 2048}
-TRIALS = {  # settings, and how many seeds
-    "adaptive": (PLAIN | {"samples": 4096, "use_adaptive_sampling": True}, 2),
-    "denoised": (PLAIN | {"samples": 16, "use_denoising": True}, 4),
-}
+THRESHOLD = 0.01
+COUNT = "Debug Sample Count"
+SAMPLES = {"reference": 2048, "adaptive": 4096, "denoised": 16}
+CYCLES_SEEDS = {"reference": (101, 102), "adaptive": (0, 1), "denoised": (0, 1, 2, 3)}
 
 
-def render(engine, settings, seed):
+def with_counts(passes, trial, prefix=""):
     """RGB, and each pixel's count of samples."""
-    scene = kit.scene()
-    kit.assign(scene.cycles, seed=seed, adaptive_threshold=0.01, **settings)
-    kit.assign(scene.render, engine=engine, filepath=kit.scratch("quality.exr"))
-    bpy.ops.render.render(write_still=True)
-    passes = parity.read_exr(scene.render.filepath)
-    counts = passes["ViewLayer.Debug Sample Count"] * settings["samples"]
-    return np.dstack([passes["ViewLayer.Combined"][..., :3], counts])
+    counts = passes[prefix + COUNT] * SAMPLES[trial]
+    return np.dstack([passes[f"{prefix}Combined"][..., :3], counts])
 
 
-def from_cycles(name, settings, seed, cache):
-    key = (name, kit.scene().render.resolution_x, settings, seed, bpy.app.version_string)
-    digest = hashlib.sha256(repr(key).encode() + Path(scenes.__file__).read_bytes()).hexdigest()
-    if not (path := cache / f"{name}-{digest[:16]}.npy").exists():
-        np.save(path, render("CYCLES", settings, seed))
-    return np.load(path)
+def prepare(name, width, stem):
+    import bpy
+    import kit
+    import parity
 
+    import benchmarks as scenes
+    from ohao_blender import convert
 
-def figures(renders, reference):
-    first, second = (tone(renders[..., :3]) - tone(each[..., :3]) for each in reference)
-    return np.mean(first * second), renders[..., 3].mean()
-
-
-def measure(name, width, trials, cache):
     scenes.build(name)
-    addon_utils.enable("ohao_blender", default_set=True)
-    kit.assign(kit.scene().render, resolution_x=width, resolution_y=width * 9 // 16)
-    kit.assign(kit.scene().render.image_settings, media_type="MULTI_LAYER_IMAGE", color_depth="32")
+    scene = kit.scene()
+    kit.assign(scene.render, resolution_x=width, resolution_y=width * 9 // 16)
+    kit.assign(scene.render.image_settings, media_type="MULTI_LAYER_IMAGE", color_depth="32")
+    scene.render.filepath, scene.cycles.adaptive_threshold = f"{stem}.exr", THRESHOLD
     bpy.context.view_layer.cycles.pass_debug_sample_count = True
-    reference = [from_cycles(name, REFERENCE, seed, cache) for seed in (101, 102)]
-    for trial in trials:
-        settings, seeds = TRIALS[trial]
-        theirs = np.stack([from_cycles(name, settings, seed, cache) for seed in range(seeds)])
-        ours = np.stack([render("OHAO", settings, 10 + seed) for seed in range(seeds)])
-        (error, samples), (their_error, their_samples) = (
-            figures(x, reference) for x in (ours, theirs)
-        )
-        print(
-            f"{name}, {trial}: {error / their_error:.2f}x Cycles' error ({error:.2e}) with "
-            f"{samples / their_samples:.2f}x its samples ({samples:.0f})",
-            flush=True,
-        )
+
+    def render(trial, seed):
+        kit.assign(scene.cycles, seed=seed, samples=SAMPLES[trial])
+        scene.cycles.use_adaptive_sampling = trial == "adaptive"
+        scene.cycles.use_denoising = trial == "denoised"
+        bpy.ops.render.render(write_still=True)
+        return with_counts(parity.read_exr(scene.render.filepath), trial, "ViewLayer.")
+
+    for trial, seeds in CYCLES_SEEDS.items():
+        if not (path := Path(f"{stem}-{trial}.npy")).exists():
+            np.save(path, [render(trial, seed) for seed in seeds])
+    rt_backend.save(convert(bpy.context.evaluated_depsgraph_get()), f"{stem}.ohao")
+
+
+def rendered(scene, trial, seed):
+    threshold = THRESHOLD * (trial == "adaptive")
+    sampling = replace(
+        scene.sampling, samples=SAMPLES[trial], seed=seed, adaptive_threshold=threshold
+    )
+    scene = replace(scene, sampling=sampling, denoising=Denoising(trial == "denoised"))
+    return with_counts(rt_backend.render_passes(scene), trial)
+
+
+def error_and_samples(renders, reference):
+    first, second = (tone(renders[..., :3]) - tone(each[..., :3]) for each in reference)
+    return np.array([np.mean(first * second), renders[..., 3].mean()])
+
+
+def compare(stem, trial, seeds):
+    scene, reference = rt_backend.load(f"{stem}.ohao"), np.load(f"{stem}-reference.npy")
+    renders = np.stack([rendered(scene, trial, 10 + seed) for seed in range(seeds)])
+    ours = error_and_samples(renders, reference)
+    error, samples = ours / error_and_samples(np.load(f"{stem}-{trial}.npy"), reference)
+    print(
+        f"{stem.name}, {trial}: {error:.2f}x Cycles' error ({ours[0]:.2e}) "
+        f"with {samples:.2f}x its samples ({ours[1]:.0f})",
+        flush=True,
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", default=["studio", "interior", "city"])
-    parser.add_argument("--width", type=int, default=96)
-    parser.add_argument("--only", choices=TRIALS)
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "ohao-quality")
+    parser.add_argument("--width", type=int, default=64)
+    parser.add_argument("--seeds", type=int, default=2, help="OHAO's renders for each figure")
+    parser.add_argument("--trials", nargs="*", default=["adaptive", "denoised"])
     arguments = parser.parse_args()
-    arguments.cache.mkdir(exist_ok=True)
+    arguments.folder.mkdir(exist_ok=True)
     for name in arguments.names:
-        measure(
-            name, arguments.width, [arguments.only] if arguments.only else TRIALS, arguments.cache
-        )
+        stem = arguments.folder.resolve() / f"{name}-{arguments.width}"
+        if not Path(f"{stem}.ohao").exists():
+            prepare(name, arguments.width, stem)
+        for trial in arguments.trials:
+            compare(stem, trial, arguments.seeds)
 
 
 if __name__ == "__main__":
