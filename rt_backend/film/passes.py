@@ -66,6 +66,8 @@ def _shadow_ratio(picture: np.ndarray, caught: np.ndarray, alone: np.ndarray) ->
 
 _SHADOW_RATIO = (PICTURE, Tally("caught_light"), Tally("caught_light", run=Run.CATCHERS_ALONE))
 _SHADOW_CATCHER = Pass("RGB", _SHADOW_RATIO, _shadow_ratio, ("is_caught",))
+BACKDROP = Pass("RGB", (Tally("environment", run=Run.BACKDROP),), is_exposed=True)
+"""The Environment pass, with the world behind the shadow catchers too."""
 _KINDS = ("diffuse", "glossy", "transmission")
 
 BUILT_IN = {
@@ -136,7 +138,7 @@ def without_catchers(exposure: float, shows_shadows: bool, has_backdrop: bool) -
     """Combined, with a hole for each shadow catcher. The shadows and the world may show there."""
     tallies = (Tally("catcher_cover"), *_SHADOW_RATIO[: 3 if shows_shadows else 2])
     if shows_shadows and has_backdrop:
-        tallies += (Tally("environment", run=Run.BACKDROP),)
+        tallies += BACKDROP.tallies
 
     def develop(
         cover: np.ndarray,

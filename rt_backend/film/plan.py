@@ -6,7 +6,7 @@ from ..denoising import CATCHER_COVER, guide_passes
 from ..scene import Scene
 from ..structs import Run, Visibility
 from .fields import Record, Tally
-from .passes import BUILT_IN, PICTURE, SAMPLE_SHARE, Pass, chosen_passes, without_catchers
+from .passes import BACKDROP, BUILT_IN, PICTURE, SAMPLE_SHARE, Pass, chosen_passes, without_catchers
 
 
 def has_catchers(scene: Scene) -> bool:
@@ -39,6 +39,8 @@ class Plan:
             self.passes["Combined"] = combined
             if "Noisy Image" in self.passes:
                 self.passes["Noisy Image"] = combined
+            if "Environment" in self.passes and not film.transparent:
+                self.passes["Environment"] = BACKDROP
         if scene.denoising.enabled:
             self.guides = {name: BUILT_IN[name] for name in guide_passes(scene.denoising)}
             if shows_shadows and film.transparent:
