@@ -12,7 +12,7 @@ from .scene import Aperture, Camera, Eye, Film, Panorama, Shutter
 from .structs import CAMERA, SHUTTER_STEPS, Projection
 
 _LEAST_FOCUS_DISTANCE = 1e-5
-_ENDLESS = 3e38
+_ENDLESS = 1e30  # still finite along a slanted ray, and in a sum of depths
 
 # From Cycles' camera spaces, which shader nodes expose, to Blender's.
 _FLAT_AXES = ((1, 0, 0), (0, 1, 0), (0, 0, -1))
@@ -52,7 +52,7 @@ def _camera_row(camera: Camera) -> np.ndarray:
     row = np.zeros((), CAMERA.dtype)
     to_world = _to_world(camera, camera.transform)
     row["to_world"], row["to_camera"] = to_world, _inverse(to_world)
-    row["window"], row["clip"] = camera.window, camera.clip
+    row["window"], row["clip"] = camera.window, np.clip(camera.clip, -_ENDLESS, _ENDLESS)
     if isinstance(camera.kind, Panorama):
         row["projection"], row["panorama"] = Projection[camera.kind.kind], _panorama(camera.kind)
     else:

@@ -160,6 +160,8 @@ class Object(_GivesLight):
     holdout: bool = False
     asset: str = ""
     """The name of its topmost parent, if it has one."""
+    fast_gi_distance: float = 0.0
+    """With 0, that of the scene's sampling."""
 
     def take(self, instances: np.ndarray) -> Object:
         """The same object with only some of its instances."""
@@ -390,6 +392,10 @@ class Sampling:
     time_limit: float = 0.0
     first_sample: int = 0
     """Renders of ranges that do not overlap can be merged."""
+    fast_gi_bounces: int = 0
+    """After so many, a short ray that meets nothing sees the world. With 0, that is off."""
+    fast_gi_distance: float = 10.0
+    fast_gi_factor: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,7 @@ OBJECT = struct(
     shading_offset=FLOAT,
     holdout=UINT,
     light_group_id=UINT,
+    fast_gi_distance=FLOAT,
 )
 
 # An instance's value is at `origin + stride * instance`, which may wrap around.
@@ -672,6 +673,9 @@ SETTINGS = struct(
     filter_glossy=FLOAT,
     reflective_caustics=UINT,
     refractive_caustics=UINT,
+    fast_gi_bounces=UINT,
+    fast_gi_distance=FLOAT,
+    fast_gi_factor=FLOAT,
 )
 
 FRAME = struct(

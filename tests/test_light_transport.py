@@ -38,6 +38,20 @@ def test_a_base_colour_of_0_73_reflects_0_73():
     )
 
 
+def test_a_camera_with_an_endless_clip_end_sees_the_scene():
+    scene = floor((0.5, 0.5, 0.5), world=scenes.sky())
+    camera = replace(scene.camera, clip=(0.1, float("inf")))
+    assert centre_of(replace(scene, camera=camera), 1) == pytest.approx(0.5)
+
+
+def test_fast_gi_sees_the_world_through_what_is_beyond_its_distance():
+    scene = floor((0.5, 0.5, 0.5), world=scenes.sky())
+    roof = replace(scene.objects["floor"], transforms=shapes.placed((0, 0, 50), scale=1e4))
+    sampling = replace(scene.sampling, fast_gi_bounces=1, fast_gi_factor=0.4)
+    scene = replace(scene, objects={**scene.objects, "roof": roof}, sampling=sampling)
+    assert centre_of(scene, 4) == pytest.approx(0.5 * 0.4)
+
+
 def form_factor(half_size, height):
     """From a point to a square that is centred above it."""
     sine = half_size / np.hypot(half_size, height)

@@ -75,6 +75,7 @@ def test_each_unsupported_setting_warns_by_name_when_off_its_default():
 def test_each_honoured_setting_of_sampling_film_and_passes_reaches_the_renderer():
     scene, layer = bpy.context.scene, bpy.context.view_layer
     scene.render.film_transparent = scene.cycles.film_transparent_glass = True
+    scene.cycles.use_fast_gi = True
     scene.cycles.use_preview_denoising = layer.cycles.denoising_store_passes = True
 
     def state():

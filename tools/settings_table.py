@@ -68,7 +68,7 @@ NO_EFFECT = {
         (_SCENE, "volume_biased volume_*step*"),
         ("", "material.cycles.volume_step_rate world.cycles.volume_step_size"),
     ],
-    "They belong to adaptive subdivision, which is not built": [
+    "They tune adaptive subdivision, which is unsupported and warns where it is used": [
         (_SCENE, "*dicing* max_subdivisions"),
     ],
     "Only baking reads it, which is left to Cycles": [(_SCENE, "bake_type")],

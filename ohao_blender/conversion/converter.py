@@ -15,6 +15,7 @@ from .backlog import Backlog
 from .camera import scene_camera
 from .changes import Changes, read_changes
 from .color_spaces import working_space
+from .culling import culled
 from .layers import layer_overrides, layer_passes, layer_world
 from .materials import MaterialLibrary
 from .motion import with_camera_motion, with_motion
@@ -53,7 +54,9 @@ class Converter:
     def shot(self, depsgraph: Any, engine: Any) -> Scene:
         """An update for a final render, with motion. That may visit other frames, and come back."""
         scene = self.update(depsgraph, engine=engine)
-        return with_motion(scene, depsgraph, engine, self._population.rows)
+        scene = with_motion(scene, depsgraph, engine, self._population.rows)
+        cullables = self._population.cullables()
+        return culled(scene, cullables, depsgraph.scene_eval) if cullables else scene
 
     def update(self, depsgraph: Any, *, engine: Any = None, viewport: Any = None) -> Scene:
         """The scene shares every part that has not changed with the last one.

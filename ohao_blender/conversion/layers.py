@@ -65,7 +65,7 @@ def layer_passes(scene: Any, layer: Any) -> Passes:
     if (world := scene.world) and "Mist" in names:
         mist = world.mist_settings
         options["mist"] = mist.start, mist.depth, _MIST_POWERS[mist.falloff]
-    if world and "Ambient Occlusion" in names:
+    if (world := layer.world_override or world) and "Ambient Occlusion" in names:
         options["occlusion_distance"] = world.light_settings.distance
     kinds: Any = "Object", "Material", "Asset"
     return Passes(

@@ -12,6 +12,7 @@ from rt_backend.structs import Visibility
 
 from . import settings
 from .bulk import key_of
+from .culling import cull_switches
 from .hashes import name_hash
 from .layers import Overrides
 from .object_attributes import first_property
@@ -41,6 +42,7 @@ def _own_settings(source: Any) -> dict[str, Any]:
         "light_group": source.lightgroup,
         "holdout": source.is_holdout,
         "asset": _topmost(source.parent).name if source.parent else "",
+        "fast_gi_distance": source.cycles.ao_distance,
     }
 
 
@@ -64,6 +66,7 @@ def fingerprint(source: Any, properties: Iterable[str]) -> tuple[Any, ...]:
         source.show_instancer_for_viewport,
         source.show_instancer_for_render,
         unsupported_on("object", source),
+        cull_switches(source),
         *_own_settings(source).values(),
         *(first_property([source, source.data], name).tobytes() for name in properties),
     )
@@ -86,6 +89,7 @@ def convert_object(
     fields = _own_settings(source)
     if parent:
         fields |= inherited(source, parent) | {"holdout": parent.is_holdout}
+        fields["fast_gi_distance"] = fields["fast_gi_distance"] or parent.cycles.ao_distance
     if overrides.held_out or overrides.indirect_only:
         owner = key_of(parent or source)
         fields["holdout"] |= owner in overrides.held_out

@@ -18,6 +18,7 @@ from rt_backend.scene import Lamp, Object
 
 from .bulk import key_of, read
 from .changes import Changes
+from .culling import Cullable, cullable
 from .filters import roster, shows
 from .lamps import convert_lamp, place_lamp
 from .layers import Overrides
@@ -46,6 +47,7 @@ class _Kind:
     part: Object | Lamp | None = None
     placement: bytes | None = None
     lamp_count: int = 0
+    cullable: Cullable | None = None
 
 
 class _Standing(NamedTuple):
@@ -233,6 +235,7 @@ class Population:
                 kind.part = convert_object(source, parent, kind.mesh, materials, self._overrides)
         elif source.type == "LIGHT":
             kind.part = convert_lamp(source, parent, self._materials.lamp(source.data))
+        kind.cullable = cullable(source)
         if warning := warning_about(source):
             self.warnings[key] = warning
         if problem := self.meshes.problems.get(kind.mesh or ""):
@@ -310,6 +313,9 @@ class Population:
     def rows(self) -> dict[str, np.ndarray]:
         """Where the instances of each kind that is shown are among the depsgraph's."""
         return self._walk.rows() if self._walk else {}
+
+    def cullables(self) -> dict[str, Cullable]:
+        return {key: kind.cullable for key, kind in self._shown.items() if kind.cullable}
 
     def used_materials(self) -> set[str]:
         worn = {each.materials for each in self.objects.values()}

@@ -55,8 +55,8 @@ def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
     elif view_layer.samples and cycles.use_layer_samples != "IGNORE":
         is_bounded = cycles.use_layer_samples == "BOUNDED"
         samples = min(samples, view_layer.samples) if is_bounded else view_layer.samples
-    seed = hash_pair(scene.frame_current, cycles.seed) if cycles.use_animated_seed else cycles.seed
     values = {ours: getattr(cycles, theirs) for ours, theirs in _SAMPLING.items()}
+    values |= _fast_gi(cycles, view_layer.world_override or scene.world, is_viewport)
     mode = "preview_" if is_viewport else ""
     if getattr(cycles, f"use_{mode}adaptive_sampling"):
         threshold = getattr(cycles, f"{mode}adaptive_threshold")
@@ -64,7 +64,27 @@ def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
         values["adaptive_min_samples"] = getattr(cycles, f"{mode}adaptive_min_samples")
     if not is_viewport:
         values["first_sample"], samples = _subset(cycles, samples)
-    return Sampling(samples, seed, time_limit=0 if is_viewport else cycles.time_limit, **values)
+    time_limit = 0 if is_viewport else cycles.time_limit
+    return Sampling(samples, _seed(scene), time_limit=time_limit, **values)
+
+
+def _seed(scene: Any) -> int:
+    seed = scene.cycles.seed
+    if not scene.cycles.use_animated_seed:
+        return seed
+    between = scene.frame_subframe and hash_pair(int(scene.frame_subframe * 2**31), seed)
+    return (hash_pair(scene.frame_current, seed) + int(between)) % 2**32
+
+
+def _fast_gi(cycles: Any, world: Any, is_viewport: bool) -> dict[str, Any]:
+    is_on = cycles.use_fast_gi and cycles.fast_gi_method == "REPLACE"
+    if not (is_on and world and world.light_settings.ao_factor):
+        return {}
+    return {
+        "fast_gi_bounces": cycles.ao_bounces if is_viewport else cycles.ao_bounces_render,
+        "fast_gi_distance": world.light_settings.distance,
+        "fast_gi_factor": world.light_settings.ao_factor,
+    }
 
 
 def denoising(scene: Any, view_layer: Any, *, is_viewport: bool) -> Denoising:

@@ -21,21 +21,11 @@ class Unsupported(NamedTuple):
     """A property of the same group, without which Cycles ignores these too."""
 
 
-_FULL_LIGHT = "Indirect light is traced in full"
-_NO_CULLING = "Nothing is culled"
 _PLAIN_CAUSTICS = "Caustics come from plain path tracing"
 _NO_PASS = "The pass is left out"
 
 UNSUPPORTED = (
-    Unsupported("scene.cycles", "use_fast_gi", _FULL_LIGHT),
-    Unsupported(
-        "scene.cycles", "fast_gi_method ao_bounces ao_bounces_render", _FULL_LIGHT, "use_fast_gi"
-    ),
-    Unsupported("object.cycles", "ao_distance", _FULL_LIGHT),
-    Unsupported("scene.cycles", "use_camera_cull use_distance_cull", _NO_CULLING),
-    Unsupported("scene.cycles", "camera_cull_margin", _NO_CULLING, "use_camera_cull"),
-    Unsupported("scene.cycles", "distance_cull_margin", _NO_CULLING, "use_distance_cull"),
-    Unsupported("object.cycles", "use_camera_cull use_distance_cull", _NO_CULLING),
+    Unsupported("scene.cycles", "fast_gi_method", "With Add, Fast GI is off", "use_fast_gi"),
     Unsupported("object.cycles", "is_caustics_caster is_caustics_receiver", _PLAIN_CAUSTICS),
     Unsupported("light.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
     Unsupported("world.cycles", "is_caustics_light", _PLAIN_CAUSTICS),

@@ -18,6 +18,7 @@ class Engine(bpy.types.RenderEngine):
     bl_label = "OHAO"
     bl_use_preview = True
     bl_use_spherical_stereo = True
+    bl_use_custom_freestyle = True  # otherwise EEVEE renders the strokes, and needs a display
     bl_use_shading_nodes_custom = False
     bl_use_eevee_viewport = True
 

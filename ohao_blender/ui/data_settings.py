@@ -21,6 +21,7 @@ OBJECT = properties_tab(
         Setting("object.ohao.opacity", shown=has_surface),
         Setting("object.is_shadow_catcher"),
         Setting("object.lightgroup", widget=light_group_picker),
+        Setting("object.cycles.ao_distance", "Fast GI Distance", has_surface),
         Panel(
             "Light Linking",
             Setting("object.light_linking.receiver_collection", widget=linked_collection),
@@ -50,6 +51,13 @@ OBJECT = properties_tab(
         Setting("object.cycles.use_deform_motion", "Deformation", differs("object.type", "CAMERA")),
         switch=Setting("object.cycles.use_motion_blur"),
         shown=can_blur,
+        closed=True,
+    ),
+    Panel(
+        "Culling",
+        Setting("object.cycles.use_camera_cull", active=is_on("scene.cycles.use_camera_cull")),
+        Setting("object.cycles.use_distance_cull", active=is_on("scene.cycles.use_distance_cull")),
+        shown=has_surface,
         closed=True,
     ),
     Panel(

@@ -74,6 +74,15 @@ RENDER = properties_tab(
             Setting("scene.cycles.caustics_reflective", "Reflective"),
             Setting("scene.cycles.caustics_refractive", "Refractive"),
         ),
+        Panel(
+            "Fast GI Approximation",
+            Setting("scene.world.light_settings.ao_factor", "AO Factor", is_on("scene.world")),
+            Setting("scene.world.light_settings.distance", "AO Distance", is_on("scene.world")),
+            Setting("scene.cycles.ao_bounces", "Viewport Bounces"),
+            Setting("scene.cycles.ao_bounces_render", "Render Bounces"),
+            switch=Setting("scene.cycles.use_fast_gi"),
+            closed=True,
+        ),
         closed=True,
     ),
     Panel(
@@ -134,6 +143,17 @@ RENDER = properties_tab(
         Setting("scene.cycles.texture_limit", "Viewport Limit"),
         Setting("scene.cycles.texture_resolution_render", "Render Resolution", since=(5, 2)),
         Setting("scene.cycles.texture_limit_render", "Render Limit"),
+        shown=is_on("scene.render.use_simplify"),
+        closed=True,
+    ),
+    Panel(
+        "Simplify Culling",
+        Setting("scene.cycles.use_camera_cull"),
+        Setting("scene.cycles.camera_cull_margin", active=is_on("scene.cycles.use_camera_cull")),
+        Setting("scene.cycles.use_distance_cull"),
+        Setting(
+            "scene.cycles.distance_cull_margin", active=is_on("scene.cycles.use_distance_cull")
+        ),
         shown=is_on("scene.render.use_simplify"),
         closed=True,
     ),

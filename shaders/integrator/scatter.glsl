@@ -1,6 +1,7 @@
 // How a path goes on from a surface, within Cycles' bounce limits.
 
 #include "integrator/direct_light.glsl"
+#include "integrator/fast_gi.glsl"
 #include "subsurface/surface.glsl"
 
 const uint EVENT_FLAGS = VISIBILITY_ALL | PATH_FLAG_REFLECTED | PATH_FLAG_SINGULAR |
@@ -86,6 +87,7 @@ void scatter(Path path, Ray ray, Bounce bounce, vec4 u, float margin) {
         path.width = surface.footprint;
         path.spread = max(path.spread, next.alpha);
         count_bounce(path, next.event);
+        apply_fast_gi(path, ray, OBJECT_OF(surface.instance).fast_gi_distance);
         if (LIGHT_LINKS != 0) WAVE.links.at[surface.slot].x = receiver_set(surface.instance);
         bounce.normal = surface.normal, bounce.pdf = next.pdf, bounce.least_pdf = min(bounce.least_pdf, next.pdf);
         WAVE.bounces.at[surface.slot] = bounce;

@@ -135,6 +135,7 @@ vec4 shade(uint slot, Path path) {
         return gain;
     }
 #endif
+    if (hit.instance == NONE && has_short_ray(path)) arrival.path.throughput *= frame.settings.fast_gi_factor;
     vec3 light = collects_light(path) ? light_from_surface(arrival, ray) : vec3(0);
     if (hit.instance == NONE) return gain + shade_world(arrival, ray, light);
     return gain + shade_surface(arrival, ray, bounce, sequence, survival, light);

@@ -119,7 +119,9 @@ void turn(Path path, Ray ray, Bounce bounce, vec4 u) {
     store_enclosure(slot, vertex.enclosure);
     float on_offer = lights_offered(receiver_at(vertex, ray)).total;
     WAVE.bounces.at[slot] = Bounce(vec3(0), pdf, min(bounce.least_pdf, pdf), NONE, on_offer);
-    WAVE.rays.at[slot] = Ray(ray.origin + vertex.t * ray.direction, 0.0, direction, HUGE);
+    ray = Ray(ray.origin + vertex.t * ray.direction, 0.0, direction, HUGE);
+    apply_fast_gi(path, ray, 0.0);
+    WAVE.rays.at[slot] = ray;
     WAVE.paths.at[slot] = path;
     PUSH(QUEUE_ID_PATHS, slot)
 }

@@ -310,3 +310,21 @@ def vectors_in_a_panorama():
     _animate(scene().camera, "location", (-0.1, 0, 0), (0.1, 0, 0.1))
     scene().render.use_motion_blur = False
     bpy.context.view_layer.use_pass_vector = True
+
+
+@case(samples=24)
+def culling():
+    """A mirror shows which of a field of cubes are left."""
+    camera((0, -5, 2.5), (0, 0, 0.5), lens=40, shift_x=0.1)
+    world((0.6, 0.6, 0.7))
+    shape("uv_sphere", N.BsdfAnisotropic((0.9,) * 3, 0), (0.5, 0, 0.8), scale=1.5)
+    ways = [(True, False), (False, True), (True, True), (False, False)]
+    for k, (by_view, by_distance) in enumerate(ways):
+        color = (float(by_view), float(by_distance), 0.1)
+        at = (k % 2 * 1.2, k // 2 * 1.2, 0)
+        field = place(mesh("grid", size=17, x_subdivisions=7, y_subdivisions=7), at)
+        cube = shape("cube", _glow(color), scale=0.3, parent=field)
+        assign(field, instance_type="VERTS", show_instancer_for_render=False)
+        assign(cube.cycles, use_camera_cull=by_view, use_distance_cull=by_distance)
+    scene().render.use_simplify = True
+    assign(scene().cycles, use_camera_cull=True, use_distance_cull=True, distance_cull_margin=7)

@@ -349,3 +349,12 @@ def direct_clamp():
     )
     lamp("POINT", 900, (-2, -2, 4), shadow_soft_size=0.3)
     scene().cycles.sample_clamp_direct = 0.4
+
+
+@case()
+def fast_gi():
+    made = balls([MIRROR, (0.8, 0.8, 0.8), N.BsdfGlass(), (0.8, 0.2, 0.1)], lit=False)
+    lamp("SUN", 1.5, (-2, -2, 4), angle=0)
+    assign(world((0.25, 0.25, 0.3)).light_settings, ao_factor=2, distance=0.7)
+    made[1].cycles.ao_distance = 5
+    scene().cycles.use_fast_gi = True

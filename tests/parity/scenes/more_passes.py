@@ -117,3 +117,34 @@ def layer_filters_and_holdouts():
     scene().view_layers.new("Dusk").world_override = dusk
     scene().view_layers.new("No Sky").use_sky = False
     scene().view_layers.new("Only Sky").use_solid = False
+
+
+@case(samples=16)
+def freestyle():
+    stage()
+    props()
+    scene().render.use_freestyle = _layer().use_freestyle = True
+    lines = _layer().freestyle_settings.linesets[0]
+    lines.linestyle = assign(bpy.data.linestyles.new("Ink"), color=(1, 0.1, 0), thickness=2)
+
+
+@case(passes=("Combined*", "Diffuse*", "Env*", "Amb*", "Normal", "Mist"), tolerance=0.012)
+def a_whole_shot():
+    """Features that are each checked alone elsewhere."""
+    view = camera(lens=35, clip_end=float("inf")).data
+    assign(view.dof, use_dof=True, focus_distance=8, aperture_fstop=0.5)
+    world(N.TexEnvironment(image=hdri("courtyard")), 0.3).lightgroup = "sky"
+    shape("plane", (0.8, 0.6, 0.4), scale=2.6, is_shadow_catcher=True)
+    monkey, ball, cube = props()
+    _keys(monkey, "location", (-1.8, 0.3, 1), (-0.6, 0.3, 1))
+    shape("plane", cutout(), (1.3, -1, 1.2), rotation=(1, 0, 0))
+    key = lamp("AREA", 200, (-2, 1, 2.6), size=1, shape="DISK")
+    assign(key, scale=(-1, 0.5, 1), lightgroup="key", visible_camera=True, is_shadow_catcher=False)
+    assign(lamp("POINT", -20, (0, -1, 2), shadow_soft_size=0.2), scale=(3, 1, 2), lightgroup="key")
+    collection(cube)
+    _layer().layer_collection.children[0].holdout, ball.visible_diffuse = True, False
+    for name in ("sky", "key"):
+        _layer().lightgroups.add(name=name)
+    names = "diffuse_direct", "diffuse_color", "environment", "ambient_occlusion", "normal", "mist"
+    _layer(**{f"use_pass_{name}": True for name in names})
+    assign(scene().render, use_border=True, border_min_x=0.1, border_max_y=0.85)
