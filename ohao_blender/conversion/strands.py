@@ -93,7 +93,8 @@ def read_strand_attribute(source: Any, mesh: Mesh, key: str) -> Attribute | None
     data, is_hair = source.data, source.type == "CURVES"
     kind, _, name = key.partition(":")
     if kind == "normal" and is_hair:
-        return Attribute("VERTEX", read(data.normals, "vector", np.float32, 3))
+        # They last only while they are iterated. In bulk, Blender copies them after freeing them.
+        return Attribute("VERTEX", np.array([each.vector[:] for each in data.normals], np.float32))
     if kind not in ("named", "uv"):
         return measured_attribute(mesh, key)
     layer = _surface_uv(data) if key == "uv:" else data.attributes.get(name)
