@@ -193,7 +193,8 @@ class Meshes:
         listed = [describe(each, self.attribute_ids[key]) for key, each in mesh.attributes.items()]
         row["corners"], row["slots"] = store(mesh.corners), store(mesh.slots)
         row["normals"] = describe(mesh.normals, 0) if mesh.normals else (0, 0, 0, 0)
-        row["attributes"] = store(np.array(listed, ATTRIBUTE.dtype))
+        # Never null: Mesa may read an address that all threads share even where none gets to.
+        row["attributes"] = store(np.array(listed, ATTRIBUTE.dtype)) or row["positions"]
         row["attribute_count"] = len(listed)
 
         keys = resident.keyed_positions = _keyed_positions(resident)
