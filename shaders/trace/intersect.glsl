@@ -32,5 +32,7 @@ float intersect_triangle(mat3 corners, vec3 origin, vec3 direction, out vec2 bar
     float slope = dot(normal, direction);
     barycentrics = sides.yz / sum;
     if (smallest(sides) < 0.0 && largest(sides) > 0.0 || sum == 0.0 || slope == 0.0) return -1.0;
-    return dot(normal, a) / slope;
+    // A sliver's normal is mostly rounding, and could put the hit anywhere.
+    vec3 depths = direction * mat3(a, b, c) / dot(direction, direction);
+    return clamp(dot(normal, a) / slope, smallest(depths), largest(depths));
 }
