@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from .graph.tree import Node, Socket, Tree
-from .scene import Attribute, Camera, Color, Material, Mesh
+from .scene import Attribute, Camera, Color, Material, Mesh, Strands
 
 
 def grid(cells: int) -> Mesh:
@@ -33,6 +34,16 @@ def box(low: Sequence[float] = (-1, -1, -1), high: Sequence[float] = (1, 1, 1)) 
     corners = np.where(np.array(list(np.ndindex(2, 2, 2))), high, low).astype(np.float32)
     faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
     return Mesh(corners, np.array(faces, np.uint32)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
+def tuft(shape: Literal["RIBBON", "TUBE", "CONE", "SPHERE"], count: int, radius: float) -> Mesh:
+    """Curly, tapering strands of five vertices that leave the origin, or those as points."""
+    random, along = np.random.default_rng(0), np.linspace(0.2, 1, 5, dtype=np.float32)
+    ways = random.normal(0, 0.6, (count, 1, 3)) + random.normal(0, 0.1, (count, 5, 3))
+    positions = (ways * along[:, None]).reshape(-1, 3).astype(np.float32)
+    starts = None if shape == "SPHERE" else 5 * np.arange(count + 1, dtype=np.uint32)
+    strands = Strands(shape, np.tile(radius * (1.2 - along), count), starts)
+    return Mesh(positions, np.zeros((0, 3), np.uint32), strands=strands)
 
 
 def placed(at: Sequence[float] = (0, 0, 0), scale: float | Sequence[float] = 1) -> np.ndarray:

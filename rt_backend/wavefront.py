@@ -121,7 +121,7 @@ class Wavefront:
             "targets": HIT.size,
             "entries": 4,
             "links": 8,
-            "left_strands": 8 if self._context.strand_shapes else 0,
+            "left_strands": 2 * 8 if self._context.strand_shapes else 0,
             "radiance": 16,
             "records": 4 * max(self._context.record.size, 1),
             "queued": 4 * 4,

@@ -1,4 +1,4 @@
-"""Holds every route against a search of all triangles, with the same rays."""
+"""Holds every route against a search of all primitives, with the same rays."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ from .verdicts import EXCUSED, FAULTS, judge
 
 __all__ = ["audit", "audit_scene"]
 
-_TRIANGLE_TESTS = {"CPU": 1e8}
-_TRIANGLE_TESTS_ON_A_GPU = 2e11
+_TESTS = {"CPU": 1e8}
+_TESTS_ON_A_GPU = 2e11
 _RAY_LIMITS = 128, 1 << 18
 
 
 @dataclass
 class Report:
     device: str
-    triangles: int
+    primitives: int
     missing: dict[str, str | None]
     verdicts: dict[str, Counter[str]] = field(default_factory=dict)
 
@@ -35,7 +35,7 @@ class Report:
         return any(counts[fault] for counts in self.verdicts.values() for fault in FAULTS)
 
     def __str__(self) -> str:
-        lines = [f"{self.device}: {self.triangles:,} triangles"]
+        lines = [f"{self.device}: {self.primitives:,} primitives"]
         lines.append(" " * 22 + "".join(f"{route:>10}" for route in self.verdicts))
         for verdict in ("same hit", "same miss", *EXCUSED, *FAULTS):
             counts = "".join(f"{each[verdict]:10,}" for each in self.verdicts.values())
@@ -54,11 +54,11 @@ def audit(scene: Scene, device: str = "", ray_count: int | None = None) -> Repor
         reference = probe("compute")
         adapter = reference.renderer.context.device.adapter
         surfaces = Surfaces(reference.renderer)
-        budget = _TRIANGLE_TESTS.get(adapter.kind, _TRIANGLE_TESTS_ON_A_GPU)
-        affordable = int(np.clip(budget / max(surfaces.triangle_count, 1), *_RAY_LIMITS))
+        budget = _TESTS.get(adapter.kind, _TESTS_ON_A_GPU)
+        affordable = int(np.clip(budget / max(surfaces.primitive_count, 1), *_RAY_LIMITS))
         rays = choose_rays(surfaces, scene.camera, ray_count or affordable)
         expected = reference.search(rays)
-        report = Report(adapter.name, surfaces.triangle_count, adapter.missing)
+        report = Report(adapter.name, surfaces.primitive_count, adapter.missing)
         for route in adapter.routes:
             found = (reference if route == "compute" else probe(route)).trace(rays)
             report.verdicts[route] = judge(rays, found, expected, surfaces, reference.search)

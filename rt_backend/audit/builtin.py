@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 import numpy as np
 
 from .. import shapes
 from ..scene import Film, Image, Object, Scene
 from ..structs import Visibility
+
+_SHAPES: Final = "RIBBON", "TUBE", "CONE", "SPHERE"
 
 
 def _scattered(count: int, scale: tuple[float, float, float], seed: int) -> np.ndarray:
@@ -20,6 +24,7 @@ def audit_scene() -> Scene:
     v, u = np.mgrid[-1:1:32j, -1:1:32j]
     holed = np.full((32, 32, 4), 255, np.uint8)
     holed[..., 3] = 255 * (np.cos(7 * u) * np.cos(5 * v) + 0.5).clip(0, 1)
+    veil = np.full((1, 1, 4), 128, np.uint8)
     solid, cut = ("solid",), ("cutout",)
     unseen, shadowless = (Visibility.ALL ^ each for each in (Visibility.CAMERA, Visibility.SHADOW))
     objects = [
@@ -38,12 +43,26 @@ def audit_scene() -> Scene:
         ),
         Object("far away", "ball", solid, shapes.placed((900, -400, 300), 20)),
     ]
+    tufts = {each.lower(): shapes.tuft(each, 6, 0.08) for each in _SHAPES}
+    for seed, key in enumerate(tufts, 9):
+        places = [_scattered(1, (1, 1, 1), seed), _scattered(1, (-0.7, 1, 1.5), 10 * seed)]
+        objects.append(Object(f"{key}s", key, solid, np.concatenate(places)))
+        objects.append(
+            Object(f"veiled {key}s", key, ("veil",), _scattered(1, (1, 1, 1), 20 * seed))
+        )
     grey = shapes.diffuse((0.5, 0.5, 0.5))
     return Scene(
         shapes.camera((2, -14, 5), 0.4),
         Film(64, 64),
-        meshes={"grid": shapes.grid(3), "ball": shapes.ball(10)},
+        meshes={"grid": shapes.grid(3), "ball": shapes.ball(10), **tufts},
         objects={each.name: each for each in objects},
-        materials={"solid": grey, "cutout": shapes.cutout(grey, "holes")},
-        images={"holes": Image(holed, premultiplied=False)},
+        materials={
+            "solid": grey,
+            "cutout": shapes.cutout(grey, "holes"),
+            "veil": shapes.cutout(grey, "veil"),
+        },
+        images={
+            "holes": Image(holed, premultiplied=False),
+            "veil": Image(veil, premultiplied=False),
+        },
     )

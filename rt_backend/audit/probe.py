@@ -14,7 +14,7 @@ from ..structs import GROUP_SIZE, HIT, NONE, PATH, QUEUE, VEC4, QueueId, Visibil
 from ..wavefront import Batch
 
 _RAYS_AT_ONCE = 1 << 16
-_TRIANGLES_AT_ONCE = 1 << 13  # drivers limit how long a shader may loop
+_STEPS_AT_ONCE = 1 << 13  # drivers limit how long a shader may loop
 _LAUNCHES_AT_ONCE = 16
 
 
@@ -48,7 +48,7 @@ class Probe:
         self._context.stream.upload(self._wave.arrays[name], values, first * values.itemsize)
 
     def _in_batches(self, rays: np.ndarray, run: Callable[[int], None]) -> Findings:
-        hits, light, capacity = [], [], self._wave.capacity
+        hits, light, capacity = [HIT.zeros(0)], [np.zeros(0, np.float32)], self._wave.capacity
         for start in range(0, len(rays), capacity):
             batch = rays[start : start + capacity]
             for first, kind in ((0, Visibility.CAMERA), (capacity, Visibility.SHADOW)):
@@ -56,6 +56,8 @@ class Probe:
                 paths["throughput"], paths["flags"] = 1, kind.value
                 self._put("rays", batch, first)
                 self._put("paths", paths, first)
+                if self._context.strand_shapes:
+                    self._put("left_strands", np.full(2 * len(batch), NONE, np.uint32), 2 * first)
             run(len(batch))
             hits.append(self._get("hits", HIT.dtype, len(batch)))
             light.append(self._get("radiance", VEC4.dtype, len(batch))[:, 0])
@@ -86,12 +88,14 @@ class Probe:
         hits["distance"], hits["instance"], hits["primitive"] = np.inf, NONE, NONE
         self._put("hits", hits)
         self._put("radiance", VEC4.zeros(count) + 1)
-        sizes = renderer.meshes.table["primitive_count"][renderer.instances.table["mesh"]]
+        meshes = renderer.meshes.table
+        sizes = meshes["primitive_count"][renderer.instances.table["mesh"]]
+        at_once = _STEPS_AT_ONCE >> int((meshes["step_bits"] - meshes["piece_bits"]).max(initial=0))
         starts = np.concatenate([[0], sizes.cumsum(dtype=np.int64)])
         kernel = self._context.kernel("trace/exhaustive.comp")
-        for step, first in enumerate(range(0, starts[-1], _TRIANGLES_AT_ONCE)):
+        for step, first in enumerate(range(0, starts[-1], at_once)):
             instance = int(np.searchsorted(starts, first, "right")) - 1
-            length = min(_TRIANGLES_AT_ONCE, starts[-1] - first)
+            length = min(at_once, starts[-1] - first)
             groups = -(-count // GROUP_SIZE)
             kernel.launch(stream.work(), groups, instance, first - starts[instance], length, count)
             stream.work().next_stage()

@@ -1,8 +1,9 @@
 """Decides for each ray whether a route agrees with the search, and if not, why.
 
 Rounding moves a ray by a known, tiny distance. A difference is excused only when it is shown to
-come from that: the surfaces are in one place, the hit is on an edge, or a ray moved that far
-finds the same, as on the outline of a cutout.
+come from that: the surfaces are in one place, the hit is on an edge, the triangle is too thin to
+say where along it the hit is, or a ray moved that far finds something else too, as on the outline
+of a cutout or at a joint of a strand.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from ..structs import NONE
 from .probe import Findings
 from .rays import Surfaces, unit
 
-EXCUSED = ("shared edge", "outline", "coincident surfaces")
+EXCUSED = ("shared edge", "thin triangle", "outline", "coincident surfaces")
 FAULTS = (
     "WRONG hit or miss",
     "WRONG instance",
@@ -35,6 +36,8 @@ class _Hits:
 
     def __init__(self, rays: np.ndarray, hits: np.ndarray, surfaces: Surfaces) -> None:
         self.is_hit = hits["instance"] != NONE
+        self.is_strand = np.zeros(len(hits), bool)
+        self.is_moving = surfaces.is_moving(hits["instance"])
         self.distance = np.where(self.is_hit, hits["distance"], 0).astype(np.float64)
         corners = surfaces.corners(hits["instance"], hits["primitive"])
         u, v = hits["barycentrics"].T.astype(np.float64)
@@ -49,12 +52,22 @@ class _Hits:
         self.from_edge = (weights * heights).min(1) * self.cosine
         on_ray = rays["origin"] + self.distance[:, None] * rays["direction"]
         self.off_ray = np.linalg.norm(self.point - on_ray, axis=1) * self.cosine
-        self.width = heights.min(1) * self.cosine
+        self.width = heights.min(1)
         self.length = np.linalg.norm(edges, axis=2).max(1)
         self.size = self.distance + np.nan_to_num(np.abs(corners).max((1, 2)))
+        for strands in surfaces.strand_hits(rays, hits):
+            rows = strands.rows
+            self.point[rows], self.cosine[rows] = strands.centre, strands.cosine
+            self.off_ray[rows] = strands.off_surface
+            self.from_edge[rows] = self.width[rows] = np.inf
+            self.is_strand[rows] = True
+
+    def play(self, slack: np.ndarray) -> np.ndarray:
+        """How far rounding can move a hit: along a thin triangle, as far as all of its length."""
+        return slack * np.fmax(self.length / np.maximum(self.width, slack), 1)
 
 
-def _same_triangle(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def _same_primitive(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (a["instance"] == b["instance"]) & (a["primitive"] == b["primitive"])
 
 
@@ -69,6 +82,22 @@ def _neighbours(rays: np.ndarray, slack: np.ndarray) -> np.ndarray:
     return moved.ravel()
 
 
+class _Surroundings:
+    """What the search finds when the doubtful rays are moved by their slack."""
+
+    def __init__(self, found: Findings, expected: Findings, rows: np.ndarray, near: Findings):
+        hits, light = (each.reshape(len(rows), _NEIGHBOURS) for each in near)
+        ours, theirs = found.hits[rows, None], expected.hits[rows, None]
+        flags = np.zeros((4, len(found.hits)), bool)
+        self.finds_ours, self.shadow_varies, self.strands_vary, self.distance_varies = flags
+        self.finds_ours[rows] = _same_primitive(hits, ours).any(1)
+        self.shadow_varies[rows] = (light != expected.transmittance[rows, None]).any(1)
+        # Unlike the edges of triangles, the joints of strands are not watertight.
+        self.strands_vary[rows] = (hits["layers"] != theirs["layers"]).any(1)
+        moved, own, true = (np.nan_to_num(each["distance"]) for each in (hits, ours, theirs))
+        self.distance_varies[rows] = (np.abs(moved - true) >= np.abs(own - true) / 2).any(1)
+
+
 def judge(
     rays: np.ndarray,
     found: Findings,
@@ -78,40 +107,35 @@ def judge(
 ) -> Counter[str]:
     ours, theirs = _Hits(rays, found.hits, surfaces), _Hits(rays, expected.hits, surfaces)
     slack = _ROUNDING * (np.abs(rays["origin"]).max(1) + np.maximum(ours.size, theirs.size))
-    same = _same_triangle(found.hits, expected.hits)
+    play = np.maximum(ours.play(slack), theirs.play(slack))
+    same = _same_primitive(found.hits, expected.hits)
     apart = np.abs(ours.distance - theirs.distance) * np.minimum(ours.cosine, theirs.cosine)
-    is_sliver = ours.width <= slack  # all edge, so that its barycentrics say nothing
-    is_real = ours.off_ray <= slack + np.where(is_sliver, ours.length, 0)
-    in_one_place = ~same & is_real & (apart <= slack)
+    points_apart = np.linalg.norm(ours.point - theirs.point, axis=1) * theirs.cosine
+    # Along a strand, neighbouring spheres all but touch the hit. It only has to be on its own.
+    points_apart = np.where(ours.is_strand & ~ours.is_moving, ours.off_ray, points_apart)
+    is_real = (ours.off_ray <= ours.play(slack)) | ours.is_moving
+    in_one_place = ~same & is_real & (apart <= play)
     shadow_differs = np.abs(found.transmittance - expected.transmittance) > _FILTER_ROUNDING
+    slides = same & ours.is_strand & is_real & (apart > slack)
 
-    on_outline, shadow_on_outline = np.zeros((2, len(rays)), bool)
-    if len(doubtful := np.flatnonzero(~same & ~in_one_place | shadow_differs)):
-        hits, light = (
-            each.reshape(-1, _NEIGHBOURS)
-            for each in search(_neighbours(rays[doubtful], slack[doubtful]))
-        )
-        on_outline[doubtful] = _same_triangle(hits, found.hits[doubtful, None]).any(1)
-        shadow_on_outline[doubtful] = (
-            np.ptp(np.c_[light, expected.transmittance[doubtful]], axis=1) > 0
-        )
+    rows = np.flatnonzero(~same & ~in_one_place | shadow_differs | slides)
+    near = _Surroundings(found, expected, rows, search(_neighbours(rays[rows], slack[rows])))
+    slides &= near.distance_varies | near.strands_vary
     # Where the nearer hit is on an edge, the other ray may have slipped past it.
     at_an_edge = [each.from_edge <= slack for each in (ours, theirs)]
     ours_is_nearer = ours.is_hit & (~theirs.is_hit | (ours.distance < theirs.distance))
-    on_outline |= np.where(ours_is_nearer, *at_an_edge)
+    on_outline = near.finds_ours | near.strands_vary | np.where(ours_is_nearer, *at_an_edge)
     on_outline &= is_real | ~ours.is_hit
-    points_differ = np.linalg.norm(ours.point - theirs.point, axis=1) * theirs.cosine > slack
+    shadow_on_outline = near.shadow_varies | near.strands_vary | at_an_edge[1]
 
     verdicts = {
-        "WRONG distance": same & (apart > slack),
-        "WRONG barycentrics": same & points_differ & ~is_sliver,
-        "WRONG shadow": shadow_differs
-        & ~shadow_on_outline
-        & ~at_an_edge[1]
-        & (same | in_one_place),
+        "WRONG distance": same & (apart > play) & ~slides,
+        "WRONG barycentrics": same & (points_apart > play),
+        "WRONG shadow": shadow_differs & ~shadow_on_outline & (same | in_one_place),
         "shared edge": in_one_place & at_an_edge[0] & at_an_edge[1],
         "coincident surfaces": in_one_place,
-        "outline": ~same & on_outline | same & (shadow_differs | points_differ),
+        "outline": ~same & on_outline | same & shadow_differs | slides,
+        "thin triangle": same & (np.fmax(apart, points_apart) > slack),
         "same hit": same & ours.is_hit,
         "same miss": same,
         "WRONG hit or miss": ours.is_hit != theirs.is_hit,

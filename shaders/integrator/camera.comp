@@ -34,7 +34,7 @@ void main() {
     WAVE.rays.at[slot] = ray;
     WAVE.paths.at[slot] = path;
     WAVE.radiance.at[slot] = vec4(0);
-    if (STRAND_SHAPES != 0) WAVE.left_strands.at[slot] = uvec2(NONE);
+    leave_no_strand(slot), leave_no_strand(shadow_slot(slot));
     start_record(slot);
     set_pushed(QUEUE_ID_PATHS, slot, slot);
     if (slot == 0u) WAVE.queues.at[QUEUE_ID_PATHS].pushed = count;

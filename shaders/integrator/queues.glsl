@@ -41,6 +41,11 @@ void set_pushed(uint queue, uint index, uint slot) {
 uint shadow_slot(uint path) { return path + WAVE.capacity; }
 uint path_of(uint slot) { return slot < WAVE.capacity ? slot : slot - WAVE.capacity; }
 
+// For a ray that does not start on a surface.
+void leave_no_strand(uint slot) {
+    if (STRAND_SHAPES != 0) WAVE.left_strands.at[slot] = uvec2(NONE);
+}
+
 Launch launch_for(uint count) {
     return Launch(uvec3((count + GROUP_SIZE - 1u) / GROUP_SIZE, 1, 1), uvec3(count, 1, 1));
 }

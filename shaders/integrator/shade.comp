@@ -59,8 +59,9 @@ vec4 shade_surface(Arrival arrival, Ray ray, Bounce bounce, Sampler sequence, fl
     if (ends_at(path.flags, surface.material)) return vec4(recorded(arrival, emitted, group, FIELD_EMISSION), 0);
 
     if (STRAND_SHAPES != 0) {
-        bool leaves = is_strand(surface.instance);
-        WAVE.left_strands.at[slot] = leaves ? uvec2(surface.instance, strand_of(surface.instance, surface.primitive)) : uvec2(NONE);
+        uvec2 left = uvec2(NONE);
+        if (is_strand(surface.instance)) left = uvec2(surface.instance, strand_of(surface.instance, surface.primitive));
+        WAVE.left_strands.at[slot] = WAVE.left_strands.at[shadow_slot(slot)] = left;
     }
     if (HAS_DISPERSION) spectrum_sample = sample_1d(sequence, FOR_WAVELENGTH);
     build_bsdf(blur_after(bounce));

@@ -8,7 +8,7 @@ vec3 translation(mat3x4 transform) { return vec3(transform[0].w, transform[1].w,
 // A bound on how far rounding can put `position` from its triangle, along `normal`, at any scale
 // and any distance from the origin (after van Antwerpen 2023).
 float clearance(uint instance, uint primitive, vec3 position, vec3 normal) {
-    if (is_strand(instance)) return 0.0;  // which rays cannot meet from within
+    if (is_strand(instance)) return 0.0;  // which the rays that leave it ignore
     // A pose's matrix and its inverse are each rounded a few times more.
     float rounding = HAS_MOTION != 0 && track_of(instance).y != 0u ? 2.0e-6 : 3.0e-7;
     mat3x4 to_world = instance_to_world(instance);

@@ -75,6 +75,8 @@ void place_on_strand(inout ShadingPoint point, Ray ray) {
         vec3 side = safe_normalize(cross(direction, tangent));
         outward = point.barycentrics.y * side + safe_sqrt(1.0 - square(point.barycentrics.y)) * cross(side, tangent);
     } else if (has_shape(mesh, SHAPE_TUBE)) {
+        point.is_backfacing = point.barycentrics.y != 0.0, point.barycentrics.y = 0.0;
+        if (point.is_backfacing) outward = -reflect(outward, direction);
         outward -= dot(outward, tangent) * tangent;
     }
     point.normal = normalize_or(transform_normal(to_object, outward), point.view);

@@ -12,13 +12,13 @@ bool has_left(uint instance, uint primitive) {
     return false;
 #else
     uint slot = queued(SHADOW_RAYS != 0 ? QUEUE_ID_SHADOWS : QUEUE_ID_PATHS, WORK_INDEX);
-    uvec2 left = WAVE.left_strands.at[path_of(slot)];
+    uvec2 left = WAVE.left_strands.at[slot];
     return left.x == instance && left.y == strand_of(instance, primitive);
 #endif
 }
 
 // The ray is in object space. Returns a distance between `near` and `far`, or -1.
 float intersect_box(uint instance, uint primitive, vec3 origin, vec3 direction, float near, float far, out vec2 place) {
-    float t = intersect_strand(frame.instances.at[instance].mesh, primitive, origin, direction, near, place);
+    float t = intersect_strand(instance, primitive, origin, direction, near, place);
     return t > near && t < far && !has_left(instance, primitive) ? t : -1.0;
 }

@@ -1,5 +1,6 @@
-// The audit's reference: every ray against every triangle, a stretch of triangles at a time.
+// The audit's reference: every ray against every primitive, a stretch of them at a time.
 // It leaves the nearest hit in `hits`, and multiplies `radiance` by what a shadow ray would keep.
+// In place of a hit's `layers`, it sums a hash of every part of a strand that the ray crosses.
 
 #include "integrator/queues.glsl"
 #include "trace/alpha.glsl"
@@ -10,7 +11,7 @@ layout(local_size_x = GROUP_SIZE) in;
 layout(push_constant) uniform Arguments {
     uint first_instance;
     uint first_primitive;
-    uint triangle_count;
+    uint primitive_count;
     uint ray_count;
 };
 
@@ -18,6 +19,12 @@ layout(push_constant) uniform Arguments {
 float shadow_factor(uint material, float alpha, bool is_opaque) {
     uint flags = is_opaque ? 0u : frame.materials.at[material].flags;
     return has(flags, MATERIAL_FLAG_CUTOUT_SHADOW) ? 1.0 - alpha : 0.0;
+}
+
+// The parts are the straight steps, and the joints between them.
+uint hash_of_part(uint instance, uint primitive, float along) {
+    float steps = along * float(1u << frame.meshes.at[frame.instances.at[instance].mesh].step_bits);
+    return mix_bits(mix_bits(instance, primitive), uint(floor(steps) + ceil(steps)));
 }
 
 void main() {
@@ -29,7 +36,7 @@ void main() {
     Sampler sequence = alpha_sampler(slot, flags);
     enter_time_of(slot);
 
-    uint left = triangle_count, primitive = first_primitive;
+    uint left = primitive_count, primitive = first_primitive;
     for (uint index = first_instance; left > 0u; index++, primitive = 0u) {
         Instance instance = frame.instances.at[index];
         mat3x4 to_object = world_to_instance(index);
@@ -39,9 +46,10 @@ void main() {
         for (left -= end - primitive; primitive < end; primitive++) {
             vec2 uv;
             float t = is_strand(index)
-                ? intersect_strand(instance.mesh, primitive, origin, direction, ray.near, uv)
+                ? intersect_strand(index, primitive, origin, direction, ray.near, uv)
                 : intersect_triangle(triangle_corners(instance.mesh, primitive), origin, direction, uv);
             if (!(t > ray.near && t < ray.far)) continue;
+            if (is_strand(index)) hit.layers += hash_of_part(index, primitive, uv.x);
             uint material = triangle_material(index, primitive);
             bool is_opaque = instance.is_opaque != 0u;
             float alpha = is_opaque ? 1.0 : cutout_alpha(material, index, primitive, uv);
@@ -50,7 +58,7 @@ void main() {
             }
             bool is_nearer = has(instance.visibility, flags) && t < hit.distance;
             if (is_nearer && is_solid(alpha, sequence, index, primitive)) {
-                hit = Hit(t, index, primitive, material, uv, 0u, 0u);
+                hit = Hit(t, index, primitive, material, uv, hit.layers, 0u);
             }
         }
     }

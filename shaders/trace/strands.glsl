@@ -1,10 +1,18 @@
 // Rays against hair and points. The work is done in the ray's own space, where it runs along Z from
-// the origin. As in Cycles, they have no inside: a ray can only enter.
+// the origin. As in Cycles on a CPU, a ray can only enter them, except that it also meets the inside
+// of a tube.
 //
 // A hit's "barycentrics" are how far along its segment it is, and on a ribbon how far across,
-// from -1 to 1.
+// from -1 to 1. On a tube, the second is 1 for the inside.
 
 #include "scene/strands.glsl"
+
+// The rays of nodes do not know which strand they start on, and would meet its inside at once.
+#ifdef NODE_RAYS
+const bool MEETS_INSIDES = false;
+#else
+const bool MEETS_INSIDES = true;
+#endif
 
 float cross_2d(vec2 a, vec2 b) { return a.x * b.y - a.y * b.x; }
 
@@ -60,7 +68,15 @@ float depth_of_cone(mat4 controls, uint word, float near, out vec2 place) {
     return share < 0.0 ? HUGE : depth_of_sphere(mix(a, b, share), near);
 }
 
-float depth_of_spline(mat4 spline, bool is_ribbon, uint first, uint end, float stride, float near, out vec2 place) {
+// A ray leaves where the opposite ray enters.
+float leave_sweep(vec4 a, vec4 b, vec4 slope_at_a, vec4 slope_at_b, float near, out float share) {
+    const vec4 BACK = vec4(1, 1, -1, 1);
+    share = enter_sweep(BACK * a, BACK * b, BACK * slope_at_a, BACK * slope_at_b);
+    float depth = -depth_of_sphere(BACK * mix(a, b, share), -HUGE);
+    return share >= 0.0 && depth > near ? depth : HUGE;
+}
+
+float depth_of_spline(mat4 spline, bool is_ribbon, bool has_inside, uint first, uint end, float stride, float near, out vec2 place) {
     float nearest = HUGE;
     place = vec2(0);
     vec4 b = spline_at(spline, float(first) * stride);
@@ -72,6 +88,10 @@ float depth_of_spline(mat4 spline, bool is_ribbon, uint first, uint end, float s
         if (square(cross_2d(a.xy, chord)) > square(max(a.w, b.w)) * dot(chord, chord)) continue;
 
         vec4 slope_at_a = spline_slope(spline, u), slope_at_b = spline_slope(spline, u + stride);
+        if (has_inside && !is_ribbon) {
+            float share, depth = leave_sweep(a, b, slope_at_a, slope_at_b, near, share);
+            if (depth < nearest) nearest = depth, place = vec2(u + share * stride, 1.0);
+        }
         vec2 tangent_at_a = direction_or(slope_at_a.xy, chord), tangent_at_b = direction_or(slope_at_b.xy, chord);
         float share = is_ribbon ? cross_ribbon(a, b, tangent_at_a, tangent_at_b)
                                 : enter_sweep(a, b, slope_at_a, slope_at_b);
@@ -89,7 +109,8 @@ float depth_of_spline(mat4 spline, bool is_ribbon, uint first, uint end, float s
 }
 
 // The ray is in object space. Returns the distance beyond `near`, or -1.
-float intersect_strand(uint mesh, uint primitive, vec3 origin, vec3 direction, float near, out vec2 place) {
+float intersect_strand(uint instance, uint primitive, vec3 origin, vec3 direction, float near, out vec2 place) {
+    uint mesh = frame.instances.at[instance].mesh;
     float speed = length(direction), depth = HUGE;
     mat3 around_ray = basis_around(direction / speed);
     place = vec2(0);
@@ -107,8 +128,10 @@ float intersect_strand(uint mesh, uint primitive, vec3 origin, vec3 direction, f
             if (min(uint(max(place.x, 0.0) * float(pieces)), pieces - 1u) != piece) depth = HUGE;
         } else if (has(STRAND_SHAPES, SHAPE_RIBBON | SHAPE_TUBE)) {
             bool is_ribbon = !has(STRAND_SHAPES, SHAPE_TUBE) || has_shape(mesh, SHAPE_RIBBON);
-            depth = depth_of_spline(spline_through(controls), is_ribbon, piece * steps, (piece + 1u) * steps,
-                                    1.0 / float(1u << step_bits), near * speed, place);
+            // Alpha must count once for a tube, not for each wall.
+            bool has_inside = MEETS_INSIDES && frame.instances.at[instance].is_opaque != 0u;
+            depth = depth_of_spline(spline_through(controls), is_ribbon, has_inside, piece * steps,
+                                    (piece + 1u) * steps, 1.0 / float(1u << step_bits), near * speed, place);
         }
     }
     return depth < HUGE ? depth / speed : -1.0;

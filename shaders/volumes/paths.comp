@@ -95,6 +95,7 @@ void light_vertex(Lit lit, Ray ray, Path path) {
     send_shadow_ray(slot, path, lit.light, to_light, VOLUME_SHARES, NONE);
     if (!lit.light.casts_shadows) return;
     store_enclosure(shadow_slot(slot), vertex.enclosure);
+    leave_no_strand(shadow_slot(slot));
     JOURNEY(slot).shadow_legs = 1u;
     JOURNEY(slot).shadow_reach = 0.0;
 }
@@ -117,6 +118,7 @@ void turn(Path path, Ray ray, Bounce bounce, vec4 u) {
 
     if (LIGHT_LINKS != 0) WAVE.links.at[slot].x = receivers_within(vertex.enclosure);
     store_enclosure(slot, vertex.enclosure);
+    leave_no_strand(slot);
     float on_offer = lights_offered(receiver_at(vertex, ray)).total;
     WAVE.bounces.at[slot] = Bounce(vec3(0), pdf, min(bounce.least_pdf, pdf), NONE, on_offer);
     ray = Ray(ray.origin + vertex.t * ray.direction, 0.0, direction, HUGE);
