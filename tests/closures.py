@@ -1,6 +1,7 @@
 """Runs closures through the integrator's interface, on the real driver.
 
 The surface lies in the XY plane, and the view comes from above it, from a little off the X axis.
+Hair runs along that axis.
 """
 
 from dataclasses import dataclass, field
@@ -8,26 +9,31 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rt_backend.closure_tables import load_tables
+from rt_backend.geometry.strands import segments_of
 from rt_backend.graph import nodes  # noqa: F401  (registers the closures)
 from rt_backend.graph.emit import closure_dispatch, emit
 from rt_backend.graph.expr import FLOAT, VEC3, constant
 from rt_backend.graph.shaders import CLOSURES, Weighted
-from rt_backend.structs import INSTANCE, MATERIAL, OBJECT, MaterialFlag, Visibility
+from rt_backend.structs import INSTANCE, MATERIAL, MESH, OBJECT, MaterialFlag, Shape, Visibility
 
 from .glsl import run_glsl
 
 _ONES = {"color", "face", "edge", "specular_tint", "coat_tint", "sheen_tint", "multiscatter"}
 _DEFAULTS = dict.fromkeys(_ONES, 1.0) | {"tangent": (0.8, 0.6, 0), "specular_level": 0.5}
 _DEFAULTS |= {"ior": 1.5, "coat_ior": 1.5, "film_ior": 1.8, "abbe_number": 20.0}
+_DEFAULTS |= dict.fromkeys(("gains", "aspect"), 1.0)
 
 _BODY = """
-    surface.slot = surface.instance = surface.material = 0u;
+    surface.slot = surface.primitive = surface.material = 0u;
+    surface.instance = uint(IN(13));
+    surface.barycentrics = vec2(0), surface.footprint = IN(14);
     surface.is_backfacing = IN(0) != 0.0;
     surface.view = IN3(1);
     surface.path_flags = uint(IN(4));
     surface.position = vec3(0);
     surface.depths = uvec2(0);
     surface.normal = surface.geometric_normal = vec3(0, 0, 1);
+    surface.edge1 = vec3(1, 0, 0), surface.edge2 = vec3(0, 1, 0);
     spectrum_sample = IN(6);
     build_bsdf(IN(5));
     vec3 tint = surface_disperses ? wavelength_color() : vec3(1);
@@ -62,6 +68,12 @@ class Surface:
     ray: int = Visibility.CAMERA
     blur: float = 0.0
     copies: int = 1
+    footprint: float = 0.0
+    """In the radii of a hair."""
+
+    @property
+    def is_on_hair(self):
+        return self.closure in ("chiang", "huang", "streak")
 
     @property
     def view(self):
@@ -96,9 +108,19 @@ class Bench:
         self.context = context
         features = {part.feature for each in CLOSURES.values() for part in each.parts}
         self.generated = closure_dispatch(set(CLOSURES), features, 1000)
-        self._store(tables=load_tables(), objects=OBJECT.zeros(1), instances=INSTANCE.zeros(1))
-        context.frame["from_rec709"] = np.eye(3)
+        self._store(tables=load_tables(), objects=OBJECT.zeros(1))
+        self._store_a_mesh_and_a_hair()
+        context.frame["from_rec709"], context.frame["luminance"] = np.eye(3), (0.21, 0.72, 0.07)
         self.allow_caustics(reflective=True, refractive=True)
+
+    def _store_a_mesh_and_a_hair(self):
+        context, meshes, instances = self.context, MESH.zeros(2), INSTANCE.zeros(2)
+        context.strand_shapes = meshes["shape"][1] = Shape.RIBBON.value
+        spheres, segments = np.float32([(0, 0, 0, 1), (1, 0, 0, 1)]), segments_of(np.array([0, 2]))
+        for name, array in (("positions", spheres), ("triangles", segments)):
+            meshes[name] = context.stream.store(context.memory, array).address
+        instances["mesh"], instances["to_world"] = (0, 1), np.eye(3, 4)
+        self._store(meshes=meshes, instances=instances)
 
     def _store(self, **arrays):
         for name, array in arrays.items():
@@ -114,11 +136,12 @@ class Bench:
         material["closure_count"] = surface.copies
         material["flags"] = MaterialFlag.BUMP_CORRECTION
         self._store(materials=material, values=surface.words())
-        rows = np.empty((count or len(lights), 13), "f4")
+        rows = np.empty((count or len(lights), 15), "f4")
         rows[:, :6] = surface.from_inside, *surface.view, surface.ray, surface.blur
         rows[:, 6] = (np.arange(len(rows)) + 0.5) / len(rows)
         rows[:, 7:10] = np.random.default_rng(0).random((len(rows), 3), "f4")
-        rows[:, 10:] = lights
+        rows[:, 10:13] = lights
+        rows[:, 13:] = surface.is_on_hair, surface.footprint
         result = run_glsl(self.context, ["closures/bsdf.glsl"], _BODY, rows, 18, self.generated)
         assert np.isfinite(result).all()
         return result.view(_RESULT)[:, 0].view(np.recarray)

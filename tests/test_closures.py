@@ -38,6 +38,8 @@ LOSSLESS = [
     surface("principled", roughness=0.6, coat=1, coat_roughness=0.4, sheen=1, sheen_roughness=0.5),
     surface("principled", roughness=0.6, transmission=1, thin_wall=1),
     surface("principled", roughness=0.5, subsurface=1, thin_wall=1, diffuse_roughness=0.5),
+    surface("chiang", roughness=0.4, radial_roughness=0.4, tilt=0.04),
+    surface("chiang", roughness=0.9, radial_roughness=0.9, coat=0.6, cosine=0.3),
 ]
 LOSSY = [
     surface("sheen", roughness=0.4, cosine=0.3),
@@ -61,7 +63,19 @@ LOSSY = [
     surface("refraction", roughness=0.7),
     surface("refraction", roughness=0.6, beckmann=1, from_inside=True),
     surface("principled", roughness=0.5, color=0.5, metal=0.5, film_thickness=300, **BRUSHED),
+    surface("chiang", roughness=0.4, radial_roughness=0.3, absorption=(0.1, 0.3, 0.7), tilt=-0.1),
 ]
+STREAKS = [
+    surface("streak", roughness_along=0.2, roughness_around=0.4, tilt=0.1),
+    surface("streak", roughness_along=0.1, roughness_around=1, cosine=0.9),
+    surface("streak", roughness_along=0.3, roughness_around=0.3, transmits=1),
+]
+# These choose a direction by a random walk, which has no pdf.
+WALKED = [
+    surface("huang", roughness=0.3, tilt=0.04, cosine=0.9),
+    surface("huang", roughness=0.6, aspect=0.6, long_axis=(0, 1, 0.3), footprint=5),
+]
+DYED = surface("huang", roughness=0.4, absorption=(0.1, 0.3, 0.7), cosine=0.9, footprint=5)
 PARTLY_SINGULAR = [
     surface("transparent"),
     surface("portal"),
@@ -102,14 +116,35 @@ def reachable(case, lights):
     return (lights[:, 2] > 0) | (facets @ case.view > 0) & ((facets * lights).sum(1) < 0)
 
 
+def deviations(squares):
+    """Of a chi-square statistic's terms, by Wilson and Hilferty's approximation."""
+    variance = 2 / (9 * squares.size)
+    return (np.cbrt(squares.mean()) - 1 + variance) / np.sqrt(variance)
+
+
 def chi_square_deviations(observed, expected):
-    """Pearson's statistic in standard deviations, by Wilson and Hilferty's approximation."""
+    """Pearson's statistic in standard deviations."""
     rare = expected < 10
     observed = np.append(observed[~rare], observed[rare].sum())
     expected = np.append(expected[~rare], expected[rare].sum())
-    ratio = ((observed - expected) ** 2 / np.maximum(expected, 10)).mean()
-    variance = 2 / (9 * len(expected))
-    return (np.cbrt(ratio) - 1 + variance) / np.sqrt(variance)
+    return deviations((observed - expected) ** 2 / np.maximum(expected, 10))
+
+
+def histogram(directions, weights=None):
+    x, y, z = directions.T
+    angles, ranges = (np.arccos(z.clip(-1, 1)), np.arctan2(y, x)), ((0, np.pi), (-np.pi, np.pi))
+    return np.histogram2d(*angles, BINS, ranges, weights=weights)[0].ravel()
+
+
+def binned(values):
+    """Sums what belongs to the directions of `sphere`, as `histogram` does."""
+    return values.reshape(BINS, POINTS_PER_BIN, BINS, -1).sum((1, 3)).ravel()
+
+
+def assert_samples_follow_the_pdf(result, areas):
+    observed = histogram(result.direction[result.sample_pdf > 0])
+    assert observed.sum() > len(areas) / 4
+    assert chi_square_deviations(observed, binned(result.pdf * areas) * len(areas)) < 4
 
 
 @pytest.mark.parametrize("case", LOSSLESS + LOSSY, ids=str)
@@ -117,29 +152,47 @@ def test_samples_follow_the_pdf_and_the_values(bench, case):
     lights, areas = sphere()
     areas = areas * reachable(case, lights)
     result = bench.run(case, lights)
-    x, y, z = result.direction[result.sample_pdf > 0].T
-    ranges = (0, np.pi), (-np.pi, np.pi)
-    observed, *_ = np.histogram2d(np.arccos(z.clip(-1, 1)), np.arctan2(y, x), BINS, ranges)
-    shares = (result.pdf * areas).reshape(BINS, POINTS_PER_BIN, BINS, -1).sum((1, 3))
-    assert observed.sum() > len(lights) / 4
-    assert chi_square_deviations(observed.ravel(), shares.ravel() * len(lights)) < 4
+    assert_samples_follow_the_pdf(result, areas)
     np.testing.assert_allclose(result.weight.mean(0, "f8"), areas @ result.value, atol=0.01)
 
 
-@pytest.mark.parametrize("case", LOSSLESS + PARTLY_SINGULAR, ids=str)
+@pytest.mark.parametrize("case", STREAKS, ids=str)
+def test_a_streak_follows_its_pdf_and_takes_lamps_from_one_side(bench, case):
+    lights, areas = sphere()
+    result = bench.run(case, lights)
+    assert_samples_follow_the_pdf(result, areas)
+    is_lit = result.value[:, 0] > 0
+    assert set(lights[is_lit, 2] < 0) == {"transmits" in case.parameters}
+    is_shared = is_lit & (result.pdf > 0)
+    np.testing.assert_allclose(result.value[is_shared, 0], result.pdf[is_shared], rtol=1e-4)
+
+
+@pytest.mark.parametrize("case", [*WALKED, DYED], ids=str)
+def test_walks_carry_the_light_that_the_values_say(bench, case):
+    lights, areas = sphere()
+    result = bench.run(case, lights)
+    carried, said = result.weight[:, 1] / len(lights), result.value[:, 1] * areas
+    # The values are estimates too, whose noise shows between neighbours.
+    variance = histogram(result.direction, carried**2) + binned(np.diff(said, prepend=0) ** 2) / 2
+    apart = histogram(result.direction, carried) - binned(said)
+    assert deviations(apart**2 / np.maximum(variance, 10 / len(lights) ** 2)) < 4
+    np.testing.assert_allclose(result.weight.mean(0, "f8"), areas @ result.value, atol=0.01)
+
+
+@pytest.mark.parametrize("case", LOSSLESS + STREAKS + WALKED + PARTLY_SINGULAR, ids=str)
 def test_vanishes_in_a_white_furnace(bench, case):
     albedo = bench.run(case, count=SAMPLES).weight.mean(0, "f8")
     np.testing.assert_allclose(albedo, 1, atol=0.012)
 
 
-@pytest.mark.parametrize("case", LOSSY, ids=str)
+@pytest.mark.parametrize("case", [*LOSSY, DYED], ids=str)
 def test_gains_no_light_in_a_white_furnace(bench, case):
     albedo = bench.run(case, count=SAMPLES).weight.mean(0, "f8")
     assert (albedo > 0.1).all() and (albedo < 1).all()
 
 
 def test_every_closure_that_scatters_has_a_case():
-    tested = {case.closure for case in LOSSLESS + LOSSY}
+    tested = {case.closure for case in LOSSLESS + LOSSY + STREAKS + WALKED}
     scattering = {name for name, each in CLOSURES.items() if any(p.lobes for p in each.parts)}
     assert scattering - tested == {"portal"}
 

@@ -59,6 +59,8 @@ def particle_instances():
         render_type="OBJECT",
         instance_object=chip,
         particle_size=0.12,
+        # Faces in one plane shadow each other in Cycles, in blotches that rounding decides.
+        size_random=0.01,
     )
     scene().frame_set(1)
 

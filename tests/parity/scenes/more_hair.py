@@ -217,7 +217,6 @@ def particle_inputs():
 
 
 def _in_motion():
-
     tiles = chart([unit(GEOMETRY["Normal"])] * 6, "uv_sphere")
     made = [*_replace(tiles[:3], _locks), *_replace(tiles[3:5], _cloud), tiles[5]]
     _sprout(assign(tiles[5], scale=(0.5, 0.5, 0.5)))
@@ -282,3 +281,12 @@ def edits():
         _sprout(tiles[5])
 
     return edit
+
+
+@case(samples=32, tolerance=0.01)
+def points_in_fog():
+    """What scatters back to a point finds it there, although it came from it."""
+    stage(lit=False)
+    world((0, 0, 0), Volume=N.VolumeScatter(Density=0.1))
+    lamp("POINT", 600, (-2, -2, 3))
+    place(_cloud(N.BsdfDiffuse((1, 1, 1)), 2), (0, 0, 1.5), scale=4)
