@@ -15,7 +15,7 @@ from ..materials import WORLD, Materials, Use
 from ..scene import Object, Scene
 from ..structs import BODY, MEDIUM, NONE, Visibility
 from .boundaries import Boundaries
-from .bricks import ResidentGrids
+from .resident import ResidentGrids
 from .stages import VolumeKernels
 from .survey import WORLD_LAYOUT, Layout, Surveys, layout_over
 
