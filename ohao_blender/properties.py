@@ -2,6 +2,8 @@
 
 import bpy
 
+from .callbacks import tag_owner
+
 
 class ObjectSettings(bpy.types.PropertyGroup):
     opacity: bpy.props.EnumProperty(  # type: ignore[valid-type]
@@ -14,8 +16,7 @@ class ObjectSettings(bpy.types.PropertyGroup):
             ("ALPHA", "Alpha", "Always test alpha", 2),
         ],
         override={"LIBRARY_OVERRIDABLE"},
-        # Blender would not tell a viewport or Persistent Data of a script's change.
-        update=lambda settings, _context: settings.id_data.update_tag(),
+        update=tag_owner,
     )
 
 

@@ -1,0 +1,11 @@
+"""Callbacks of properties, kept apart from any import of bpy.
+
+The bpy 4.2 module never lets go of one, and crashes at exit if that keeps `bpy` alive.
+"""
+
+from typing import Any
+
+
+def tag_owner(settings: Any, _context: Any) -> None:
+    """Blender would not tell a viewport or Persistent Data of a script's change."""
+    settings.id_data.update_tag()
