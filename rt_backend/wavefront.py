@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ _MEMORY_SHARE = 1 / 8
 _MOST_PATHS = {"CPU": 1 << 16}
 _MOST_PATHS_ON_A_GPU = 1 << 23
 _LEAST_PATHS = 1 << 12
+_MOST_PATHS_UNTIMED = 1 << 19
+_SUBMISSION_SECONDS = 0.03
 
 
 class Batch(NamedTuple):
@@ -219,13 +222,16 @@ class Wavefront:
         stages.advance.launch(commands, 1)
         commands.next_stage()
 
-    def _run_rounds(self, count: int) -> None:
-        if not self._stopwatch:
-            self._stream.submit(*[self._round] * count)
-            return
-        for _ in range(count):
-            self._stream.submit(self._round)
-            self._stopwatch.collect()
+    def _run_rounds(self, count: int, paths: int) -> None:
+        """A batch that was sized on empty sky may meet a forest, so a large one feels its way."""
+        at_once = count if paths <= _MOST_PATHS_UNTIMED else 1
+        while count:
+            step, start = 1 if self._stopwatch else min(at_once, count), time.perf_counter()
+            self._stream.submit(*[self._round] * step)
+            seconds = max(time.perf_counter() - start, 1e-6)
+            count, at_once = count - step, max(int(step * _SUBMISSION_SECONDS / seconds), 1)
+            if self._stopwatch:
+                self._stopwatch.collect()
 
     def start(self, batch: Batch) -> None:
         """Queues the camera rays of a batch."""
@@ -243,11 +249,11 @@ class Wavefront:
         """Follows a batch of paths to their ends, and adds them to the film."""
         self.start(batch)
         # Spare rounds cost little, so the host asks only when the last batch would have ended.
-        rounds = self._expected_rounds
+        rounds, paths = self._expected_rounds, batch.paths
         while True:
-            self._run_rounds(rounds)
+            self._run_rounds(rounds, paths)
             queues = self._stream.download(self.queues, QUEUE.dtype, len(QueueId))
-            if not queues["count"][QueueId.BOTH]:
+            if not (paths := int(queues["count"][QueueId.BOTH])):
                 break
             rounds = max(rounds // 2, 2)
         self._expected_rounds = int(queues["total"][QueueId.BOTH])

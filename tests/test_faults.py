@@ -113,6 +113,24 @@ def test_a_lost_device_is_replaced_once_and_the_samples_are_kept(driver):
     assert driver.calls["CreateDevice"] == 2
 
 
+def test_slow_rounds_of_a_large_batch_are_submitted_one_by_one(driver, monkeypatch):
+    sizes = []
+
+    def count_rounds(function, arguments):
+        if function == "QueueSubmit":
+            sizes.append(len(arguments[2]["pCommandBuffers"]) - 1)
+
+    driver.watch = count_rounds
+    with scenes.open_renderer("pipeline") as renderer:
+        together = scenes.picture_of(scenes.balls(), renderer)
+        assert max(sizes) > 1
+        sizes.clear()
+        monkeypatch.setattr("rt_backend.wavefront._MOST_PATHS_UNTIMED", 0)
+        monkeypatch.setattr("rt_backend.wavefront._SUBMISSION_SECONDS", 0)
+        np.testing.assert_array_equal(scenes.picture_of(scenes.balls(), renderer), together)
+    assert max(sizes) == 1
+
+
 def test_a_shader_that_does_not_compile(driver, monkeypatch):
     monkeypatch.setattr(glsl, "_PREAMBLE", "#version 460\nnonsense\n")
     with pytest.raises(OhaoError, match=r"did not compile.*report"):
