@@ -11,7 +11,7 @@ import numpy as np
 HOSTILE_NAME = 'zzhostile"; } /* \\\n#include "../x" {0} %s \0 図'
 _WHOLE = (-1, 0, 1, 2, 3, 255, 256, 65535, 65536, 2**24, 2**31 - 1, -(2**31), 2**32 - 1, 2**64)
 _REAL = (0.0, -0.0, -1.0, 1e-40, 1e-9, 1e9, -1e20, 3e38, 1e300, np.inf, -np.inf, np.nan)
-_TEXTS = ("", HOSTILE_NAME, "\udcff", "x" * 5000)
+_TEXTS = ("", HOSTILE_NAME, "\udcff", "x" * 5000, "SHADER", "VALUE", "RGBA")
 _ANYTHING = (None, True, (), ((),), {}, np.zeros((), "f4"), *_WHOLE[:3], *_REAL[-2:], *_TEXTS[:2])
 
 

@@ -136,6 +136,14 @@ def test_groups_nested_past_the_limit_get_a_warning(depth):
     assert ("64 levels of node groups" in "".join(program.warnings)) == (depth > 64)
 
 
+def test_a_socket_of_the_wrong_type_costs_only_its_material():
+    glow = shapes.glowing((1, 1, 1))
+    top = glow.tree.nodes["top"]
+    top = replace(top, inputs=top.inputs | {"Color": Socket("SHADER")})
+    program = compile_material(Material("M", Tree(glow.tree.nodes | {"top": top})), ColorSpace())
+    assert not program.closures and "'M': its node tree is damaged" in program.warnings[0]
+
+
 def tangle(seed):
     """Nodes of any kind, linked anyhow, with extreme values and hostile text in every field."""
     random, material = np.random.default_rng(seed), kit.material(kit.N.Emission())
@@ -169,6 +177,7 @@ def test_any_tangle_of_nodes_compiles_and_none_of_its_text_becomes_glsl(context,
     kernels = 0
     for seed in seeds:
         program = compile_material(tangle(seed), ColorSpace(), editable=bool(seed % 2))
+        assert "node tree is damaged" not in "".join(program.warnings)
         if graph := program.code.kernel:
             assert "zzhostile" not in graph
             if not traces_rays(graph):

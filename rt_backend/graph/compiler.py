@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Literal
 from weakref import WeakKeyDictionary
@@ -16,7 +16,7 @@ from .cutout import Cutout, split_cutout
 from .emit import Code, emit
 from .expr import FLOAT, Call, Constant, Expr, Resource, calls, constant, equals, walk
 from .flatten import AOV, UnusableGraph, flatten
-from .lower import Lowering, SunDisc, lower
+from .lower import DAMAGE, Lowering, SunDisc, lower
 from .nodes.displacement import vertex_offset, with_bump
 from .nodes.images import merge_twin_images
 from .nodes.spaces import on_lamp
@@ -34,9 +34,11 @@ from .shaders import (
     weigh,
     without_transparency,
 )
+from .tree import Tree
 from .volumes import Volume, compile_volume, in_volume
 
 Target = Literal["MATERIAL", "WORLD", "LIGHT"]
+_DAMAGED = "its node tree is damaged, so it renders black"
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,12 @@ def compile_material(
     programs = _programs.setdefault(material, {})
     options = color_space, target, editable, solid, aovs
     if options not in programs:
-        programs[options] = _compile(material, *options)
+        try:
+            programs[options] = _compile(material, *options)
+        except DAMAGE:  # such as a socket of the wrong type, in a snapshot
+            black = _compile(replace(material, tree=Tree()), *options)
+            warning = f"{target.capitalize()} {material.name!r}: {_DAMAGED}."
+            programs[options] = replace(black, warnings=(warning,))
     return programs[options]
 
 

@@ -28,7 +28,7 @@ _SETTLED_KINDS = {
     )
 }
 # How a handler fails on a node with a socket missing, or with a mode or value that it cannot have.
-_DAMAGE = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, AssertionError)
+DAMAGE = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, AssertionError)
 
 
 class SunDisc(NamedTuple):
@@ -210,7 +210,7 @@ class _Walk:
         except NotConstant as error:
             self.warn(name, f"needs a constant for its {error} input, and gives zero")
             return node.zeros()
-        except _DAMAGE as error:
+        except DAMAGE as error:
             self.warn(name, f"is damaged ({type(error).__name__}: {error}) and was left out")
             return {}
 
