@@ -10,6 +10,7 @@ import OpenEXR
 import pytest
 
 import rt_backend
+from ohao_blender import convert
 
 from .blender import kit
 
@@ -76,3 +77,11 @@ def test_sample_subsets_merge_to_the_whole_with_cycles_own_tool(tmp_path):
     np.testing.assert_allclose(green(both), green(whole), atol=1e-5)
     with pytest.raises(RuntimeError, match="subset starts at 8"):
         render("none", sample_offset=8)
+
+
+def test_a_subset_scales_the_noise_threshold_as_in_cycles():
+    cycles = kit.assign(small_scene().cycles, use_adaptive_sampling=True, adaptive_threshold=0.1)
+    kit.assign(cycles, use_sample_subset=True, sample_offset=6, sample_subset_length=4)
+    sampling = convert(bpy.context.evaluated_depsgraph_get()).sampling
+    assert (sampling.first_sample, sampling.samples) == (6, 2)
+    assert sampling.adaptive_threshold == pytest.approx(0.05)

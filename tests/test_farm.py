@@ -142,7 +142,7 @@ def test_merged_mattes_keep_the_largest_covers():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("samples", "threshold"), [(256, 0), (1024, 0.01)])
+@pytest.mark.parametrize(("samples", "threshold"), [(256, 0), (1024, 0.01), (1024, 0.002)])
 def test_a_frame_in_ranges_has_no_bias_and_little_more_noise(samples, threshold):
     keeper = Keeper("", "auto", editable=True)
 

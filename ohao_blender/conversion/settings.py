@@ -63,7 +63,10 @@ def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
         values["adaptive_threshold"] = threshold or max(1 / samples, 0.001)
         values["adaptive_min_samples"] = getattr(cycles, f"{mode}adaptive_min_samples")
     if not is_viewport:
-        values["first_sample"], samples = _subset(cycles, samples)
+        values["first_sample"], count = _subset(cycles, samples)
+        if "adaptive_threshold" in values:  # as Cycles does
+            values["adaptive_threshold"] *= (count / samples) ** 0.5
+        samples = count
     time_limit = 0 if is_viewport else cycles.time_limit
     return Sampling(samples, _seed(scene), time_limit=time_limit, **values)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .model import Panel, Setting, Tab, differs, equals, is_on, properties_tab
 from .widgets import baking_notice, has_layer_samples, shutter_curve, studio_light_picker
 
@@ -28,6 +30,11 @@ def _sampling(label: str, mode: str, *more: Setting, denoising: tuple[Setting, .
     )
 
 
+def _takes_subset(context: Any) -> bool:
+    """Before Blender 4.4, the offset has no switch."""
+    return getattr(context.scene.cycles, "use_sample_subset", True)
+
+
 RENDER = properties_tab(
     "render",
     "scene",
@@ -47,8 +54,10 @@ RENDER = properties_tab(
             Setting("scene.cycles.min_transparent_bounces"),
             Setting("scene.cycles.use_layer_samples", shown=has_layer_samples),
             Setting("scene.cycles.use_sample_subset", "Sample Subset", since=(4, 4)),
-            Setting("scene.cycles.sample_offset", "Offset"),
-            Setting("scene.cycles.sample_subset_length", "Length", since=(4, 4)),
+            Setting("scene.cycles.sample_offset", "Offset", active=_takes_subset),
+            Setting(
+                "scene.cycles.sample_subset_length", "Length", active=_takes_subset, since=(4, 4)
+            ),
             closed=True,
         ),
     ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -92,6 +93,8 @@ def render_frame(frame: Frame, watch: Watch = lambda *_: None) -> list[str]:
 
 def sample_range(sampling: Sampling, index: int, count: int) -> Sampling:
     """Ranges start at round numbers, since such stretches of a sequence are the most even."""
+    from ..film.adaptive import checkpoints  # which needs a Vulkan loader
+
     step = 1 << max((sampling.samples // count).bit_length() - 3, 0)
     first, end = (
         sampling.samples if k == count else -(-sampling.samples * k // count) // step * step
@@ -103,6 +106,7 @@ def sample_range(sampling: Sampling, index: int, count: int) -> Sampling:
         samples=end - first,
         # The mean of the ranges is less noisy than each, but less even than one long range.
         adaptive_threshold=sampling.adaptive_threshold * count ** (1 / 4),
+        adaptive_min_samples=math.ceil(next(checkpoints(sampling)) / count ** (1 / 2)),
     )
 
 
