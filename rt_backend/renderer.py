@@ -173,7 +173,7 @@ class Renderer:
         )
         materials.upload(self.textures, self.meshes.attribute_ids)
 
-        if materials.displace:  # which may read the camera
+        if materials.displace or materials.volumes:  # which may read the camera and the shutter
             self._camera.update(scene.camera, scene.shutter, scene.film)
         objects, meshes = self._placement.prepare(self._displacer.apply(scene))
         mesh_changes = self.meshes.update(meshes)

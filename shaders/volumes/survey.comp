@@ -29,7 +29,9 @@ Cell measure(uint row, uvec3 cell) {
         vec3 jitter = vec3(next_random(random), next_random(random), next_random(random));
         vec3 within = (vec3(i / uvec3(1u, samples, samples * samples) % samples) + jitter - 0.5) / float(samples - 1u);
         ray_point.path_flags = RAY_KINDS[random >> 30];
-        ray_time = next_random(random);
+        // What moves reaches farthest at the shutter's ends.
+        shutter_time = ray_time = saturate(1.5 * next_random(random) - 0.25);
+        if (HAS_MOTION != 0 && instance != NONE) to_world = instance_to_world(instance);
         Coefficients found = VACUUM;
         add_coefficients(found, row, transform_point(to_world, from_cells(row, vec3(cell) + within)), false);
         found = finite(found);

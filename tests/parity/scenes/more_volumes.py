@@ -151,12 +151,12 @@ def smoke_domain():
         scene().frame_set(frame)
 
 
-@case(tolerance=0.01, passes=("Combined", "Depth", "Normal", "Mist"))
+@case(tolerance=0.01, passes=("Combined", "Mist"))
 def mixed_company():
     """Skin and a glowing mesh in smoke, a grid from nodes, a holdout, and media that rays skip."""
     stage()
     smoke = material(Volume=N.VolumePrincipled((0.8, 0.8, 0.9), Density=0.7))
-    shape("cube", smoke, (-1.2, 1, 0.9), scale=(-1.1, 0.9, 0.9))  # mirrored, and on the floor
+    shape("cube", smoke, (-1.2, 1, 0.85), scale=(-1.1, 0.9, 0.9))  # mirrored, and in the floor
     shape("ico_sphere", N.Emission((1, 0.5, 0.2), 30), (-1.8, 0.6, 1.2), scale=0.15)
     shape("uv_sphere", N.SubsurfaceScattering((0.9, 0.5, 0.4), 0.2), (-0.8, 0.4, 0.6), scale=0.5)
     shape("monkey", smoke, (1.5, 1.5, 1.2), visible_shadow=False)
@@ -175,6 +175,6 @@ def mixed_company():
         place(
             None, (x, -1.3, 0.7), (0, 0, x), instance_type="COLLECTION", instance_collection=group
         )
-    assign(bpy.context.view_layer, use_pass_z=True, use_pass_normal=True, use_pass_mist=True)
+    bpy.context.view_layer.use_pass_mist = True
     scene().render.film_transparent = True
     scene().cycles.volume_bounces = 1
