@@ -1,5 +1,6 @@
 """Snapshots from Blender: File > Export, and what `python -m ohao_blender` calls."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import bpy
@@ -12,6 +13,12 @@ from rt_backend.snapshot import save
 
 from .conversion.camera import NO_CAMERA
 from .conversion.converter import Converter
+
+
+def _borrow(restore: ExitStack, owner: object, **settings: object) -> None:
+    for name, value in settings.items():
+        restore.callback(setattr, owner, name, getattr(owner, name))
+        setattr(owner, name, value)
 
 
 def convert_for_render(scene: bpy.types.Scene, layer: str = "") -> Scene:
@@ -31,23 +38,23 @@ def convert_for_render(scene: bpy.types.Scene, layer: str = "") -> Scene:
 
     if scene.camera is None and not any(each.type == "CAMERA" for each in scene.objects):
         raise OhaoError(NO_CAMERA)
-    render = scene.render
-    borrowed = {"engine": Capture.bl_idname, "use_compositing": False, "use_sequencer": False}
-    saved = {name: getattr(render, name) for name in borrowed}
     layer = layer or next((each.name for each in scene.view_layers if each.use), "")
+    if layer not in scene.view_layers:
+        raise OhaoError("Nothing would be rendered. Enable a view layer for rendering.")
     bpy.utils.register_class(Capture)
     try:
-        for name, value in borrowed.items():
-            setattr(render, name, value)
-        bpy.ops.render.render(scene=scene.name, layer=layer)
+        with ExitStack() as restore:
+            _borrow(restore, scene.render, engine=Capture.bl_idname, use_single_layer=False)
+            _borrow(restore, scene.render, use_compositing=False, use_sequencer=False)
+            for each in scene.view_layers:  # without a window, Blender ignores `layer=`
+                _borrow(restore, each, use=each.name == layer)
+            bpy.ops.render.render(scene=scene.name)
     except RuntimeError as error:
         raise OhaoError(str(error).removeprefix("Error: ").strip()) from error
     finally:
-        for name, value in saved.items():
-            setattr(render, name, value)
         bpy.utils.unregister_class(Capture)
     if not outcomes:
-        raise OhaoError("Nothing would be rendered. Enable a view layer for rendering.")
+        raise OhaoError("Blender did not start the render. Is another one running?")
     if isinstance(outcomes[0], Exception):
         raise outcomes[0]
     check_limits(outcomes[0])

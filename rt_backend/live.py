@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 MOST_PREVIEW_PIXELS = 960 * 540
 _LEAST_PIXELS = 64 * 36
-# How many seconds a preview or a batch may take, and a first guess at a preview's pixels.
+# How many seconds a batch may take, and a first guess at a preview's pixels.
 _GPU_PACE, _CPU_PACE = (0.012, 480 * 270), (0.1, 128 * 72)
+_BATCHES_FOR_A_PREVIEW = 1.5  # its few paths hardly fill a GPU, so fewer would not be much sooner
 _DENOISED_PREVIEW_SECONDS = 0.04  # or a denoiser on the CPU would leave hardly any pixels
 _REST_SECONDS = 0.15  # without a change for this long, the user has let go
 _SLOWEST_REFRESH_SECONDS = 1.0
@@ -131,7 +132,7 @@ class LiveRender:
         budget, first_guess = _GPU_PACE if is_gpu else _CPU_PACE
         self._preview_pixels = self._preview_pixels or first_guess
         divider = math.ceil(math.sqrt(scene.film.pixel_count / self._preview_pixels))
-        yield from self._preview(renderer, scene, divider, budget)
+        yield from self._preview(renderer, scene, divider, _BATCHES_FOR_A_PREVIEW * budget)
         while True:
             divider = -(-divider // _STEP)
             self._load(renderer, scene, divider, 1 if divider > 1 else scene.sampling.samples)

@@ -12,6 +12,7 @@ import pytest
 
 import rt_backend
 from ohao_blender import engine
+from ohao_blender.export import convert_for_render
 from rt_backend.gpu.api import NO_DRIVER
 
 from .blender import kit
@@ -170,6 +171,14 @@ def test_both_exports_hold_what_f12_sees_and_leave_the_scene_alone(scene, tmp_pa
         picture = rt_backend.render(rt_backend.load(tmp_path / f"{name}.ohao"))
         assert picture.shape == (8, 8, 4)
         assert np.allclose(picture[..., :3], RED)
+
+
+def test_any_view_layer_can_be_exported(scene):
+    clay = scene.view_layers.new("Clay")
+    clay.material_override, clay.use = bpy.data.materials.new("Grey"), False
+    exported = convert_for_render(scene, "Clay")
+    assert {exported.materials[o.materials[0]].name for o in exported.objects.values()} == {"Grey"}
+    assert [each.use for each in scene.view_layers] == [True, False]
 
 
 def test_the_export_command_names_a_file_that_is_no_blend(tmp_path):

@@ -72,7 +72,8 @@ def render_passes(folder, layers, route):
         seeded = (replace(scene, sampling=replace(scene.sampling, seed=seed)) for seed in (1, 2))
         first, second = (rt_backend.render_passes(each, route=route) for each in seeded)
         passes |= {f"{layer}.{name}": np.stack([first[name], second[name]]) for name in first}
-    return passes
+    # OpenImageIO, which read Cycles' files, puts the A of UVA first.
+    return {name: np.roll(p, 1, -1) if name.endswith(".UV") else p for name, p in passes.items()}
 
 
 def check_case(folder, route):
