@@ -69,6 +69,8 @@ def measure(path, samples, pictures):
         ratio, bias = score.score(path.stem, seconds, pair[..., :3])
         verdict = "same picture" if bias <= score.TOLERANCE else "DIFFERENT PICTURE"
         text = f"{ratio:.2f}x Cycles, bias {bias:.4f} ({verdict})"
+    except KeyError:
+        ratio, text = np.nan, "Cycles has not been timed on it"
     except SystemExit as refusal:
         ratio, text = np.nan, str(refusal)
     print(
