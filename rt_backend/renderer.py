@@ -156,7 +156,7 @@ class Renderer:
         context.has_motion, context.record = scene.blurs_geometry, self._plan.record
         context.strand_shapes = scene.strand_shapes
         materials.compile(scene)
-        lighting = self.lights.defines(scene) | self._media.defines
+        lighting = self.lights.defines(scene, self.editable) | self._media.defines
         tracing = self.trace_defines | self._media.defines
         # Kernels compile on other threads while this one uploads and builds.
         self.stages = compile_stages(

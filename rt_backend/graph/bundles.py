@@ -13,7 +13,7 @@ from .nodes.traced import traces_rays
 
 MOST_SINGLE_KERNELS = 32
 _USUAL_SIZE = 8
-_LONGEST_SOURCE = 32_000  # a driver's compile time grows faster than the source
+_LONGEST_SOURCE = 12_000  # so that none takes longer to compile than the shading kernel
 
 
 class Place(NamedTuple):

@@ -35,7 +35,7 @@ class Lights:
     def _write(self, name: str, array: np.ndarray) -> None:
         self._frame[name] = self._tables[name].write(array)
 
-    def defines(self, scene: Scene) -> dict[str, int]:
+    def defines(self, scene: Scene, editable: bool) -> dict[str, int]:
         """What the kernels must be able to do, once the materials have been compiled."""
         parts: list[Object | Lamp] = [*scene.objects.values(), *scene.lamps.values()]
         programs = self._materials.programs
@@ -48,6 +48,16 @@ class Lights:
                 use.target == "LIGHT" and each.code.kernel for use, each in programs.items()
             ),
         }
+        kinds = {each.kind for each in scene.lamps.values() if not each.is_portal}
+        sources = {
+            "LAMPS": bool(kinds - {"SUN"}),
+            "SUNS": "SUN" in kinds,
+            "GLOWING_MESHES": any(
+                use.target == "MATERIAL" and each.emission.any() for use, each in programs.items()
+            ),
+            "SAMPLED_WORLD": defines["LIGHT_PORTALS"] or not programs[WORLD].emission_is_constant,
+        }
+        defines |= {name: editable or is_there for name, is_there in sources.items()}
         self._has_links = bool(defines["LIGHT_LINKS"] or defines["SHADOW_LINKS"])
         return defines
 

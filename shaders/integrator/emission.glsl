@@ -59,12 +59,16 @@ bool is_linked(Arrival arrival, uint receivers) {
 float pdf_of_surface(Arrival arrival, Ray ray) {
     if (arrival.pdf == 0.0) return 0.0;
     if (surface.instance == NONE) return pdf_of_world(arrival.from, arrival.offered, ray.direction);
+#if GLOWING_MESHES
     if (is_strand(surface.instance) || !is_sampled_side(surface.material, surface.is_backfacing)) return 0.0;
     if (is_left_to_shadow_rays(surface.instance)) return HUGE;
     uint emitter = emitter_of_triangle(surface.instance, surface.primitive);
     mat3 corners = world_corners(surface.instance, surface.primitive);
     return chance_of_emitter(arrival.from, arrival.offered, frame.lights.emitters.at[emitter].node) *
            triangle_pdf(corners, ray.origin, ray.direction, surface.ray_length);
+#else
+    return 0.0;
+#endif
 }
 
 // Of an emissive mesh, or of the world.

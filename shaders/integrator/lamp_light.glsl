@@ -42,6 +42,7 @@ void meet(inout LampsMet met, Arrival arrival, uint index, Lamp lamp, float reac
 LampsMet meet_lamps(Arrival arrival, Ray ray, Hit hit, float u) {
     LampsMet met = LampsMet(vec3(0), 0u, NONE, 0.0, vec3(0), u);
     if (SHADOW_LINKS == 0) ray.far = min(ray.far, hit.distance);
+#if LAMPS
     for (uint node = first_lamp_along(ray); node != NONE; node = next_lamp_along(ray, node)) {
         uint index = frame.lights.emitters.at[emitter_at(node)].index;
         Lamp lamp = frame.lights.lamps.at[index];
@@ -51,6 +52,8 @@ LampsMet meet_lamps(Arrival arrival, Ray ray, Hit hit, float u) {
         float chance = arrival.pdf > 0.0 ? chance_of_emitter(arrival.from, arrival.offered, node) : 0.0;
         meet(met, arrival, index, lamp, reach, found.radiance, chance * found.pdf);
     }
+#endif
+#if SUNS
     if (SHADOW_LINKS == 0 && hit.distance < HUGE) return met;
     for (uint index = 0u; index < frame.lights.sun_count; index++) {
         Lamp sun = frame.lights.lamps.at[index];
@@ -59,6 +62,7 @@ LampsMet meet_lamps(Arrival arrival, Ray ray, Hit hit, float u) {
         float chance = arrival.pdf > 0.0 ? chance_of_sun(arrival.from, arrival.offered, index) : 0.0;
         meet(met, arrival, index, sun, HUGE, sun.radiance, chance * sun_pdf(sun));
     }
+#endif
     return met;
 }
 

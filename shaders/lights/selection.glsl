@@ -30,6 +30,8 @@ bool is_left_to_shadow_rays(uint instance) {
     return rule != 0u && takes_in(rule, 0u);
 }
 
+uint sun_count() { return SUNS != 0 ? frame.lights.sun_count : 0u; }
+
 float sun_importance(Receiver receiver, uint index) {
     Lamp sun = frame.lights.lamps.at[index];
     if (!receives(receiver, sun.receivers)) return 0.0;
@@ -45,10 +47,15 @@ struct Offer {
 };
 
 Offer lights_offered(Receiver receiver) {
-    vec2 root = frame.lights.emitter_count > 0u ? pair_importance(receiver, 0u) : vec2(0);
-    Offer offer = Offer(root, world_shares(receiver), root.x + root.y);
-    offer.total += offer.world.total;
-    for (uint i = 0u; i < frame.lights.sun_count; i++) offer.total += sun_importance(receiver, i);
+    Offer offer = Offer(vec2(0), WorldShares(0.0, 0.0, 0.0), 0.0);
+#if LAMPS || GLOWING_MESHES
+    if (frame.lights.emitter_count > 0u) offer.root = pair_importance(receiver, 0u);
+#endif
+#if SAMPLED_WORLD
+    offer.world = world_shares(receiver);
+#endif
+    offer.total = offer.root.x + offer.root.y + offer.world.total;
+    for (uint i = 0u; i < sun_count(); i++) offer.total += sun_importance(receiver, i);
     return offer;
 }
 
@@ -58,7 +65,11 @@ float chance_of_sun(Receiver receiver, float total, uint index) {
 }
 
 float pdf_of_world(Receiver receiver, float total, vec3 direction) {
+#if SAMPLED_WORLD
     return safe_divide(world_density(receiver, world_shares(receiver), direction), total);
+#else
+    return 0.0;
+#endif
 }
 
 float chance_of_emitter(Receiver receiver, float total, uint node) {
@@ -134,32 +145,35 @@ void aim_at_triangle(inout LightSample light, uint instance, uint primitive, vec
     if (SHADOW_LINKS != 0) light.blockers = links_of(instance).blockers;
 }
 
+void aim_at_emitter(inout LightSample light, uint index, vec3 origin, vec2 u, uint depth) {
+    Emitter emitter = frame.lights.emitters.at[index];
+#if LAMPS
+    if (emitter.instance == NONE) aim_at_lamp(light, emitter.index, origin, u, depth);
+#endif
+#if GLOWING_MESHES
+    if (emitter.instance != NONE) aim_at_triangle(light, emitter.instance, emitter.index, origin, u);
+#endif
+}
+
 // `u.z` picks the light. `depth` is the number of bounces so far.
 LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
     LightSample light = LightSample(vec3(0), vec3(1), 0.0, NO_HIT, vec3(0), VISIBILITY_ALL, true, true, 0u, 0u, NONE, 0.0);
     Offer offer = lights_offered(receiver);
     light.offered = offer.total;
     float pick = u.z * offer.total, weight = offer.root.x + offer.root.y;
-    if (pick < weight) {
+    if (LAMPS + GLOWING_MESHES > 0 && pick < weight) {
         uint index = pick_emitter(receiver, offer.root, pick / weight, weight, light.entry);
-        if (index == NONE) return light;
-        Emitter emitter = frame.lights.emitters.at[index];
-        if (emitter.instance == NONE) {
-            aim_at_lamp(light, emitter.index, receiver.position, u.xy, depth);
-        } else {
-            aim_at_triangle(light, emitter.instance, emitter.index, receiver.position, u.xy);
-        }
+        if (index != NONE) aim_at_emitter(light, index, receiver.position, u.xy, depth);
     } else {
         uint sun = 0u;
-        for (pick -= weight; sun < frame.lights.sun_count; sun++, pick -= weight) {
+        for (pick -= weight; sun < sun_count(); sun++, pick -= weight) {
             weight = sun_importance(receiver, sun);
             if (pick < weight) break;
         }
-        if (sun < frame.lights.sun_count) {
-            aim_at_sun(light, sun, u.xy, depth);
-        } else if ((weight = offer.world.total) > 0.0) {
-            aim_at_world(light, receiver, offer.world, u.xy, pick, depth);
-        }
+        if (sun < sun_count()) aim_at_sun(light, sun, u.xy, depth);
+#if SAMPLED_WORLD
+        else if ((weight = offer.world.total) > 0.0) aim_at_world(light, receiver, offer.world, u.xy, pick, depth);
+#endif
     }
     light.pdf *= safe_divide(weight, offer.total);
     return light;

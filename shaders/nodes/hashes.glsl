@@ -1,13 +1,10 @@
 // The hashes that Cycles' patterns are made of. Any other would move every knot in the wood.
 
-uint rotate_bits(uint bits, uint by) { return bits << by | bits >> (32u - by); }
-
-void lookup3_absorb(inout uint a, uint b, inout uint c, uint by) {
-    a = (a - c) ^ rotate_bits(c, by);
-    c += b;
-}
-
-uint lookup3_stir(uint a, uint b, uint by) { return (a ^ b) - rotate_bits(b, by); }
+// Macros, since a pattern inlines its hash dozens of times, and calls would triple what the
+// driver has to read.
+#define ROTATED(bits, by) (bits << by | bits >> (32u - by))
+#define ABSORB(a, b, c, by) a = (a - c) ^ ROTATED(c, by), c += b
+#define STIR(a, b, by) a = (a ^ b) - ROTATED(b, by)
 
 // Bob Jenkins' lookup3 (2006), of the first `count` words of `key`.
 uint lookup3(uvec4 key, int count) {
@@ -16,21 +13,21 @@ uint lookup3(uvec4 key, int count) {
     uint b = start + (count > 1 ? key.y : 0u);
     uint c = start + (count > 2 ? key.z : 0u);
     if (count > 3) {
-        lookup3_absorb(a, b, c, 4u);
-        lookup3_absorb(b, c, a, 6u);
-        lookup3_absorb(c, a, b, 8u);
-        lookup3_absorb(a, b, c, 16u);
-        lookup3_absorb(b, c, a, 19u);
-        lookup3_absorb(c, a, b, 4u);
+        ABSORB(a, b, c, 4u);
+        ABSORB(b, c, a, 6u);
+        ABSORB(c, a, b, 8u);
+        ABSORB(a, b, c, 16u);
+        ABSORB(b, c, a, 19u);
+        ABSORB(c, a, b, 4u);
         a += key.w;
     }
-    c = lookup3_stir(c, b, 14u);
-    a = lookup3_stir(a, c, 11u);
-    b = lookup3_stir(b, a, 25u);
-    c = lookup3_stir(c, b, 16u);
-    a = lookup3_stir(a, c, 4u);
-    b = lookup3_stir(b, a, 14u);
-    return lookup3_stir(c, b, 24u);
+    STIR(c, b, 14u);
+    STIR(a, c, 11u);
+    STIR(b, a, 25u);
+    STIR(c, b, 16u);
+    STIR(a, c, 4u);
+    STIR(b, a, 14u);
+    return STIR(c, b, 24u);
 }
 
 // A number from 0 to 1, from the bits of the first `count` floats of `key`.
