@@ -146,7 +146,7 @@ def particle_hair_inputs():
     info = N.CombineXYZ(CURVES["Intercept"], CURVES["Random"], CURVES["Length"])
     paint = N.VertexColor(layer_name="paint")
     colors = [COORDINATES["UV"], COORDINATES["Generated"], paint, *[info] * 6]
-    tiles = chart(colors, "uv_sphere")
+    tiles = chart(colors, "ico_sphere")
     settings = [_sprout(assign(tile, scale=(0.5, 0.5, 0.5))) for tile in tiles]
     corners = len(tiles[2].data.loops)
     layer = tiles[2].data.attributes.new("paint", "BYTE_COLOR", "CORNER")
@@ -217,7 +217,7 @@ def particle_inputs():
 
 
 def _in_motion():
-    tiles = chart([unit(GEOMETRY["Normal"])] * 6, "uv_sphere")
+    tiles = chart([unit(GEOMETRY["Normal"])] * 6, "ico_sphere")
     made = [*_replace(tiles[:3], _locks), *_replace(tiles[3:5], _cloud), tiles[5]]
     _sprout(assign(tiles[5], scale=(0.5, 0.5, 0.5)))
     for frame, x in ((0, -0.5), (2, 0.5)):
@@ -248,9 +248,11 @@ def motion_blur():
 PASSES = ("Vector", "Normal", "UV", "Glossy Color", "Glossy Direct", "Transmission Direct")
 
 
-@case(samples=16, passes=PASSES[:1])
+@case(samples=64, passes=PASSES[:1])
 def vector_pass():
     _in_motion()
+    # One hit gives a pixel its whole vector, so a filter's tails would be all noise.
+    scene().cycles.filter_width = 0.01
     bpy.context.view_layer.use_pass_vector = True
 
 
@@ -264,7 +266,7 @@ def passes():
 
 @flat
 def edits():
-    tiles = chart([unit(GEOMETRY["Normal"])] * 6, "uv_sphere")
+    tiles = chart([unit(GEOMETRY["Normal"])] * 6, "ico_sphere")
     combed, hidden = _replace(tiles[:2], _locks)
     (cloud,) = _replace(tiles[2:3], _cloud)
     for tile in tiles[3:]:
