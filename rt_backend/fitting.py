@@ -12,11 +12,12 @@ from functools import cache
 
 import numpy as np
 
+from .geometry.strands import most_primitives
 from .gpu.budget import MEBIBYTE, Budget, Holds
 from .scene import Scene
 
 # Generous for the drivers' structures, and about right for our own.
-_STRUCTURE_BYTES_A_TRIANGLE, _STRUCTURE_BYTES_AN_INSTANCE = 80, 448
+_STRUCTURE_BYTES_A_PRIMITIVE, _STRUCTURE_BYTES_AN_INSTANCE = 80, 448
 _ENOUGH_FOR_WORK = 256 * MEBIBYTE
 _USABLE_SHARE = 7 / 8  # the rest is lost between allocations
 
@@ -38,11 +39,11 @@ def expect(budget: Budget, scene: Scene) -> None:
 
     @cache
     def forecast() -> dict[Holds, int]:
-        triangles = sum(mesh.face_count for mesh in scene.meshes.values())
+        primitives = sum(map(most_primitives, scene.meshes.values()))
         instances = sum(len(each.transforms) for each in scene.objects.values())
         return {
             Holds.GEOMETRY: sum(array.nbytes for array in _arrays(scene.meshes)),
-            Holds.STRUCTURES: triangles * _STRUCTURE_BYTES_A_TRIANGLE
+            Holds.STRUCTURES: primitives * _STRUCTURE_BYTES_A_PRIMITIVE
             + instances * _STRUCTURE_BYTES_AN_INSTANCE,
             Holds.WORK: _least_for_work(budget),
         }

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..scene import Strands
+from ..scene import Mesh, Strands
 from ..structs import SegmentFlag, Shape
 
 _TUBE_STEP_BITS = 4
@@ -124,6 +124,14 @@ def cut(strands: Strands, spheres: np.ndarray) -> Pieces:
     ):
         bits += 1
     return Pieces(shape, segments, len(segments) << bits, step_bits, bits)
+
+
+def most_primitives(mesh: Mesh) -> int:
+    """That a mesh of any kind can come to."""
+    count = mesh.face_count
+    if mesh.strands is None or mesh.strands.starts is None:
+        return count
+    return min(count << _MOST_PIECE_BITS, max(count, _MOST_PIECES))
 
 
 def has_same_layout(old: Strands | None, new: Strands | None) -> bool:
