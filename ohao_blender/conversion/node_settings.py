@@ -106,6 +106,8 @@ def node_settings(node: Any, depsgraph: Any) -> dict[str, Any]:
         for name, read in _readers(node.bl_idname).items()
         if (value := getattr(node, name)) is not None
     }
+    if node.bl_idname == "ShaderNodeTexVoronoi" and bpy.app.version < (5, 0):
+        settings["has_old_hash"] = True
     if node.bl_idname == "ShaderNodeAmbientOcclusion" and scene.world:
         settings["world_distance"] = scene.world.light_settings.distance
     return settings

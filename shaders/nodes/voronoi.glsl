@@ -19,6 +19,7 @@ struct Sites {
     float randomness;  // from 0 to 1
     int metric;
     float exponent;
+    bool hashes_floats;  // in one dimension, and in all before Blender 5
 };
 
 struct VoronoiFractal {
@@ -34,15 +35,22 @@ struct Voronoi {
     vec4 position;
 };
 
+vec4 site_jitter(Sites sites, ivec4 cell) {
+    if (!sites.hashes_floats) return hash_integers(cell, sites.dimensions);
+    vec4 key = vec4(cell);
+    if (sites.dimensions < 4) return vec4(hash_floats_to_color(key, sites.dimensions), 0);
+    return vec4(hash_floats(key, 4), hash_floats(key.wxyz, 4), hash_floats(key.zwxy, 4),
+                hash_floats(key.yzwx, 4));
+}
+
 // Relative to the corner of `cell`, the site of the cell that is `offset` from it.
 vec4 site_position(Sites sites, ivec4 cell, ivec4 offset) {
-    vec4 jitter = sites.dimensions == 1 ? vec4(hash_floats(vec4(cell + offset), 1))
-                                        : hash_integers(cell + offset, sites.dimensions);
+    vec4 jitter = site_jitter(sites, cell + offset);
     return on_axes(vec4(offset) + sites.randomness * jitter, sites.dimensions);
 }
 
 vec3 site_color(Sites sites, ivec4 cell) {
-    if (sites.dimensions == 1) return hash_floats_to_color(vec4(cell), 1);
+    if (sites.hashes_floats) return hash_floats_to_color(vec4(cell), sites.dimensions);
     return hash_integers(cell, max(sites.dimensions, 3)).rgb;
 }
 

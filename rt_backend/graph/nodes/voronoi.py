@@ -31,6 +31,7 @@ def _voronoi_node(node: NodeView) -> Outputs:
         saturate(node["Randomness"]),
         glsl_constant(f"METRIC_{metric}"),
         node["Exponent"] if metric == "MINKOWSKI" else 1.0,
+        dimensions == 1 or bool(node.property("has_old_hash", False)),
     )
     if feature == "N_SPHERE_RADIUS":
         return {"Radius": _radius(point, sites)}
