@@ -17,6 +17,8 @@ from .bulk import read
 from .strands import HairStyle, convert_curves, convert_points, read_strand_attribute
 from .volumes import empty_volume, has_voxels
 
+_PIECE = 1 << 16
+
 
 def read_normals(data: Any) -> Attribute | None:
     if data.normals_domain == "FACE":
@@ -40,14 +42,22 @@ def _with_corners(mesh: Mesh, data: Any) -> Mesh:
     return replace(mesh, corners=read(data.loop_triangles, "loops", np.uint32, 3))
 
 
+def _triangles(data: Any) -> np.ndarray:
+    """In place and in pieces, because NumPy would first widen all the indices to 64 bits."""
+    indices = read(data.loop_triangles, "loops", np.uint32, 3)
+    vertices = read(data.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
+    for piece in np.split(indices, range(_PIECE, len(indices), _PIECE)):
+        piece[:] = vertices.take(piece)
+    return indices
+
+
 def convert_mesh(data: Any) -> Mesh | None:
     """Without attributes. None if it has no faces."""
     if not len(data.loop_triangles):
         return None
-    corners = read(data.loop_triangles, "loops", np.uint32, 3)
-    vertices = read(data.attributes[".corner_vert"].data, "value", np.int32).view(np.uint32)
+    triangles = _triangles(data)
     positions = read(data.attributes["position"].data, "vector", np.float32, 3)
-    mesh = Mesh(positions, vertices.take(corners), slots=_slots(data), normals=read_normals(data))
+    mesh = Mesh(positions, triangles, slots=_slots(data), normals=read_normals(data))
     return _with_corners(mesh, data)
 
 
