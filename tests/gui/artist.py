@@ -1,10 +1,9 @@
 """Inside Blender: an artist's session. It writes what was on the screen to /tmp/seen.json."""
 
 import json
-import os
 import sys
 import threading
-import traceback
+import time
 from pathlib import Path
 
 import bpy
@@ -13,9 +12,8 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent))
 
 import screen
-from screen import FOLDER, areas, in_view, press
+from screen import EXTENSION, FOLDER, areas, in_view, press
 
-EXTENSION = "bl_ext.user_default.ohao"
 PLACES = {
     "cube": (-2.2, 0, 1),
     "lantern": (2.2, -1, 0.9),
@@ -121,6 +119,19 @@ def final_render():
     bpy.data.images["Render Result"].save_render(str(FOLDER / "f12.png"))
 
 
+def material_icon():
+    """The Material tab's list makes Blender render it on a thread, beside the viewport."""
+    select("Cube")
+    screen.show_tab("MATERIAL")
+    yield from screen.redraws()
+    preview, deadline = bpy.data.materials["Cube"].preview_ensure(), time.monotonic() + 300
+    while not any(preview.icon_pixels) and time.monotonic() < deadline:
+        yield
+    yield from look("with_icon")
+    seen["icon"] = preview.icon_pixels_float[:]
+    screen.show_tab("RENDER")
+
+
 def switches():
     scene, space = bpy.context.scene, areas()[0].spaces.active
     scene.view_settings.exposure = 1
@@ -150,11 +161,11 @@ def switches():
     scene.cycles.use_preview_denoising = False
     scene.update_tag()
 
-    scene.cycles.preview_pause = True
+    in_view(setattr, scene.cycles, "preview_pause", True)
     yield from screen.redraws()
     socket("Cube", "Base Color").default_value = 0.03, 0.03, 0.8, 1
     yield from look("paused")
-    scene.cycles.preview_pause = False
+    in_view(setattr, scene.cycles, "preview_pause", False)
     yield from look("resumed")
     socket("Cube", "Base Color").default_value = 0.8, 0.03, 0.03, 1
 
@@ -173,6 +184,8 @@ def projections():
 
 def upheavals():
     in_view(bpy.ops.screen.area_split, direction="VERTICAL")
+    for area in areas():  # Blender starts the new one solid
+        area.spaces.active.shading.type = "RENDERED"
     yield from look("two_views")
     for engine in ("BLENDER_WORKBENCH", "OHAO"):
         bpy.context.scene.render.engine = engine
@@ -194,30 +207,8 @@ def upheavals():
         yield from screen.redraws()
 
 
-def portrait():
-    """The manual's screenshot."""
-    scene, lantern = bpy.context.scene, "Lantern"
-    scene.view_settings.view_transform = "AgX"
-    scene.render.preview_pixel_size, scene.cycles.preview_samples = "1", 8
-    scene.cycles.use_preview_denoising, scene.cycles.preview_denoising_start_sample = True, 8
-    bpy.context.preferences.view.ui_scale = 0.7
-    view = areas()[0].spaces.active.region_3d
-    view.view_distance, view.view_location = 8, (0, 0, 1)
-    socket(lantern, "Emission Color").default_value = 2, 4, 9, 1
-    bpy.data.objects[lantern].data.shade_smooth()
-    shading().use_scene_world_render, shading().studiolight_intensity = False, 0.6
-    properties = next(each for each in screen.window().screen.areas if each.type == "PROPERTIES")
-    properties.spaces.active.context = "RENDER"
-    yield from look("portrait")
-
-
 def session():
-    preferences = bpy.context.preferences
-    preferences.view.render_display_type, preferences.view.smooth_view = "NONE", 0
-    yield from press("ESC")  # the splash screen
-    bpy.ops.extensions.package_install_files(
-        filepath=str(FOLDER / "ohao.zip"), repo="user_default", enable_on_install=True
-    )
+    yield from screen.install()
     furnish(bpy.context.scene)
     socket("Cube", "Base Color").default_value = 0.03, 0.03, 0.8, 1
     bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "other.blend"), copy=True)
@@ -226,19 +217,10 @@ def session():
     yield from look("first")
     yield from screen.drag("MIDDLEMOUSE", 60)
     yield from look("orbited")
-    parts = [edits, final_render, switches, projections, upheavals]
-    for part in [portrait] if "portrait" in sys.argv else parts:
+    for part in (edits, final_render, material_icon, switches, projections, upheavals):
         yield from part()
     (FOLDER / "seen.json").write_text(json.dumps(seen))
     bpy.ops.wm.quit_blender()
 
 
-def step(steps=session()):  # noqa: B008
-    try:
-        return None if next(steps, "end") == "end" else 0.25
-    except Exception:
-        traceback.print_exc()
-        os._exit(1)
-
-
-bpy.app.timers.register(step, first_interval=1, persistent=True)
+screen.play(session())

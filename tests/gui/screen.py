@@ -1,13 +1,17 @@
 """Inside Blender: waits for OHAO's viewports, and reads what Xvfb shows of them."""
 
 import gc
+import os
+import sys
 import time
+import traceback
 from pathlib import Path
 
 import bpy
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
+EXTENSION = "bl_ext.user_default.ohao"
 FOLDER = Path("/tmp")
 
 
@@ -29,8 +33,37 @@ def in_view(operator, *arguments, **options):
         operator(*arguments, **options)
 
 
+def show_tab(name):
+    editor = next(each for each in window().screen.areas if each.type == "PROPERTIES")
+    editor.spaces.active.context = name
+
+
+def install():
+    preferences = bpy.context.preferences
+    preferences.view.render_display_type, preferences.view.smooth_view = "NONE", 0
+    yield from press("ESC")  # the splash screen
+    bpy.ops.extensions.package_install_files(
+        filepath=str(FOLDER / "ohao.zip"), repo="user_default", enable_on_install=True
+    )
+
+
+def play(steps):
+    """Blender goes on for a moment at each of the generator's yields."""
+
+    def step():
+        try:
+            return None if next(steps, "end") == "end" else 0.25
+        except Exception:
+            traceback.print_exc()
+            os._exit(1)
+
+    bpy.app.timers.register(step, first_interval=1, persistent=True)
+
+
 def viewports():
-    return [each for each in gc.get_objects() if type(each).__name__ == "Viewport"]
+    """Not by `gc.get_objects`, which breaks a tuple that another thread is still filling."""
+    kind = sys.modules[f"{EXTENSION}.engine.viewport"].Viewport
+    return [each for each in gc.get_referrers(kind) if type(each) is kind]
 
 
 def redraws(count=4):

@@ -35,17 +35,17 @@ def lend_denoiser(folder):
     return "OHAO_OIDN=/tmp/denoiser/libOpenImageDenoise.so.2"
 
 
-def run_session(folder, *arguments):
+def run_session(folder, script):
     desktop.install()
     package.main(folder / "dist")
     shutil.copy(*folder.glob("dist/*linux-x64.zip"), folder / "ohao.zip")
     shutil.copytree(Path(__file__).parent, folder / "gui")
-    xvfb = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1024x640x24 -fbdir /tmp"]
+    xvfb = ["xvfb-run", "--auto-servernum", "-s", "-screen 0 1024x640x24 -fbdir /tmp -nocursor"]
     blender = ["env", lend_denoiser(folder / "denoiser"), "blender", "--enable-event-simulate"]
-    blender += ["--python", "/tmp/gui/artist.py"]
+    blender += ["--python", f"/tmp/gui/{script}"]
     with open(folder / "log.txt", "w") as log:
         options = {"stdout": log, "stderr": subprocess.STDOUT, "start_new_session": True}
-        process = desktop.start(folder, *xvfb, *blender, "--", *arguments, **options)
+        process = desktop.start(folder, *xvfb, *blender, **options)
         try:
             process.wait(_PATIENCE_SECONDS)
         finally:
@@ -58,7 +58,7 @@ def run_session(folder, *arguments):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    run_session(folder := tmp_path_factory.mktemp("gui"))
+    run_session(folder := tmp_path_factory.mktemp("gui"), "artist.py")
     return folder
 
 
@@ -114,6 +114,11 @@ def test_f12_rendered_meanwhile(folder):
     pixels = np.array(Image.open(folder / "f12.png"))[..., :3]
     assert np.allclose(pixels[0, 0], SKY, atol=2)
     assert hue(pixels[24, 18].astype(int)) == "R"
+
+
+def test_a_material_s_icon_renders_beside_the_viewport(seen):
+    pixels = np.reshape(seen["icon"], (-1, 4))
+    assert hue(pixels[pixels[:, 3] > 0.9, :3].mean(0)) == "R"
 
 
 def render_in_background(folder, name, *variables):

@@ -116,6 +116,8 @@ def _make(tree, spec, made):
 
 def wire(owner, output, **sockets):
     """Replace the node tree of a material, world or light."""
+    if owner.node_tree is None:  # before Blender 5
+        owner.use_nodes = True
     owner.node_tree.nodes.clear()
     _make(owner.node_tree, Node(output, (), sockets), {})
     return owner
