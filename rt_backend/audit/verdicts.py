@@ -89,11 +89,11 @@ class _Surroundings:
         hits, light = (each.reshape(len(rows), _NEIGHBOURS) for each in near)
         ours, theirs = found.hits[rows, None], expected.hits[rows, None]
         flags = np.zeros((4, len(found.hits)), bool)
-        self.finds_ours, self.shadow_varies, self.strands_vary, self.distance_varies = flags
+        self.finds_ours, self.shadow_varies, self.parts_vary, self.distance_varies = flags
         self.finds_ours[rows] = _same_primitive(hits, ours).any(1)
         self.shadow_varies[rows] = (light != expected.transmittance[rows, None]).any(1)
-        # Unlike the edges of triangles, the joints of strands are not watertight.
-        self.strands_vary[rows] = (hits["layers"] != theirs["layers"]).any(1)
+        # A ray may pass a strand's joint, or count it or an edge twice, even behind its hit.
+        self.parts_vary[rows] = (hits["layers"] != theirs["layers"]).any(1)
         moved, own, true = (np.nan_to_num(each["distance"]) for each in (hits, ours, theirs))
         self.distance_varies[rows] = (np.abs(moved - true) >= np.abs(own - true) / 2).any(1)
 
@@ -120,13 +120,13 @@ def judge(
 
     rows = np.flatnonzero(~same & ~in_one_place | shadow_differs | slides)
     near = _Surroundings(found, expected, rows, search(_neighbours(rays[rows], slack[rows])))
-    slides &= near.distance_varies | near.strands_vary
+    slides &= near.distance_varies | near.parts_vary
     # Where the nearer hit is on an edge, the other ray may have slipped past it.
     at_an_edge = [each.from_edge <= slack for each in (ours, theirs)]
     ours_is_nearer = ours.is_hit & (~theirs.is_hit | (ours.distance < theirs.distance))
-    on_outline = near.finds_ours | near.strands_vary | np.where(ours_is_nearer, *at_an_edge)
+    on_outline = near.finds_ours | near.parts_vary | np.where(ours_is_nearer, *at_an_edge)
     on_outline &= is_real | ~ours.is_hit
-    shadow_on_outline = near.shadow_varies | near.strands_vary | at_an_edge[1]
+    shadow_on_outline = near.shadow_varies | near.parts_vary | at_an_edge[1]
 
     verdicts = {
         "WRONG distance": same & (apart > play) & ~slides,

@@ -1,6 +1,6 @@
 // The audit's reference: every ray against every primitive, a stretch of them at a time.
 // It leaves the nearest hit in `hits`, and multiplies `radiance` by what a shadow ray would keep.
-// In place of a hit's `layers`, it sums a hash of every part of a strand that the ray crosses.
+// In place of a hit's `layers`, it sums a hash of every part of a surface that the ray crosses.
 
 #include "integrator/queues.glsl"
 #include "trace/alpha.glsl"
@@ -21,7 +21,7 @@ float shadow_factor(uint material, float alpha, bool is_opaque) {
     return has(flags, MATERIAL_FLAG_CUTOUT_SHADOW) ? 1.0 - alpha : 0.0;
 }
 
-// The parts are the straight steps, and the joints between them.
+// A triangle is one part. Those of a strand are its straight steps, and the joints between them.
 uint hash_of_part(uint instance, uint primitive, float along) {
     float steps = along * float(1u << frame.meshes.at[frame.instances.at[instance].mesh].step_bits);
     return mix_bits(mix_bits(instance, primitive), uint(floor(steps) + ceil(steps)));
@@ -49,7 +49,7 @@ void main() {
                 ? intersect_strand(index, primitive, origin, direction, ray.near, uv)
                 : intersect_triangle(triangle_corners(instance.mesh, primitive), origin, direction, uv);
             if (!(t > ray.near && t < ray.far)) continue;
-            if (is_strand(index)) hit.layers += hash_of_part(index, primitive, uv.x);
+            hit.layers += hash_of_part(index, primitive, uv.x);
             uint material = triangle_material(index, primitive);
             bool is_opaque = instance.is_opaque != 0u;
             float alpha = is_opaque ? 1.0 : cutout_alpha(material, index, primitive, uv);
