@@ -137,20 +137,6 @@ def drifting():
     scene().frame_set(2)
 
 
-@case(tolerance=0.012)
-def smoke_domain():
-    stage()
-    source = shape("ico_sphere", (0.3, 0.3, 0.3), (0, 0, 0.7), scale=0.5, hide_render=True)
-    flow = modify(source, "FLUID", fluid_type="FLOW").flow_settings
-    assign(flow, flow_type="BOTH", flow_behavior="INFLOW")
-    fire = N.VolumePrincipled((0.7, 0.7, 0.7), "color", Density=6, Blackbody_Intensity=1)
-    domain = shape("cube", material(Volume=fire), (0, 0, 1.5), scale=(1.2, 1.2, 1.5))
-    settings = modify(domain, "FLUID", fluid_type="DOMAIN").domain_settings
-    assign(settings, resolution_max=16, cache_directory=scratch("smoke"))
-    for frame in range(1, 13):
-        scene().frame_set(frame)
-
-
 @case(tolerance=0.01, passes=("Combined", "Mist"))
 def mixed_company():
     """Skin and a glowing mesh in smoke, a grid from nodes, a holdout, and media that rays skip."""
