@@ -40,7 +40,7 @@ def prepare(name, width, stem):
     import parity
 
     import benchmarks as scenes
-    from ohao_blender import convert
+    from ohao_blender.export import convert_for_render
 
     scenes.build(name)
     scene = kit.scene()
@@ -59,7 +59,7 @@ def prepare(name, width, stem):
     for trial, seeds in CYCLES_SEEDS.items():
         if not (path := Path(f"{stem}-{trial}.npy")).exists():
             np.save(path, [render(trial, seed) for seed in seeds])
-    rt_backend.save(convert(bpy.context.evaluated_depsgraph_get()), f"{stem}.ohao")
+    rt_backend.save(convert_for_render(scene), f"{stem}.ohao")
 
 
 def rendered(scene, trial, seed):
