@@ -24,6 +24,7 @@ from rt_backend.keeper import Keeper
 from rt_backend.scene import Denoising, Object
 from rt_backend.shot import Shot
 from tests import scenes
+from tests.parity.metrics import bias, blocks
 
 LONGEST_SUBMISSION = 0.1
 COLORS = np.array(list(scenes.COLORS.values()), np.float32)
@@ -91,14 +92,17 @@ def huge_crowd(count):
 def snapshot(path, samples, squeeze):
     scene = rt_backend.load(path)
     sampling = replace(scene.sampling, samples=samples, adaptive_threshold=0)
-    scene = replace(scene, sampling=sampling, denoising=Denoising())
-    picture, memory, longest = measure(path.stem, scene)
+    pair = [
+        replace(scene, sampling=replace(sampling, seed=seed), denoising=Denoising()) for seed in (1, 2)
+    ]
+    picture, memory, longest = measure(path.stem, pair[0])
     is_good = verdict(longest <= LONGEST_SUBMISSION, "submissions are short")
     if squeeze:
+        whole = np.stack([picture, measure(path.stem, pair[1])[0]])
         with patch.dict(os.environ, OHAO_MEMORY=str(int(memory / 4 / MEBIBYTE))):
-            squeezed, *_ = measure(f"{path.stem} in a quarter", scene)
-        difference = np.abs(squeezed - picture).mean()
-        is_good &= verdict(difference < 1e-5, f"the same picture (off by {difference:.1e})")
+            squeezed = np.stack([measure(f"{path.stem} in a quarter", each)[0] for each in pair])
+        difference = bias(blocks(squeezed, 4), blocks(whole, 4))  # tiles have other noise
+        is_good &= verdict(difference < 1e-3, f"the same picture (bias {difference:.4f})")
     return is_good
 
 
