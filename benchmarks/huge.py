@@ -93,7 +93,8 @@ def snapshot(path, samples, squeeze):
     scene = rt_backend.load(path)
     sampling = replace(scene.sampling, samples=samples, adaptive_threshold=0)
     pair = [
-        replace(scene, sampling=replace(sampling, seed=seed), denoising=Denoising()) for seed in (1, 2)
+        replace(scene, sampling=replace(sampling, seed=seed), denoising=Denoising())
+        for seed in (1, 2)
     ]
     picture, memory, longest = measure(path.stem, pair[0])
     is_good = verdict(longest <= LONGEST_SUBMISSION, "submissions are short")

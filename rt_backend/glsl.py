@@ -4,47 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from enum import Enum
 from functools import cache, lru_cache
 from pathlib import Path
 
 from . import structs
 from .layout import UVEC4, VEC2, array, declare_enum, declare_types
+from .structs import constants
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the shaders inside the package; a checkout has them beside it.
 SHADERS = _PACKAGE / "shaders" if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent / "shaders"
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
-_CONSTANTS = (
-    "NONE",
-    "LEAF",
-    "GROUP_SIZE",
-    "CONSTANT_BINS",
-    "BVH_HEIGHT",
-    "WORLD_MATERIAL",
-    "NOISE_BLOCK",
-    "NOISE_TILE",
-    "TOP_KEYS",
-    "SHUTTER_STEPS",
-    "BRICK",
-    "WORLD_REACH",
-    "MASK_SIDE",
-    "WORLD_REGIONS",
-    "LEARNED_SUNS",
-    "LEARNED_NODES",
-)
 _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
+
+
+def _declarations() -> str:
+    numbers = {name: each for name, each in vars(constants).items() if name.isupper()}
+    classes = [each for each in vars(structs).values() if isinstance(each, type)]
+    return "\n".join(
+        [
+            *(f"const uint {name} = {number}u;" for name, number in numbers.items()),
+            *(declare_enum(each) for each in classes if issubclass(each, Enum) and len(each)),
+            declare_types(structs.FRAME, array(VEC2), array(UVEC4)),
+        ]
+    )
 
 
 @cache
 def _read(name: str) -> str:
     if name == "generated/structs.glsl":
-        return "\n".join(
-            [
-                *(f"const uint {key} = {getattr(structs, key)}u;" for key in _CONSTANTS),
-                *map(declare_enum, structs.ENUMS),
-                declare_types(structs.FRAME, array(VEC2), array(UVEC4)),
-            ]
-        )
+        return _declarations()
     return (SHADERS / name).read_text(encoding="utf-8")
 
 

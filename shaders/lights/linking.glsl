@@ -1,4 +1,4 @@
-// Light linking and shadow linking. See `Links` in rt_backend/structs.py.
+// Light linking and shadow linking. See `Links` in rt_backend/structs/lights.py.
 
 #include "common/frame.glsl"
 

@@ -1,0 +1,12 @@
+"""Every struct and enum that Python and GLSL share. GLSL sees them through `common/frame.glsl`."""
+
+# ruff: noqa: F403
+from .camera import *
+from .constants import *
+from .film import *
+from .frame import *
+from .geometry import *
+from .lights import *
+from .materials import *
+from .volumes import *
+from .wavefront import *

@@ -1,0 +1,18 @@
+"""Numbers that Python and GLSL share. Every one here is declared in both."""
+
+NONE = 0xFFFFFFFF
+LEAF = 0x80000000
+GROUP_SIZE = 128
+CONSTANT_BINS = 31  # in which materials without a kernel are sorted
+BVH_HEIGHT = 40
+WORLD_MATERIAL = 0
+NOISE_BLOCK = 8  # samples
+NOISE_TILE = 4  # pixels a side
+TOP_KEYS = 3  # of a moving hierarchy over instances
+SHUTTER_STEPS = 256
+BRICK = 8  # voxels a side
+WORLD_REACH = 10_000  # as in Cycles, a textured volume without bounds ends here
+MASK_SIDE = 64  # cells of an opacity mask
+WORLD_REGIONS = 32
+LEARNED_SUNS = 8
+LEARNED_NODES = 32  # of the light tree, from its root
