@@ -126,10 +126,10 @@ def test_flat_collapsed_and_broken_geometry(route):
 
 def test_a_custom_index_cannot_spill_into_the_mask():
     one = np.ones(1, int)
-    records = acceleration.instance_records(shapes.placed(), one * (2**24 - 1), one, one, one)
+    records = acceleration.instance_records(shapes.placed(), one * (2**24 - 1), one, one, one, one)
     assert records["index_and_mask"] == 0x01FFFFFF
     with pytest.raises(OhaoError, match="16,777,216 instances"):
-        acceleration.instance_records(shapes.placed(), one * 2**24, one, one, one)
+        acceleration.instance_records(shapes.placed(), one * 2**24, one, one, one, one)
 
 
 @pytest.mark.parametrize("centres", [np.zeros(300), 1.2 ** np.arange(200), np.arange(1000) % 7])

@@ -1,6 +1,7 @@
 """Both engines are given the same exact points, one for each pixel, so no noise hides an error."""
 
 import importlib
+from dataclasses import replace
 from itertools import product
 
 import bpy
@@ -52,6 +53,7 @@ def compiled(value, **properties):
     (material,) = scene.materials.values()
     (texture,) = (node for node in material.tree.nodes.values() if node.kind == value.kind)
     texture.properties.update(properties)
+    material = replace(material)  # the converter's own has been compiled already
     return lambda **options: compile_material(material, scene.color_space, **options)
 
 
