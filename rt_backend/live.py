@@ -144,7 +144,7 @@ class LiveRender:
         self, renderer: Renderer, scene: Scene, divider: int, budget: float
     ) -> Iterator[None]:
         """Its first sample is always shown, or a view that keeps moving would show nothing."""
-        film = self._load(renderer, scene, divider, scene.sampling.samples)
+        film = self._load(renderer, scene, divider, scene.sampling.samples, is_draft=True)
         if _is_denoised(scene, 1):
             budget = max(budget, _DENOISED_PREVIEW_SECONDS)
         start, shown = time.perf_counter(), 0
@@ -175,9 +175,11 @@ class LiveRender:
                 rest = min(progress.seconds / 2, _SLOWEST_REFRESH_SECONDS)
                 due = progress.seconds + cost + max(rest, _SAMPLING_PER_PICTURE * cost)
 
-    def _load(self, renderer: Renderer, scene: Scene, divider: int, samples: int) -> Film:
+    def _load(
+        self, renderer: Renderer, scene: Scene, divider: int, samples: int, is_draft: bool = False
+    ) -> Film:
         film, sampling = coarser(scene.film, divider), replace(scene.sampling, samples=samples)
-        renderer.update(replace(scene, film=film, sampling=sampling))
+        renderer.update(replace(scene, film=film, sampling=sampling), is_draft=is_draft)
         self.status = replace(self.status, is_loading=False, warnings=self._warnings(renderer))
         return film
 

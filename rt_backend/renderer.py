@@ -54,7 +54,7 @@ class Renderer:
         self.editable = editable
         self.trace_defines = {"COUNT_ALPHA_TESTS": 0}
         self.scene: Scene | None = None
-        self._taken = 0
+        self._taken, self._lights_lag = 0, False
         try:
             self.textures = Textures(context)
             self.materials = Materials(context, editable)
@@ -95,9 +95,13 @@ class Renderer:
         loaded = [*self.materials.warnings, *self.textures.warnings, *notes]
         return list(dict.fromkeys([*converted, *loaded]))
 
-    def update(self, scene: Scene) -> None:
-        """Does the least that brings the device from the last scene to this one."""
-        self.load(scene)
+    def update(self, scene: Scene, *, is_draft: bool = False) -> None:
+        """Does the least that brings the device from the last scene to this one.
+
+        A draft picks emissive objects by where they were before they moved. That adds noise, but
+        no bias, and spares a build of the light tree.
+        """
+        self.load(scene, is_draft=is_draft)
         pixels = scene.film.pixel_count
         self._reserve_paths(
             pixels * scene.sampling.samples, self._film_size(scene) + most_memory(pixels)
@@ -108,7 +112,7 @@ class Renderer:
         self._learning.restart(scene)
         self._taken = 0
 
-    def load(self, scene: Scene) -> None:
+    def load(self, scene: Scene, *, is_draft: bool = False) -> None:
         """The part of `update` that does not depend on the film's size."""
         is_edited = self.scene is None or not scene.has_contents_of(self.scene)
         is_edited = is_edited and not self._move_objects(scene)
@@ -117,6 +121,8 @@ class Renderer:
         self._plan = Plan(scene, self._has_catchers)
         if is_edited or self._plan.record.places != self.context.record.places:
             self._update_contents(scene)
+        elif self._lights_lag and not (is_draft and self.scene and scene.lamps == self.scene.lamps):
+            self._update_emitters(scene)
         self.scene = scene
 
     def most_pixels(self, scene: Scene) -> int:
@@ -145,8 +151,12 @@ class Renderer:
         if moved:
             self.route.update_instances(self.instances.move(moved), meshes_changed=False)
             self._media.update(scene)
-        self.lights.update_emitters(scene)
+        self._lights_lag = True
         return True
+
+    def _update_emitters(self, scene: Scene) -> None:
+        self.lights.update_emitters(scene)
+        self._lights_lag = False
 
     def _update_contents(self, scene: Scene) -> None:
         context, materials = self.context, self.materials
@@ -189,7 +199,7 @@ class Renderer:
             self._matte_ids.update(self.instances.objects.values(), materials)
 
         self._media.update(scene)
-        self.lights.update_emitters(scene)
+        self._update_emitters(scene)
         self.wavefront.use(self.stages)
         self.lights.world.update(scene, self._render_world)
 

@@ -21,14 +21,16 @@ def floor(color=(1, 1, 1), **parts):
     )
 
 
+def looking_at_the_origin(scene, samples):
+    camera = replace(scene.camera, window=(-1e-3, -1e-3, 1e-3, 1e-3))
+    film = replace(scene.film, width=2, height=2)
+    sampling = replace(scene.sampling, samples=samples)
+    return replace(scene, camera=camera, film=film, sampling=sampling)
+
+
 def centre_of(scene, samples=1024):
     """The radiance at the origin."""
-    camera = replace(scene.camera, window=(-1e-3, -1e-3, 1e-3, 1e-3))
-    film, sampling = (
-        replace(scene.film, width=2, height=2),
-        replace(scene.sampling, samples=samples),
-    )
-    return fresh_picture(replace(scene, camera=camera, film=film, sampling=sampling))[..., 0].mean()
+    return fresh_picture(looking_at_the_origin(scene, samples))[..., 0].mean()
 
 
 def test_a_base_colour_of_0_73_reflects_0_73():
@@ -50,6 +52,19 @@ def test_fast_gi_sees_the_world_through_what_is_beyond_its_distance():
     sampling = replace(scene.sampling, fast_gi_bounces=1, fast_gi_factor=0.4)
     scene = replace(scene, objects={**scene.objects, "roof": roof}, sampling=sampling)
     assert centre_of(scene, 4) == pytest.approx(0.5 * 0.4)
+
+
+def under_a_panel(cells):
+    scene = floor()
+    panel = Object(
+        "Panel", "panel", ("glow",), shapes.placed((0, 0, 2), (-1, 1, 1)), visibility=0b111110
+    )
+    return replace(
+        scene,
+        meshes=scene.meshes | {"panel": shapes.grid(cells)},
+        materials=scene.materials | {"glow": shapes.glowing((3, 3, 3))},
+        objects=scene.objects | {"panel": panel},
+    )
 
 
 def form_factor(half_size, height):
@@ -85,17 +100,20 @@ def test_lamps_are_in_cycles_units(kind, settings, irradiance):
 
 @pytest.mark.parametrize("cells", [1, 12])
 def test_an_emissive_mesh_lights_by_its_form_factor(cells):
-    scene = floor()
-    panel = Object(
-        "Panel", "panel", ("glow",), shapes.placed((0, 0, 2), (-1, 1, 1)), visibility=0b111110
-    )
-    scene = replace(
-        scene,
-        meshes=scene.meshes | {"panel": shapes.grid(cells)},
-        materials=scene.materials | {"glow": shapes.glowing((3, 3, 3))},
-        objects=scene.objects | {"panel": panel},
-    )
-    assert centre_of(scene) == pytest.approx(3 * form_factor(1, 2), rel=0.005)
+    assert centre_of(under_a_panel(cells)) == pytest.approx(3 * form_factor(1, 2), rel=0.005)
+
+
+def test_a_draft_is_right_with_the_light_tree_from_before_a_move():
+    moved = looking_at_the_origin(under_a_panel(2), 4096)
+    before = scenes.with_object(moved, "panel", transforms=shapes.placed((3, 0, 0.5)))
+    with open_renderer(editable=True) as renderer:
+        renderer.update(before)
+        renderer.update(moved, is_draft=True)
+        list(renderer.run())
+        assert renderer.context.work["light_builds"] == 1
+        assert renderer.picture()[..., 0].mean() == pytest.approx(3 * form_factor(1, 2), rel=0.02)
+        renderer.update(moved)
+        assert renderer.context.work["light_builds"] == 2
 
 
 def test_many_lamps_add_up():
