@@ -81,11 +81,15 @@ def compile_stages(
     tracing = tracing | {"HAS_ALPHA": editable or materials.has_alpha}
     shadowing = tracing | {"SHADOW_RAYS": 1, "SHADOW_LINKS": lighting["SHADOW_LINKS"]}
     shades_shadows = editable or materials.shade_shadows
+    trace_paths = route.kernel("trace/paths.glsl", tracing | {"SHADOW_RAYS": 0})
+    trace_shadows = route.kernel("trace/shadows.glsl", shadowing)
+    graphs = materials.graphs
+    kernels = {each: material(each) for each in sorted(set(graphs), key=len, reverse=True)}
     return Stages(
         shade=shade,
-        trace_paths=route.kernel("trace/paths.glsl", tracing | {"SHADOW_RAYS": 0}),
-        trace_shadows=route.kernel("trace/shadows.glsl", shadowing),
-        materials=tuple(map(material, materials.graphs)),
+        trace_paths=trace_paths,
+        trace_shadows=trace_shadows,
+        materials=tuple(kernels[each] for each in graphs),
         shade_shadows=context.kernel("integrator/shade_shadows.comp", tracing, closures)
         if shades_shadows
         else None,

@@ -110,8 +110,10 @@ ShadingPoint shading_point(uint slot, Ray ray, Hit hit, Path path) {
     bool is_distant = hit.distance >= HUGE;
     point.position = is_distant ? ray.direction : ray.origin + hit.distance * ray.direction;
     point.footprint = is_distant ? path.spread : path.width + hit.distance * path.spread;
+#if STRAND_SHAPES
     if (is_strand(hit.instance)) place_on_strand(point, ray);
-    else if (hit.instance != NONE) place_on_triangle(point);
+#endif
+    if (hit.instance != NONE && !is_strand(hit.instance)) place_on_triangle(point);
     return point;
 }
 
