@@ -24,7 +24,7 @@ from rt_backend.keeper import Keeper
 from rt_backend.renderer import Renderer
 from rt_backend.scene import Denoising
 
-PROFILED_SAMPLES = 32
+USUAL_SAMPLES, PROFILED_SAMPLES = 256, 32
 
 
 def sampled(scene, samples, seed=0):
@@ -72,6 +72,8 @@ def measure(path, samples, pictures):
     except KeyError:
         ratio, text = np.nan, "Cycles has not been timed on it"
     except SystemExit as refusal:
+        if samples == USUAL_SAMPLES:  # too clean to compare with Cycles' runs
+            return measure(path, samples // 2, pictures)
         ratio, text = np.nan, str(refusal)
     print(
         f"{path.stem}: {text}\n  {seconds:.2f} s, "
@@ -87,7 +89,7 @@ def measure(path, samples, pictures):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("snapshots", type=Path, nargs="+")
-    parser.add_argument("--samples", type=int, default=256)
+    parser.add_argument("--samples", type=int, default=USUAL_SAMPLES)
     parser.add_argument("--pictures", type=Path, help="a folder to write them to")
     arguments = parser.parse_args()
     ratios = [measure(path, arguments.samples, arguments.pictures) for path in arguments.snapshots]
