@@ -91,8 +91,8 @@ def build():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=ROOT / "demo.png", help=".png, or .blend")
-    parser.add_argument("--width", type=int, default=880)
-    parser.add_argument("--samples", type=int, default=12)
+    parser.add_argument("--width", type=int, default=1280)
+    parser.add_argument("--samples", type=int, default=16)
     arguments = parser.parse_args()
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     addon_utils.enable("ohao_blender", default_set=True)
