@@ -17,7 +17,19 @@ from .gpu.stopwatch import Stopwatch
 from .graph.nodes.traced import traces_rays
 from .materials import Materials
 from .routes.base import Route
-from .structs import BIN, BOUNCE, CONSTANT_BINS, GROUP_SIZE, HIT, PATH, QUEUE, RAY, QueueId, Run
+from .structs import (
+    BIN,
+    BOUNCE,
+    CONSTANT_BINS,
+    ERRAND,
+    GROUP_SIZE,
+    HIT,
+    PATH,
+    QUEUE,
+    RAY,
+    QueueId,
+    Run,
+)
 from .subsurface import subsurface_stages
 
 _LARGEST_ARRAY = (1 << 30) - 256
@@ -126,7 +138,7 @@ class Wavefront:
             "registers": 2 * 4 * max(registers, 1),
             "bounces": BOUNCE.size,
             "targets": HIT.size,
-            "entries": 4,
+            "errands": ERRAND.size,
             "links": 8,
             "left_strands": 2 * 8 if self._context.strand_shapes else 0,
             "radiance": 16,

@@ -54,6 +54,14 @@ def test_a_light_that_is_mostly_hidden_keeps_its_strength(renderer):
     assert strip.mean() == pytest.approx(BRIGHT + DIM, rel=0.02)
 
 
+def test_a_clamp_darkens_as_much_as_without_learning(renderer):
+    """Unlearned, the dim sun is picked once in 101 samples, and then cut to the clamp."""
+    scene = shaded_floor(64)
+    clamped = replace(scene, sampling=replace(scene.sampling, clamp_direct=20))
+    expected = 20 * DIM / (BRIGHT + DIM)
+    assert picture_of(clamped, renderer)[:, 32:, 0].mean() == pytest.approx(expected, rel=0.03)
+
+
 def test_the_picture_does_not_depend_on_the_batches(renderer):
     whole = picture_of(shaded_floor(), renderer)
     renderer.update(shaded_floor())

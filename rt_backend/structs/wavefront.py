@@ -58,6 +58,10 @@ BOUNCE = struct(
     offered=FLOAT,  # the importance of all lights there
 )
 
+# Of a shadow ray: where its arrival is counted, or NONE, and how many times likelier learning has
+# made its light.
+ERRAND = struct("Errand", entry=UINT, boost=FLOAT)
+
 
 class WalkMethod(IntEnum):
     BURLEY = 0
@@ -105,7 +109,7 @@ WAVEFRONT = struct(
     # By path.
     bounces=array(BOUNCE),
     targets=array(HIT),
-    entries=array(UINT),  # where the shadow ray's arrival is counted
+    errands=array(ERRAND),
     links=array(UVEC2),  # the last bounce's receiver set, and the shadow ray's rule of blockers
     left_strands=array(UVEC2),  # by slot: the instance and the strand that the ray starts on
     radiance=array(VEC4),

@@ -28,7 +28,7 @@ Ray shadow_ray(LightSample light, float margin) {
 }
 
 // `path` has the shadow ray's throughput and width. `shares` count at a path's first bounce.
-void send_shadow_ray(uint path_slot, Path path, LightSample light, Ray ray, Shares shares, uint entry) {
+void send_shadow_ray(uint path_slot, Path path, LightSample light, Ray ray, Shares shares) {
     uint depth = depth_of(path.depths, DEPTH_TOTAL);
     if (depth > 0u) shares = read_shares(path_slot, FIELD_PATH_SHARES);
     prepare_shadow_record(path_slot, depth + 1u, light.group, shares);
@@ -38,7 +38,7 @@ void send_shadow_ray(uint path_slot, Path path, LightSample light, Ray ray, Shar
         flags |= PATH_FLAG_HAS_TARGET;
     }
     if (SHADOW_LINKS != 0) WAVE.links.at[path_slot].y = light.blockers;
-    queue_shadow_ray(path_slot, ray, Path(path.throughput, flags, path.depths, path.width, 0.0), entry);
+    queue_shadow_ray(path_slot, ray, Path(path.throughput, flags, path.depths, path.width, 0.0), light.errand);
 }
 
 // Notes in `leaving` what the bounce from here will need to weigh the lights that it meets.
@@ -49,9 +49,9 @@ void sample_direct_light(Path path, inout Bounce leaving, uint seed, vec3 u, flo
         Receiver(surface.position, surface.normal, bsdf_transmits(), receiver_set(surface.instance), leaving.entries);
     LightSample light = sample_light(receiver, u, depth);
     leaving.offered = light.offered;
-    bool is_counted = is_learning() && leaving.entries != NONE && light.entry != NONE;
-    uint entry = is_counted ? leaving.entries + light.entry : NONE;
-    count_shadow_ray(entry, TRIED);
+    bool is_counted = is_learning() && leaving.entries != NONE && light.errand.entry != NONE;
+    light.errand.entry = is_counted ? leaving.entries + light.errand.entry : NONE;
+    count_shadow_ray(light.errand.entry, TRIED);
     if (!(light.pdf > 0.0)) return;
     if (is_among_catchers(surface.slot) && !has(light.visibility, VISIBILITY_CATCHER)) return;
     if (light.target.instance == surface.instance && light.target.primitive == surface.primitive) return;
@@ -61,5 +61,5 @@ void sample_direct_light(Path path, inout Bounce leaving, uint seed, vec3 u, flo
     if (throughput == vec3(0)) return;
     path.throughput = throughput, path.width = surface.footprint;
     Shares shares = shares_of(bsdf.diffuse, bsdf.glossy, bsdf.value);
-    send_shadow_ray(surface.slot, path, light, shadow_ray(light, margin), shares, entry);
+    send_shadow_ray(surface.slot, path, light, shadow_ray(light, margin), shares);
 }

@@ -80,5 +80,5 @@ void send_ray_to_lamp(uint slot, Path path, Ray ray, LampsMet met) {
     prepare_shadow_record(slot, bounces, lamp.light_group_id, read_shares(slot, FIELD_PATH_SHARES));
     if (bounces > 0u) path.depths.x--;
     path.throughput = met.throughput * float(met.waiting), path.flags = flags;
-    queue_shadow_ray(slot, Ray(ray.origin, ray.near, ray.direction, met.reach), path, NONE);
+    queue_shadow_ray(slot, Ray(ray.origin, ray.near, ray.direction, met.reach), path, NO_ERRAND);
 }

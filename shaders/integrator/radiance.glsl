@@ -19,18 +19,20 @@ void add_to_path(uint path, vec4 gain) {
     if (gain != vec4(0)) WAVE.radiance.at[path] += gain;
 }
 
-// `entry` is where the ray's arrival is counted, or NONE.
-void queue_shadow_ray(uint path, Ray ray, Path shadow, uint entry) {
+void queue_shadow_ray(uint path, Ray ray, Path shadow, Errand errand) {
     WAVE.rays.at[shadow_slot(path)] = ray;
     WAVE.paths.at[shadow_slot(path)] = shadow;
-    if (is_learning()) WAVE.entries.at[path] = entry;
+    WAVE.errands.at[path] = errand;
     PUSH(QUEUE_ID_SHADOWS, shadow_slot(path))
 }
 
 // A shadow ray has reached its light.
 void deliver(uint slot, Path shadow, vec3 light) {
-    if (is_learning() && light != vec3(0)) count_shadow_ray(WAVE.entries.at[path_of(slot)], ARRIVED);
-    light = clamp_light(light, depth_of(shadow.depths, DEPTH_TOTAL) > 0u);
+    Errand errand = WAVE.errands.at[path_of(slot)];
+    if (light != vec3(0)) count_shadow_ray(errand.entry, ARRIVED);
+    // A clamp darkens a rare sample more than a common one. So that learning does not change the
+    // picture, it judges each by how rare it would have been without.
+    light = clamp_light(light * errand.boost, depth_of(shadow.depths, DEPTH_TOTAL) > 0u) / errand.boost;
     add_to_path(path_of(slot), vec4(light, 0));
     record_shadow_light(path_of(slot), light);
 }

@@ -19,7 +19,7 @@ struct LightSample {
     bool can_be_met;
     uint blockers;
     uint group;
-    uint entry;   // under which its cell learns of it
+    Errand errand;  // its entry is within the receiver's cell
     float offered;
 };
 
@@ -44,18 +44,26 @@ struct Offer {
     vec2 root;
     WorldShares world;
     float total;
+    float unlearned;
 };
 
 Offer lights_offered(Receiver receiver) {
-    Offer offer = Offer(vec2(0), WorldShares(0.0, 0.0, 0.0), 0.0);
+    Offer offer = Offer(vec2(0), WorldShares(0.0, 0.0, 0.0, 0.0), 0.0, 0.0);
 #if LAMPS || GLOWING_MESHES
-    if (frame.lights.emitter_count > 0u) offer.root = pair_importance(receiver, 0u);
+    if (frame.lights.emitter_count > 0u) {
+        offer.root = pair_importance(receiver, 0u);
+        offer.unlearned = unlearned(receiver, 0u, offer.root);
+    }
 #endif
 #if SAMPLED_WORLD
     offer.world = world_shares(receiver);
 #endif
     offer.total = offer.root.x + offer.root.y + offer.world.total;
-    for (uint i = 0u; i < sun_count(); i++) offer.total += sun_importance(receiver, i);
+    offer.unlearned += offer.world.unlearned;
+    for (uint i = 0u; i < sun_count(); i++) {
+        float sun = sun_importance(receiver, i);
+        offer.total += sun, offer.unlearned += sun / promise(receiver.entries, entry_of_sun(i));
+    }
     return offer;
 }
 
@@ -89,7 +97,7 @@ void take_settings(inout LightSample light, uint index, Lamp lamp, uint depth) {
 
 void aim_at_sun(inout LightSample light, uint index, vec2 u, uint depth) {
     Lamp sun = frame.lights.lamps.at[index];
-    light.entry = entry_of_sun(index);
+    light.errand.entry = entry_of_sun(index);
     light.direction = sample_cone(-sun.axis, sun.cone, u);
     light.radiance = sun.radiance;
     light.pdf = sun_pdf(sun);
@@ -97,7 +105,7 @@ void aim_at_sun(inout LightSample light, uint index, vec2 u, uint depth) {
 }
 
 void aim_at_world(inout LightSample light, Receiver receiver, WorldShares shares, vec2 u, float pick, uint depth) {
-    light.direction = sample_world(receiver, shares, u, pick, light.entry);
+    light.direction = sample_world(receiver, shares, u, pick, light.errand.entry);
     if (depth > frame.lights.world_max_bounces || light.direction == vec3(0)) return;
     light.pdf = world_density(receiver, shares, light.direction) / shares.total;
     if (LIGHT_PORTALS != 0 && frame.lights.region_count == 0u) {
@@ -157,12 +165,12 @@ void aim_at_emitter(inout LightSample light, uint index, vec3 origin, vec2 u, ui
 
 // `u.z` picks the light. `depth` is the number of bounces so far.
 LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
-    LightSample light = LightSample(vec3(0), vec3(1), 0.0, NO_HIT, vec3(0), VISIBILITY_ALL, true, true, 0u, 0u, NONE, 0.0);
+    LightSample light = LightSample(vec3(0), vec3(1), 0.0, NO_HIT, vec3(0), VISIBILITY_ALL, true, true, 0u, 0u, NO_ERRAND, 0.0);
     Offer offer = lights_offered(receiver);
     light.offered = offer.total;
     float pick = u.z * offer.total, weight = offer.root.x + offer.root.y;
     if (LAMPS + GLOWING_MESHES > 0 && pick < weight) {
-        uint index = pick_emitter(receiver, offer.root, pick / weight, weight, light.entry);
+        uint index = pick_emitter(receiver, offer.root, pick / weight, weight, light.errand);
         if (index != NONE) aim_at_emitter(light, index, receiver.position, u.xy, depth);
     } else {
         uint sun = 0u;
@@ -176,5 +184,6 @@ LightSample sample_light(Receiver receiver, vec3 u, uint depth) {
 #endif
     }
     light.pdf *= safe_divide(weight, offer.total);
+    light.errand.boost *= promise(receiver.entries, light.errand.entry) * safe_divide(offer.unlearned, offer.total);
     return light;
 }

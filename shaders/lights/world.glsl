@@ -28,6 +28,7 @@ float portal_size(Receiver receiver, uint index) {
 // Each way of sampling gets a part of the world's irradiance.
 struct WorldShares {
     float total;
+    float unlearned;
     float map;  // what its importance is multiplied by
     float per_portal_size;
 };
@@ -38,10 +39,13 @@ WorldShares world_shares(Receiver receiver) {
     for (uint i = 0u; i < portal_count(); i++) sizes += portal_size(receiver, i);
     vec2 ways = vec2(frame.lights.region_count > 0u, sizes > 0.0);
     ways /= max(ways.x + ways.y, 1.0);
-    if (LIGHT_PORTALS != 0) ways.y *= frame.lights.world_irradiance * promise(receiver.entries, entry_of_portals());
-    WorldShares shares = WorldShares(ways.x * world_map_importance(receiver) + ways.y, ways.x, safe_divide(ways.y, sizes));
-    for (uint i = 0u; i < sun_disc_count(); i++) shares.total += sun_disc_importance(receiver, i);
-    return shares;
+    ways.y *= frame.lights.world_irradiance;
+    float portals = LIGHT_PORTALS != 0 ? ways.y * promise(receiver.entries, entry_of_portals()) : 0.0;
+    vec2 totals = ways.x * world_map_importance(receiver) + vec2(portals, ways.y);
+    for (uint i = 0u; i < sun_disc_count(); i++) {
+        totals += sun_disc_importance(receiver, i) / vec2(1, promise(receiver.entries, entry_of_sun_discs()));
+    }
+    return WorldShares(totals.x, totals.y, ways.x, safe_divide(portals, sizes));
 }
 
 // Of all the ways together, and multiplied by `shares.total`.

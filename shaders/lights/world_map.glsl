@@ -18,21 +18,23 @@ float region_importance(Receiver receiver, uint index) {
 }
 
 vec4 four_regions(Receiver receiver, uint first) {
-    return promises(receiver.entries, first) *
-           vec4(region_importance(receiver, first), region_importance(receiver, first + 1u),
+    return vec4(region_importance(receiver, first), region_importance(receiver, first + 1u),
                 region_importance(receiver, first + 2u), region_importance(receiver, first + 3u));
 }
 
-float world_map_importance(Receiver receiver) {
-    float total = 0.0;
-    for (uint first = 0u; first < frame.lights.region_count; first += 4u) total += dot(four_regions(receiver, first), vec4(1));
-    return total;
+// With what has been learned, and without.
+vec2 world_map_importance(Receiver receiver) {
+    vec2 totals = vec2(0);
+    for (uint first = 0u; first < frame.lights.region_count; first += 4u) {
+        totals += four_regions(receiver, first) * mat2x4(promises(receiver.entries, first), vec4(1));
+    }
+    return totals;
 }
 
 // `pick` is below the map's importance. Returns NONE if rounding has put it above.
 uint pick_region(Receiver receiver, float pick) {
     for (uint first = 0u; first < frame.lights.region_count; first += 4u) {
-        vec4 ends = four_regions(receiver, first);
+        vec4 ends = four_regions(receiver, first) * promises(receiver.entries, first);
         ends.y += ends.x, ends.z += ends.y, ends.w += ends.z;
         if (pick < ends.w) return first + uint(pick >= ends.x) + uint(pick >= ends.y) + uint(pick >= ends.z);
         pick -= ends.w;

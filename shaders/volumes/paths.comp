@@ -92,7 +92,8 @@ void light_vertex(Lit lit, Ray ray, Path path) {
     }
     path.width += vertex.t * path.spread;
     path.throughput *= lit.weight * lit.total;
-    send_shadow_ray(slot, path, lit.light, to_light, VOLUME_SHARES, NONE);
+    lit.light.errand = NO_ERRAND;  // nothing is learned within a medium
+    send_shadow_ray(slot, path, lit.light, to_light, VOLUME_SHARES);
     if (!lit.light.casts_shadows) return;
     store_enclosure(shadow_slot(slot), vertex.enclosure);
     leave_no_strand(shadow_slot(slot));
