@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 
 ROOT = Path(__file__).resolve().parents[1]
 CYCLES_SAMPLES = 256
-BORDER = {"border_min_x": 0.39, "border_max_x": 0.61, "border_min_y": 0.38, "border_max_y": 0.6}
+BORDER = {"border_min_x": 0.39, "border_max_x": 0.61, "border_min_y": 0.24, "border_max_y": 0.46}
 
 
 def cycles_rate(name):

@@ -6,6 +6,7 @@ mixed. Triangles with the same UVs share one. It is an opacity micromap that eve
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -20,7 +21,7 @@ from ..structs import MASK_SIDE, NONE, Coverage, MaterialFlag
 from ..textures import Textures
 from .stencils import Stencil, stencil_of
 
-_MOST_MASKS = 1024
+_MOST_MASKS, _MOST_MESHES = 1024, 256  # which each take about a millisecond
 # A render with fewer paths would not win back the time.
 _PATHS_FOR_A_TRIANGLE, _PATHS_FOR_A_TEXEL = 100, 1
 _CELLS_IN_A_WORD = 16
@@ -73,7 +74,11 @@ class OpacityMasks:
         counts = [len(each.transforms) for each in objects]
         starts: dict[object, int] = {}
         numbers, size = [], 0
-        for key, materials in filter(None, dict.fromkeys(wearers)):
+        placed = Counter[tuple[str, tuple[str, ...]]]()
+        for wearer, count in zip(wearers, counts, strict=True):
+            if wearer:
+                placed[wearer] += count * len(meshes[wearer[0]].triangles)
+        for (key, materials), _ in placed.most_common(_MOST_MESHES):
             cost = _PATHS_FOR_A_TRIANGLE * len(meshes[key].triangles)
             if 0 < cost <= self._paths:
                 self._paths -= cost
