@@ -14,6 +14,8 @@ from .bulk import key_of
 
 _ROLES = {"light_links": "receiver_collection", "shadow_links": "blocker_collection"}
 _UNLINKED = Links()
+# A list that is no emitter's. A mention that adds nothing still lets a mirror's rays through.
+_MENTIONED = ""
 
 
 def _members(collection: Any) -> dict[str, bool]:
@@ -33,7 +35,7 @@ def _read_role(emitters: list[Any], role: str) -> dict[str, tuple[Links, bool]]:
         if collection := getattr(emitter.light_linking, role):
             owners[collection].append(key_of(emitter))
     own: dict[str, Links] = {}
-    listed: dict[str, list[str]] = {}
+    listed = defaultdict[str, set[str]](set)
     for collection, keys in owners.items():
         members, name = _members(collection), key_of(collection)
         # One inclusion leaves out everything else, so that exclusions then add nothing.
@@ -41,7 +43,7 @@ def _read_role(emitters: list[Any], role: str) -> dict[str, tuple[Links, bool]]:
         if members:
             own |= dict.fromkeys(keys, Links(name, is_inverted))
         for key, is_included in members.items():
-            listed.setdefault(key, []).extend([name] * (is_included == is_inverted))
+            listed[key].add(name if is_included == is_inverted else _MENTIONED)
     return {
         key: (
             replace(own.get(key, _UNLINKED), listed_in=tuple(sorted(listed.get(key, ())))),
