@@ -119,8 +119,11 @@ class ObjectKeys:
         tracks = self._tracks[kind.key_count]
         among = np.searchsorted(tracks.rows, rows)
         transforms, is_missing = tracks.transforms[among], tracks.is_missing[among]
+        # As in Cycles, the middle key stands in for a missing one, but the first for the last.
         middle = transforms[:, kind.key_count // 2, None]
-        return kind, np.where(is_missing[..., None, None], middle, transforms), ~is_missing.any(1)
+        keys = np.where(is_missing[..., None, None], middle, transforms)
+        keys[is_missing[:, -1], -1] = keys[is_missing[:, -1], 0]
+        return kind, keys, ~is_missing.any(1)
 
     def _deformation(self, key: str, mesh: Mesh, kind: _Kind) -> Deformation | None:
         times = key_times(kind.key_count)
