@@ -85,7 +85,8 @@ def booleans_and_constants():
     steps = N.VectorMath(N.CombineXYZ(X, Y, 0), operation="FLOOR")
     tiles += [_function("BooleanMath", steps, True), _function("InputBool", boolean=True)]
     tiles += [_function("InputVector", vector=(0.2, 0.5, 0.8))]
-    tiles += [_function("InputVector", vector_dimensions=2, vector=(0.2, 0.5))]
+    planar = _function("InputVector", vector_dimensions=2, vector=(0.2, 0.5))
+    tiles += [N.VectorMath(planar, (1, 1, 0), operation="MULTIPLY")]  # Cycles' Z is left over
     time = _node("GeometryNodeInputSceneTime")()
     assign(scene().render, fps=30, fps_base=1.25)
     scene().frame_set(17)
