@@ -133,7 +133,6 @@ def _check_object(each: Object, scene: Scene) -> None:
         fits = _has_layout(each.motion, "float32", len(each.transforms), None, 3, 4)
         _require(fits, "an object's motion does not fit")
         _check_keys(each.motion.shape[1])
-    _require(0 <= each.visibility < 256, "a visibility is out of range")
 
 
 def _check_image(image: Image | TiledImage) -> None:
@@ -150,6 +149,9 @@ def _check_image(image: Image | TiledImage) -> None:
 def _check_camera(camera: Camera) -> None:
     _require(_has_layout(camera.transform, "float32", 3, 4), "the camera is not 3 by 4")
     _require(not camera.aperture or camera.aperture.ratio > 0, "the aperture has no height")
+    _require(
+        not camera.aperture or camera.aperture.blades >= 0, "the aperture's blades are negative"
+    )
     if camera.motion is not None:
         _require(
             _has_layout(camera.motion, "float32", None, 3, 4), "the camera's motion is not 3 by 4"
@@ -197,3 +199,5 @@ def check_scene(scene: Scene) -> None:
         )
     for light in filter(None, (scene.world, *scene.lamps.values())):
         _require(0 <= light.max_bounces < 2**32, "a light's Max Bounces is out of range")
+    for part in filter(None, (scene.world, *scene.lamps.values(), *scene.objects.values())):
+        _require(0 <= part.visibility < 256, "a visibility is out of range")
