@@ -7,6 +7,7 @@ import pytest
 
 from rt_backend import cli, glsl, save, shapes
 from rt_backend.audit import audit, audit_scene
+from rt_backend.audit.probe import Findings, Probe
 from rt_backend.scene import Mesh, Object
 
 from .scenes import ROUTES
@@ -75,6 +76,17 @@ def test_a_planted_fault_is_found_in_its_route_alone(verdict, monkeypatch):
     assert report.failed
     guilty = [route for route, counts in report.verdicts.items() if counts[verdict]]
     assert guilty == [FAULTS[verdict][0].partition(".")[0]]
+
+
+def test_a_shadow_that_is_no_number_is_a_fault(monkeypatch):
+    trace = Probe.trace
+
+    def spoilt(*arguments):
+        hits, light = trace(*arguments)
+        return Findings(hits, light * np.nan)
+
+    monkeypatch.setattr(Probe, "trace", spoilt)
+    assert audit(part_of_the_scene(None), ray_count=RAYS // 5).verdicts["compute"]["WRONG shadow"]
 
 
 STRAND_FAULTS = {

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..renderer import Renderer
 from ..scene import Film, Sampling, Scene
-from ..structs import GROUP_SIZE, HIT, NONE, PATH, QUEUE, VEC4, QueueId, Visibility
+from ..structs import ERRAND, GROUP_SIZE, HIT, NONE, PATH, QUEUE, VEC4, QueueId, Visibility
 from ..wavefront import Batch
 
 _RAYS_AT_ONCE = 1 << 16
@@ -69,6 +69,7 @@ class Probe:
     def _trace(self, count: int) -> None:
         stream, wave, stages = self._context.stream, self._wave, self.renderer.stages
         self._put("radiance", VEC4.zeros(count))
+        self._put("errands", np.full(count, np.array((NONE, 1), ERRAND.dtype)))
         queues = QUEUE.zeros(len(QueueId))
         queues["pushed"], queues["reading"] = count, 1
         stream.upload(wave.queues, queues)

@@ -115,7 +115,7 @@ def judge(
     points_apart = np.where(ours.is_strand & ~ours.is_moving, ours.off_ray, points_apart)
     is_real = (ours.off_ray <= ours.play(slack)) | ours.is_moving
     in_one_place = ~same & is_real & (apart <= play)
-    shadow_differs = np.abs(found.transmittance - expected.transmittance) > _FILTER_ROUNDING
+    shadow_differs = ~np.isclose(found.transmittance, expected.transmittance, 0, _FILTER_ROUNDING)
     slides = same & ours.is_strand & is_real & (apart > slack)
 
     rows = np.flatnonzero(~same & ~in_one_place | shadow_differs | slides)
