@@ -27,3 +27,9 @@ def observer() -> tuple[np.ndarray, np.ndarray]:
 def planck(wavelengths: np.ndarray, temperature: np.ndarray | float) -> np.ndarray:
     """The radiance of a black body, up to a constant factor."""
     return wavelengths**-5 / np.expm1(_SECOND_RADIATION_CONSTANT / (temperature * wavelengths))
+
+
+def from_srgb(encoded: np.ndarray) -> np.ndarray:
+    """Takes the sRGB curve off. What is below zero becomes zero."""
+    encoded = encoded.clip(0)
+    return np.where(encoded < 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from mathutils import Color
 
+from rt_backend.colorimetry import from_srgb
 from rt_backend.scene import ColorSpace
 
 from ..bundled import bundled
 
 _PROBES = np.array([[0.02, 0.5, 1], [0.8, 0, 0.2], [0, 0.3, 0]], np.float32)
-_PROBES_FROM_SRGB = np.where(_PROBES < 0.04045, _PROBES / 12.92, ((_PROBES + 0.055) / 1.055) ** 2.4)
+_PROBES_FROM_SRGB = from_srgb(_PROBES)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rt_backend.colorimetry import from_srgb
 from rt_backend.scene import Attribute, Mesh, Strands
 
 from .strands import NO_TRIANGLES, HairStyle, measure, measured_attribute
@@ -61,10 +62,6 @@ def _radii(settings: Any, shares: np.ndarray) -> np.ndarray:
     if settings.use_close_tip:
         diameters[:, -1] = 0
     return 0.5 * settings.radius_scale * diameters
-
-
-def _from_srgb(colors: np.ndarray) -> np.ndarray:
-    return np.where(colors < 0.04045, colors / 12.92, ((colors + 0.055) / 1.055) ** 2.4)
 
 
 class ParticleHair:
@@ -144,4 +141,4 @@ class ParticleHair:
         if name not in paints:
             return None
         colors = self._at_roots("mcol_on_emitter", vcol_no=paints.index(name))
-        return Attribute("STRAND", _from_srgb(colors))
+        return Attribute("STRAND", from_srgb(colors))

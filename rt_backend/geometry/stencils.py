@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..colorimetry import from_srgb
 from ..graph.cutout import Cutout
 from ..scene import Image
 from ..structs import Coverage, Edge, Filtering
@@ -47,9 +48,7 @@ class Stencil:
         self._block = -(-max(texels.shape) // _MOST_BLOCKS)
         ends = _block_range(np.pad(texels, _MARGIN, _PADDINGS[self._edge]), self._block)  # type: ignore[call-overload]
         if srgb:
-            ends = np.where(
-                ends < 0.04045, ends.clip(0) / 12.92, ((ends.clip(0) + 0.055) / 1.055) ** 2.4
-            )
+            ends = from_srgb(ends)
         low, high = _coverage_of(cutout, weight * ends + cutout.bias)
         # Summed-area tables of the blocks that are not all solid, and not all clear.
         self._exceptions = {
