@@ -102,6 +102,12 @@ class Mesh:
     strands: Strands | None = None
     voxels: Voxels | None = None
 
+    def triangle_slots(self, slot_count: int) -> np.ndarray:
+        """The last of so many slots also serves those beyond."""
+        if self.slots is None:
+            return np.zeros(len(self.triangles), int)
+        return self.slots.clip(0, slot_count - 1)
+
     @property
     def face_count(self) -> int:
         """Of its triangles, its segments of hair or its points."""

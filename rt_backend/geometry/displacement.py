@@ -49,8 +49,7 @@ class _Shape:
 
     @cached_property
     def slots(self) -> np.ndarray:
-        slots, count = self.source.slots, len(self.source.triangles)
-        return np.zeros(count, int) if slots is None else slots.clip(0, len(self.displacements) - 1)
+        return self.source.triangle_slots(len(self.displacements))
 
     @cached_property
     def corners(self) -> np.ndarray:

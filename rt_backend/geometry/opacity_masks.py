@@ -97,9 +97,7 @@ class OpacityMasks:
 
     def _number_triangles(self, mesh: Mesh, materials: tuple[str, ...]) -> np.ndarray:
         numbers = np.full(len(mesh.triangles), Coverage.MIXED, np.uint32)
-        slots = (
-            np.zeros_like(numbers) if mesh.slots is None else mesh.slots.clip(0, len(materials) - 1)
-        )
+        slots = mesh.triangle_slots(len(materials))
         for slot, use in enumerate(map(Use, materials)):
             cutout, chosen = self._materials.programs[use].cutout, np.flatnonzero(slots == slot)
             flags = MaterialFlag(int(self._materials.table["flags"][self._materials.rows[use]]))

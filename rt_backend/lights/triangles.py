@@ -85,10 +85,7 @@ def triangle_lights(instances: Instances, meshes: Meshes, materials: np.ndarray)
         first = table[group[0]]
         mesh = by_row[int(first["mesh"])]
         worn = materials[instances.slots[first["first_slot"] : first["last_slot"] + 1]]
-        slots = mesh.source.slots
-        slots = (
-            np.zeros(len(mesh.triangles), int) if slots is None else slots.clip(0, len(worn) - 1)
-        )
+        slots = mesh.source.triangle_slots(len(worn))
         glows = (worn["flags"] & (_FRONT | _BACK) > 0)[slots]
         if not len(chosen := np.flatnonzero(glows)):
             continue
