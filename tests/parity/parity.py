@@ -80,12 +80,22 @@ def set_sampling(engine: str, samples: int, seed: int) -> None:
     kit.assign(scene.cycles, use_denoising=False, use_adaptive_sampling=False)
 
 
-def render(engine: str, samples: int, seed: int) -> Passes:
+def baked(options: dict) -> Passes:
+    bpy.ops.object.bake(**options)
+    image = bpy.data.images["Baked"]
+    pixels = np.empty((image.size[1], image.size[0], 4), "f4")
+    image.pixels.foreach_get(pixels.ravel())
+    return {"Bake.Combined": pixels[::-1]}
+
+
+def render(engine: str, samples: int, seed: int, bake: dict | None = None) -> Passes:
     set_sampling(engine, samples, seed)
     scene = bpy.context.scene
     kit.assign(scene.render, use_compositing=False, use_sequencer=False)
     kit.assign(scene.render.image_settings, media_type="MULTI_LAYER_IMAGE", color_depth="32")
     scene.update_tag()
+    if bake:
+        return baked(bake)
     scene.render.filepath = kit.scratch("render.exr")
     bpy.ops.render.render(write_still=True)
     return read_exr(scene.render.filepath)
@@ -114,7 +124,7 @@ def render_pair(case: kit.Case, engine: str, seed: int, out: Path, defaults: boo
             bpy.context.scene.render.use_persistent_data = True
             render(engine, 1, seed)
         edit()
-    first, second = (render(engine, case.samples, seed + k) for k in (0, 1))
+    first, second = (render(engine, case.samples, seed + k, case.bake) for k in (0, 1))
     wanted = [n for n in first if any(fnmatch.fnmatch(n, "*." + p) for p in case.passes)]
     np.savez(out, **{name: np.stack([first[name], second[name]]) for name in wanted})
 

@@ -48,6 +48,8 @@ def pack(arguments):
 
     options = parity.argument_parser().parse_args([])
     for case in parity.load_cases(arguments.names):
+        if case.bake:  # only Blender can bake
+            continue
         folder = arguments.folder / Path(case.name).name
         folder.mkdir(parents=True, exist_ok=True)
         np.savez_compressed(folder / "cycles.npz", **parity.reference(case, options))

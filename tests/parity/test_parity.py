@@ -26,6 +26,7 @@ QUICK = [
     ("nodes.texture_coordinates", "query"),
     ("reported.instancer_attribute_in_a_collection_instance", "compute"),  # scattered instances
     ("untidy.paths_from_windows", "query"),
+    ("workflows.bake_normals_from_a_sculpt", "query"),
 ]
 
 
