@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..errors import OhaoError
 from ..film.denoising import oidn
+from ..film.denoising.backend import DenoisingError
 from ..io.image_output import check_writable, image_format, read_fingerprint
 from ..io.snapshot import Snapshot
 from ..scene import Scene
@@ -85,7 +86,7 @@ def fingerprint(snapshot: Snapshot, indices: Sequence[int]) -> str:
 def _has_denoiser() -> bool:
     try:
         oidn.library()
-    except oidn.DenoisingError:
+    except DenoisingError:
         return False
     return True
 

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 from . import minimum
 from .api import VULKAN_1_2, Api, Handle, as_dict, fetch_all, new, vk
-from .features import CORE_FEATURES, PORTABILITY, RECONVERGENCE, ROUTE_NEEDS, Needs, feature_struct
+from .features import (
+    COOPERATIVE_MATRIX,
+    CORE_FEATURES,
+    PORTABILITY,
+    RECONVERGENCE,
+    ROUTE_NEEDS,
+    Needs,
+    feature_struct,
+)
 
 _KINDS = {
     vk.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: "discrete GPU",
@@ -22,6 +31,12 @@ _MAPPED = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_CO
 _EXTENSION_LIMITS = {
     "VK_KHR_acceleration_structure": "VkPhysicalDeviceAccelerationStructurePropertiesKHR",
     "VK_KHR_ray_tracing_pipeline": "VkPhysicalDeviceRayTracingPipelinePropertiesKHR",
+}
+_HALVES_INTO_FLOATS = {
+    **dict.fromkeys(("AType", "BType"), vk.VK_COMPONENT_TYPE_FLOAT16_KHR),
+    **dict.fromkeys(("CType", "ResultType"), vk.VK_COMPONENT_TYPE_FLOAT32_KHR),
+    "scope": vk.VK_SCOPE_SUBGROUP_KHR,
+    "saturatingAccumulation": 0,
 }
 
 
@@ -87,11 +102,26 @@ class Adapter:
                     return f"the driver lacks the feature {flag}"
         return None
 
+    @cached_property
+    def matrix_shape(self) -> tuple[int, int, int] | None:
+        """M, N and K of its largest cooperative product of halves into floats, up to 16 each."""
+        if self._lacks(COOPERATIVE_MATRIX):
+            return None
+        query = self._api.GetPhysicalDeviceCooperativeMatrixPropertiesKHR
+        shapes = [
+            (each["MSize"], each["NSize"], each["KSize"])
+            for each in fetch_all("VkCooperativeMatrixPropertiesKHR", query, self.handle)
+            if _HALVES_INTO_FLOATS.items() <= each.items()
+        ]
+        return max((each for each in shapes if {8, 16}.issuperset(each)), default=None)
+
     def needs(self, route: str) -> Needs:
         """What a device for this route enables."""
         needs = ROUTE_NEEDS[route]
         if self.has_subgroup_ballot:
             needs += RECONVERGENCE
+        if self.matrix_shape:
+            needs += COOPERATIVE_MATRIX
         if self.extensions.issuperset(PORTABILITY.extensions):
             needs += PORTABILITY
         return needs
@@ -99,6 +129,10 @@ class Adapter:
     @property
     def routes(self) -> list[str]:
         return [route for route, reason in self.missing.items() if reason is None]
+
+    @property
+    def uuid(self) -> bytes:
+        return bytes(self.limits["deviceUUID"])
 
     @property
     def driver(self) -> str:

@@ -180,7 +180,8 @@ def fetch_all(ctype: str, function: Callable[..., Any], *arguments: Any) -> list
     """Calls a function that lists things: handles stay handles, structs become dicts."""
     count = ffi.new("uint32_t*")
     function(*arguments, count, None)
-    items = ffi.new(f"{ctype}[]", count[0])
-    function(*arguments, count, items)
     is_struct = ffi.typeof(ctype).kind == "struct"
+    tag = _members(ffi.typeof(ctype))[2] if is_struct else None
+    items = ffi.new(f"{ctype}[]", [tag] * count[0] if tag else count[0])
+    function(*arguments, count, items)
     return [as_dict(item) if is_struct else item for item in items[0 : count[0]]]

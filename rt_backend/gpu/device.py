@@ -28,8 +28,10 @@ class Device:
         *,
         exact_route: bool = False,
         suspected: route_record.Verdicts | None = None,
+        uuid: bytes = b"",
     ) -> None:
-        """OHAO_DEVICE overrides `name`, and OHAO_ROUTE overrides `route` unless it is exact.
+        """`uuid` overrides OHAO_DEVICE, which overrides `name`. OHAO_ROUTE overrides `route`
+        unless it is exact.
 
         Where `route` leaves a choice, those that have failed or are `suspected` are passed over.
         """
@@ -38,7 +40,9 @@ class Device:
         with ExitStack() as on_failure:
             on_failure.callback(self._instance.close)
             adapters = self._instance.adapters()
-            self.adapter = choose_adapter(adapters, os.environ.get("OHAO_DEVICE") or name)
+            name = os.environ.get("OHAO_DEVICE") or name
+            found = [each for each in adapters if each.routes and each.uuid == uuid]
+            self.adapter = found[0] if found else choose_adapter(adapters, name)
             routes = choose_routes(self.adapter, wanted)
             self.verdicts = route_record.load(self.adapter) | (suspected or {})
             working = [each for each in routes if not self.verdicts.get(each)]
@@ -49,7 +53,7 @@ class Device:
             self.handle = self._open()
             on_failure.pop_all()
         self.limits = self.adapter.limits
-        self.uuid = bytes(self.limits["deviceUUID"])
+        self.uuid = self.adapter.uuid
         self.api = Api(vk.vkGetDeviceProcAddr, self.handle)
         self.queue = fetch("VkQueue", self.api.GetDeviceQueue, self.handle, self.queue_family, 0)
         self.objects: dict[Handle, str] = {}

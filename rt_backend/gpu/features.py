@@ -33,7 +33,8 @@ class Needs:
     """Flags by their struct. Those of Vulkan 1.0 are in CORE_FEATURES."""
 
     def __add__(self, other: Needs) -> Needs:
-        return Needs(self.extensions + other.extensions, self.features | other.features)
+        joined = {name: self.features.get(name, ()) + each for name, each in other.features.items()}
+        return Needs(self.extensions + other.extensions, self.features | joined)
 
     def chain(self) -> Extension | None:
         """For the `pNext` of a new device."""
@@ -84,3 +85,15 @@ RECONVERGENCE = Needs(
     ("VK_KHR_shader_maximal_reconvergence",), {_RECONVERGENCE: ("shaderMaximalReconvergence",)}
 )
 PORTABILITY = Needs(("VK_KHR_portability_subset",), {_PORTABILITY: ("imageViewFormatSwizzle",)})
+COOPERATIVE_MATRIX = Needs(
+    ("VK_KHR_cooperative_matrix", "VK_EXT_subgroup_size_control"),
+    {
+        "VkPhysicalDeviceCooperativeMatrixFeaturesKHR": ("cooperativeMatrix",),
+        "VkPhysicalDeviceSubgroupSizeControlFeatures": ("computeFullSubgroups",),
+        "VkPhysicalDeviceVulkan12Features": (
+            "shaderFloat16",
+            "vulkanMemoryModel",
+            "vulkanMemoryModelDeviceScope",  # which the other kernels' atomics then need
+        ),
+    },
+)

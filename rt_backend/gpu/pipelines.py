@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -31,6 +32,7 @@ _STAGES = {
     "rint": vk.VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
 }
 RAY_STAGES = ("rgen", "rmiss", "rchit", "rahit", "rint")
+_FULL_SUBGROUPS = vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
 _UNUSED_SHADER = 0xFFFFFFFF
 _LARGEST_STORED_CACHE = 256 << 20
 
@@ -51,9 +53,10 @@ class Compiler:
             "PipelineCache", initialDataSize=len(self._stored), pInitialData=self._stored or None
         )
 
-    def compute(self, source: str) -> ComputeKernel:
+    def compute(self, source: str, *, full_subgroups: bool = False) -> ComputeKernel:
         if source not in self._compute:
-            pipeline = self._start(self._build_compute, source)
+            flags = _FULL_SUBGROUPS * full_subgroups
+            pipeline = self._start(partial(self._build_compute, stage_flags=flags), source)
             self._compute[source] = ComputeKernel(self.bindings, pipeline)
         return self._compute[source]
 
@@ -99,10 +102,10 @@ class Compiler:
             for each in stages:
                 self.device.destroy(each["module"])
 
-    def _build_compute(self, source: str) -> Handle:
+    def _build_compute(self, source: str, stage_flags: int) -> Handle:
         device = self.device
         with self._stages({"comp": source}) as (stage,):
-            info = {"stage": stage, "layout": self.bindings.layout}
+            info = {"stage": stage | {"flags": stage_flags}, "layout": self.bindings.layout}
             create = device.api.CreateComputePipelines
             pipeline = fetch("VkPipeline", create, device.handle, self._cache, 1, info, None)
         return device.own(pipeline, "DestroyPipeline")

@@ -75,3 +75,13 @@ def compile_glsl(source: str, stage: str) -> bytes:
         spirv = with_aligned_addresses(spirv)
     disk_cache.store(key, spirv)
     return spirv
+
+
+@cache
+def knows_extension(name: str) -> bool:
+    """The compiler that Blender ships for Windows may be years old."""
+    try:
+        compile_glsl(f"#version 460\n#extension {name} : require\nvoid main() {{}}", "comp")
+    except OhaoError:
+        return False
+    return True

@@ -10,7 +10,7 @@ from ..device_scene import memory_plan
 from ..device_scene.context import Context
 from ..device_scene.plan import RenderPlan, plan_render
 from ..device_scene.scene import DeviceScene
-from ..film.denoising.oidn import Gpu
+from ..film.denoising.backend import Gpu
 from ..film.passes import chosen_passes
 from ..film.render_state import Arrays
 from ..gpu.device import Device
@@ -18,6 +18,8 @@ from ..scene import Scene
 from ..scene.diff import diff_scenes
 from ..util.profiling import phase
 from ..util.progress import Progress
+from .denoising.backend import VulkanBackend
+from .denoising.denoiser import suits_network
 from .path_tracer import PathTracer
 from .render_buffers import bytes_for_a_pixel
 
@@ -60,7 +62,8 @@ class Renderer:
     @property
     def gpu(self) -> Gpu:
         """For a denoiser to find the same card."""
-        return Gpu(self.device.adapter.properties["vendorID"], self.device.uuid)
+        backend = VulkanBackend if suits_network(self.device) else None
+        return Gpu(self.device.adapter.properties["vendorID"], self.device.uuid, backend)
 
     @property
     def has_spare_memory(self) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..film.denoising.oidn import Gpu
+from ..film.denoising.backend import Gpu
 from ..film.render_state import Arrays
 from ..util.progress import Progress
 

@@ -17,6 +17,11 @@ _PACKAGE = Path(__file__).parents[1]
 SHADERS = _PACKAGE / "shaders" if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent / "shaders"
 _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
+# Kernels get the addresses of these as arguments.
+_OUTSIDE_THE_FRAME = (
+    *(structs.WORLD_PATCH, structs.IMAGE_BAND, UVEC4),
+    *(structs.DENOISING_FILTER, structs.CONVOLUTION),
+)
 
 
 def _declarations() -> str:
@@ -26,9 +31,7 @@ def _declarations() -> str:
         [
             *(f"const uint {name} = {number}u;" for name, number in numbers.items()),
             *(declare_enum(each) for each in classes if issubclass(each, Enum) and len(each)),
-            declare_types(
-                structs.FRAME, *map(array, (structs.WORLD_PATCH, structs.IMAGE_BAND, UVEC4))
-            ),
+            declare_types(structs.FRAME, *map(array, _OUTSIDE_THE_FRAME)),
         ]
     )
 

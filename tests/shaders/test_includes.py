@@ -16,6 +16,7 @@ LAYERS = [
     "closures",
     "lights",
     "film",
+    "denoising",
     "volumes",
     "subsurface",
     "integrator",

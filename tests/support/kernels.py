@@ -6,6 +6,9 @@ from unittest.mock import patch
 from rt_backend.gpu import pipelines
 from rt_backend.gpu.adapter import Adapter
 from rt_backend.gpu.shaderc import compile_glsl
+from rt_backend.integrator.denoising.convolution import PLAIN
+from rt_backend.integrator.denoising.denoiser import DeviceDenoiser
+from rt_backend.scene import Denoising
 from tests.support.scenes import open_renderer
 
 # These run only for large images and in the audit.
@@ -22,6 +25,7 @@ def compile_all(renderer, scene):
     for name in _ON_DEMAND:
         renderer.context.kernel(name, renderer.plan.features)
     renderer.device_scene.route.kernel("kernels/check_route.glsl", renderer.plan.features, "path")
+    DeviceDenoiser(renderer.context, PLAIN).prepare(Denoising(prefilter="FAST", quality="FAST"))
     renderer.context.compiler._threads.shutdown()
 
 

@@ -2,78 +2,73 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
+from functools import partial
 
 import numpy as np
 
+from ...errors import OhaoError
 from ...scene import Denoising
 from ...util.threads import in_background
 from . import oidn
+from .backend import Backend, Cancelled, Gpu, Shapes
+from .library_backend import LibraryBackend
 
 # By the library's names for them.
 _DENOISING_PASSES = {"albedo": "Denoising Albedo", "normal": "Denoising Normal"}
 CATCHER_COVER = "Catcher Cover"
 """A denoising pass that shows where alpha holds shadows, and so is noisy too."""
 _PASS_COUNTS = {"RGB": 0, "RGB_ALBEDO": 1, "RGB_ALBEDO_NORMAL": 2}
+_CHOICES = "auto", "library", "vulkan"
 
 
-def _roles(settings: Denoising) -> list[str]:
-    return list(_DENOISING_PASSES)[: _PASS_COUNTS[settings.input_passes]]
+def guide_passes(settings: Denoising) -> dict[str, str]:
+    """The name of each pass that the denoiser takes, by its role."""
+    return dict(list(_DENOISING_PASSES.items())[: _PASS_COUNTS[settings.input_passes]])
 
 
 def denoising_pass_names(settings: Denoising) -> tuple[str, ...]:
-    return tuple(_DENOISING_PASSES[role] for role in _roles(settings))
+    return tuple(guide_passes(settings).values())
 
 
-class _Filters:
-    """The buffers and filters for images of one size. Each filter works in place."""
+def chosen_backend() -> str:
+    name = os.environ.get("OHAO_DENOISER") or "auto"
+    if name not in _CHOICES:
+        raise OhaoError(f"OHAO_DENOISER is {name!r}. Set it to one of: {', '.join(_CHOICES)}.")
+    return name
 
-    def __init__(
-        self, device: oidn.Device, shapes: dict[str, tuple[int, ...]], settings: Denoising
-    ) -> None:
-        device.clear()
-        self.key, self._device = (shapes, settings), device
-        self._images = images = {
-            role: (device.new_buffer(4 * int(np.prod(shape))), shape)
-            for role, shape in shapes.items()
-        }
-        quality = oidn.QUALITIES[settings.quality]
-        self._steps = [
-            device.new_filter({role: images[role], "output": images[role]}, quality=quality)
-            for role in _DENOISING_PASSES
-            if role in images and settings.prefilter == "ACCURATE"
-        ]
-        is_prefiltered = settings.prefilter != "FAST" and len(images) > 1
-        options = {"quality": quality, "hdr": True, "cleanAux": is_prefiltered}
-        self._steps.append(device.new_filter(images | {"output": images["color"]}, **options))
 
-    def apply(self, inputs: dict[str, np.ndarray], is_cancelled: Callable[[], bool]) -> np.ndarray:
-        for role, pixels in inputs.items():
-            self._device.write(self._images[role][0], pixels)
-        for step in self._steps:
-            self._device.execute(step, is_cancelled)
-        return self._device.read(*self._images["color"])
+def _backends(gpu: Gpu | None) -> list[Callable[[], Backend]]:
+    """What opens each, the fastest first."""
+    backends: list[Callable[[], Backend]] = []
+    if gpu and oidn.may_support(gpu) and chosen_backend() != "vulkan":
+        backends.append(partial(LibraryBackend, gpu))
+    if gpu and gpu.vulkan_backend:
+        backends.append(partial(gpu.vulkan_backend, gpu.uuid))
+    return [*backends, partial(LibraryBackend, None)]
 
 
 class Denoiser:
-    """Works on `gpu` where the library can, else on the CPU. Without either, it sets `warning`."""
+    """Works on `gpu`, through the library or else through Vulkan, and failing that on the CPU.
+    Without any of them, it sets `warning`.
+    """
 
-    def __init__(self, gpu: oidn.Gpu | None = None) -> None:
+    def __init__(self, gpu: Gpu | None = None) -> None:
         self.warning = ""
         self.has_failed = False
         """Also if it could go on with the CPU."""
-        self._gpu = gpu
-        self._device: oidn.Device | None = None
-        self._filters: _Filters | None = None
-        self._preparing: list[Future[_Filters]] = []
+        self._untried = _backends(gpu)
+        self._backend: Backend | None = None
+        self._preparing: list[Future[Backend | None]] = []
 
     def prepare(self, rows: int, columns: int, settings: Denoising) -> None:
         """Starts the library and builds the filters on another thread, for RGBA of this size."""
-        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_roles(settings), (rows, columns, 3))
+        shapes: Shapes = dict.fromkeys(guide_passes(settings), (rows, columns, 3))
         shapes["color"] = rows, columns, 4
         wait(self._preparing)  # a cancelled render may have left one going
-        self._preparing = [in_background(lambda: self._filters_for(shapes, settings))]
+        self._preparing = [in_background(lambda: self._prepared(shapes, settings))]
 
     def denoise(
         self,
@@ -112,34 +107,44 @@ class Denoiser:
         settings: Denoising,
         is_cancelled: Callable[[], bool],
     ) -> np.ndarray:
-        inputs = {role: passes[_DENOISING_PASSES[role]] for role in _roles(settings)}
+        inputs = {role: passes[name] for role, name in guide_passes(settings).items()}
         inputs["color"] = image
         shapes = {role: pixels.shape for role, pixels in inputs.items()}
-        wait(self._preparing)  # an error there comes again here
-        while not self.warning:
+        wait(self._preparing)
+        while backend := self._prepared(shapes, settings):
             try:
-                return self._filters_for(shapes, settings).apply(inputs, is_cancelled)
-            except oidn.Cancelled:
+                return backend.apply(inputs, is_cancelled)
+            except Cancelled:
                 break
-            except oidn.DenoisingError as error:
-                self.close()
-                self.has_failed = True
-                if self._gpu is None:
-                    self.warning = f"The picture is not denoised. {error}"
-                self._gpu = None  # retry on the CPU: the scene may have left too little GPU memory
+            except OhaoError as error:  # the scene may have left too little GPU memory
+                self._pass_over(error)
         return image
 
-    def _filters_for(self, shapes: dict[str, tuple[int, ...]], settings: Denoising) -> _Filters:
-        self._device = self._device or oidn.Device(self._gpu)
-        if not self._filters or self._filters.key != (shapes, settings):
-            self._filters = _Filters(self._device, shapes, settings)
-        return self._filters
+    def _prepared(self, shapes: Shapes, settings: Denoising) -> Backend | None:
+        while self._untried:
+            try:
+                self._backend = self._backend or self._untried[0]()
+                self._backend.prepare(shapes, settings)
+                break
+            except OhaoError as error:
+                self._pass_over(error)
+        return self._backend
+
+    def _pass_over(self, error: OhaoError) -> None:
+        self._close_backend()
+        del self._untried[0]
+        self.has_failed = len(self._untried) <= 1
+        if not self._untried:
+            self.warning = f"The picture is not denoised. {error}"
+
+    def _close_backend(self) -> None:
+        backend, self._backend = self._backend, None
+        if backend:
+            backend.close()
 
     def close(self) -> None:
         wait(self._preparing)
-        if self._device:
-            self._device.close()
-        self._device = self._filters = None
+        self._close_backend()
 
 
 def denoised(

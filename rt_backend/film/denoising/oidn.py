@@ -12,14 +12,13 @@ from contextlib import suppress
 from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import OhaoError
 from ...util.blender_files import in_blender
 from ...util.profiling import add_gpu_time
 from . import cuda
+from .backend import Cancelled, DenoisingError, Gpu
 
 QUALITIES = {"FAST": 4, "BALANCED": 5, "HIGH": 6}
 _FILES = {"win32": "OpenImageDenoise.dll", "darwin": "libOpenImageDenoise.dylib"}
@@ -51,21 +50,6 @@ _SIGNATURES = {  # the result, then the arguments
 }
 
 
-class DenoisingError(OhaoError):
-    pass
-
-
-class Cancelled(Exception):
-    pass
-
-
-class Gpu(NamedTuple):
-    """As Vulkan identifies it."""
-
-    vendor: int
-    uuid: bytes
-
-
 def _candidates() -> Iterator[str | Path]:
     if chosen := os.environ.get("OHAO_OIDN"):
         yield chosen
@@ -92,6 +76,22 @@ def library() -> ctypes.CDLL:
     )
 
 
+def library_folder() -> Path:
+    """Also where the library was found by its bare name."""
+    found = library()
+    if sys.platform == "win32":
+        name = ctypes.create_unicode_buffer(1 << 15)
+        ctypes.WinDLL("kernel32").GetModuleFileNameW(c_void_p(found._handle), name, len(name))
+        return Path(name.value).parent
+    info = (c_char_p * 4)()  # a Dl_info, which starts with the file's name
+    ctypes.CDLL(None).dladdr(found.oidnNewDevice, info)
+    return Path(os.fsdecode(info[0] or b"")).resolve().parent
+
+
+def may_support(gpu: Gpu) -> bool:
+    return gpu.vendor in _DEVICE_TYPES
+
+
 def _new_device(device_type: int, gpu: Gpu | None) -> int:
     """Never the default device, nor one by its UUID. Either would start every vendor's runtime,
     which crashes some computers with two GPUs.
@@ -112,7 +112,7 @@ class Device:
         self._filters: list[int] = []
         self._is_cancelled: Callable[[], bool] = lambda: False
         self._monitor = _Monitor(lambda *_: not self._is_cancelled())
-        device_type = _DEVICE_TYPES.get(gpu.vendor, _CPU) if gpu else _CPU
+        device_type = _DEVICE_TYPES[gpu.vendor] if gpu else _CPU
         self._handle = _new_device(device_type, gpu)
         self._check()
         self.is_gpu = device_type != _CPU

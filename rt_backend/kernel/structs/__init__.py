@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 from .camera import *
 from .constants import *
+from .denoising import *
 from .film import *
 from .frame import *
 from .geometry import *

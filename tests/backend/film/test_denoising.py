@@ -12,6 +12,7 @@ import pytest
 import rt_backend
 from rt_backend import cli
 from rt_backend.film.denoising import Denoiser, oidn
+from rt_backend.film.denoising.backend import Gpu
 from rt_backend.kernel.structs import Visibility
 from rt_backend.scene import Denoising, Passes
 from tests.support import scenes
@@ -100,7 +101,7 @@ def asked_types(monkeypatch):
 @pytest.mark.parametrize(("vendor", "asked"), [(APPLE, [METAL, CPU]), (NVIDIA, [CPU])])
 def test_a_missing_gpu_falls_back_to_the_cpu(vendor, asked, asked_types):
     truth, noisy, denoising_passes = speckled()
-    with closing(Denoiser(oidn.Gpu(vendor, bytes(16)))) as denoiser:
+    with closing(Denoiser(Gpu(vendor, bytes(16)))) as denoiser:
         assert error(denoiser.denoise(noisy, denoising_passes, ON), truth) < 0.4 * error(
             noisy, truth
         )

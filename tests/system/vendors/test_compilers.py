@@ -37,7 +37,8 @@ def output_of(source, *command):
 def test_every_kernel_translates_to_metal(snapshots, tmp_path):
     translator = debian.program(debian.unpacked(("trixie",), "spirv-cross"), "spirv-cross")
     found, path = all_sources(snapshots, "compute", is_metal=True), tmp_path / "kernel.spv"
-    assert set(map(kernel_name, found)) == {each.stem for each in SHADERS.glob("kernels/*")}
+    unused = {each.stem for each in SHADERS.glob("kernels/*")} - set(map(kernel_name, found))
+    assert unused == {"convolve_cooperative"}  # MoltenVK has no cooperative matrices
     for source, stage in found.items():
         path.write_bytes(compile_glsl(source, stage))
         assert "kernel void" in output_of(source, *translator, path, *_TO_METAL.split())
