@@ -8,7 +8,9 @@ from typing import Any
 
 import bpy
 
+from rt_backend.kernel.structs import BakeKind
 from rt_backend.scene import Denoising, Passes, Scene
+from rt_backend.scene.bake import passes_for
 
 from .depsgraph.deferred_checks import DeferredChecks
 from .depsgraph.names import name_of
@@ -20,7 +22,7 @@ from .objects.culling import culled
 from .objects.groups import GroupConverter
 from .objects.sync import ObjectSync
 from .settings import render
-from .settings.camera import scene_camera
+from .settings.camera import bake_camera, scene_camera
 from .settings.layers import layer_overrides, layer_passes, layer_world
 from .settings.output import output
 from .settings.unsupported import unsupported_in_scene
@@ -28,6 +30,8 @@ from .settings.view import view_of
 from .settings.working_space import working_space
 from .shading.decoded_images import DecodedImages
 from .shading.materials import MaterialLibrary
+
+_NO_WORLD_REACH = Passes().occlusion_distance
 
 
 def convert(depsgraph: bpy.types.Depsgraph) -> Scene:
@@ -68,6 +72,13 @@ class Converter:
                 camera = CameraKeys(depsgraph, engine, interval)
                 scene = self.update(depsgraph, engine=engine, timeline=timeline)
                 scene = with_motion(scene, timeline, camera, self._object_sync.rows())
+        return self._finished(scene, depsgraph)
+
+    def convert_for_bake(self, depsgraph: Any, kind: BakeKind) -> Scene:
+        """Without motion, and with each mesh's triangles as Blender numbers them."""
+        return self._finished(self.update(depsgraph, bake=kind), depsgraph)
+
+    def _finished(self, scene: Scene, depsgraph: Any) -> Scene:
         self._decoded_images.keep_for(scene)
         cullables = self._object_sync.cullables()
         return culled(scene, cullables, depsgraph.scene_eval) if cullables else scene
@@ -79,6 +90,7 @@ class Converter:
         engine: Any = None,
         viewport: Any = None,
         timeline: Timeline | None = None,
+        bake: BakeKind | None = None,
     ) -> Scene:
         """The scene shares every part that has not changed with the last one.
 
@@ -88,17 +100,24 @@ class Converter:
         source, warnings = depsgraph.scene_eval, list[str]()
         if viewport:
             camera, film = view_of(viewport, depsgraph)
+        elif bake is not None:
+            world = depsgraph.view_layer.world_override or source.world
+            passes = passes_for(bake, world.light_settings.distance if world else _NO_WORLD_REACH)
+            film = replace(render.film(source), layer=name_of(depsgraph.view_layer), passes=passes)
+            camera = bake_camera(source, film.width / film.height, warnings)
         else:
             layer = depsgraph.view_layer
             passes = layer_passes(source, layer)
             film = replace(render.film(source, engine), layer=name_of(layer), passes=passes)
             camera = scene_camera(source, film.width / film.height, warnings, engine)
         warnings += unsupported_in_scene(depsgraph)
-        changes = self._changes(depsgraph, film.passes)
+        changes = self._changes(depsgraph, film.passes, bake)
         if viewport:
             self.deferred_checks.throttle(depsgraph, changes)
         materials, groups, placement = self._materials, self._groups, self._object_sync.placement
-        sampling = render.sampling(source, depsgraph.view_layer, is_viewport=bool(viewport))
+        sampling = render.sampling(
+            source, depsgraph.view_layer, is_viewport=bool(viewport), is_bake=bake is not None
+        )
         denoising = render.denoising(source, depsgraph.view_layer, is_viewport=bool(viewport))
         if viewport and film.passes.names:  # such a pass is shown as it is
             denoising = Denoising()
@@ -125,13 +144,15 @@ class Converter:
             denoising,
         )
 
-    def _changes(self, depsgraph: Any, passes: Passes) -> Changes:
+    def _changes(self, depsgraph: Any, passes: Passes, bake: BakeKind | None) -> Changes:
         """Starts afresh after a change that the depsgraph's list of updates does not cover."""
         scene, color_space = depsgraph.scene, working_space()
         cache_key: tuple[Any, ...]
         cache_key = (hash(depsgraph), scene.session_uid, name_of(depsgraph.view_layer), color_space)
         overrides = layer_overrides(depsgraph)
-        pass_attributes = {"uv:"} if "UV" in passes.names else set()
+        if bake is not None:
+            overrides = overrides._replace(switched_off=overrides.switched_off - {"use_solid"})
+        pass_attributes = {"uv:"} if "UV" in passes.names or bake == BakeKind.UV else set()
         cache_key += (render.image_limit(depsgraph), passes.aovs, pass_attributes, overrides)
         last_frame, self._frame = self._frame, depsgraph.scene_eval.frame_current_final
         if cache_key != self._cache_key:

@@ -8,7 +8,7 @@ from typing import Any
 from ..film.pass_layout import PassLayout, has_catchers
 from ..kernel.features import KernelFeatures
 from ..kernel.structs import Shape
-from ..scene import Lamp, Object, Scene
+from ..scene import Bake, Lamp, Object, Scene
 from .geometry.precision import needs_self_skipping
 from .programs import WORLD, ScenePrograms, slot_variants
 
@@ -31,9 +31,11 @@ class RenderPlan:
     """Whether it serves this scene alone, rather than its later edits too."""
 
     def with_passes_of(self, scene: Scene) -> RenderPlan:
-        """For a scene with the same contents, which may yet be denoised otherwise."""
-        layout = PassLayout(scene, self.has_catchers)
-        return replace(self, pass_layout=layout, features=_with_pass_data(self.features, layout))
+        """For a scene with the same contents, which may yet be denoised or baked otherwise."""
+        bake = scene.film.bake
+        layout = PassLayout(scene, has_catchers(scene) if bake else self.has_catchers)
+        features = replace(_with_pass_data(self.features, layout), **_bake_features(bake))
+        return replace(self, pass_layout=layout, features=features)
 
 
 def plan_render(scene: Scene, *, specialise: bool) -> RenderPlan:
@@ -55,6 +57,14 @@ def plan_render(scene: Scene, *, specialise: bool) -> RenderPlan:
 def _with_pass_data(features: KernelFeatures, layout: PassLayout) -> KernelFeatures:
     generated = {**features.generated, "generated/fields.glsl": layout.pass_data.glsl}
     return replace(features, pass_data_floats=layout.pass_data.size, generated=generated)
+
+
+def _bake_features(bake: Bake | None) -> dict[str, Any]:
+    return {
+        "is_baking": bake is not None,
+        "is_unlit_bake": bake is not None and not bake.has_light,
+        "has_bake_seeds": bake is not None and bake.texels.seeds is not None,
+    }
 
 
 def _geometry_features(scene: Scene) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ..scene.diff import SceneDiff
 from ..util.ids import IdAllocator
 from ..util.profiling import phase
 from . import memory_plan
+from .bake import BakeBuffers
 from .camera import CameraBuffers
 from .context import Context
 from .cryptomatte import CryptomatteIds
@@ -38,6 +39,7 @@ class DeviceScene:
     def __init__(self, context: Context, *, allow_refit: bool) -> None:
         self._context = context
         self.camera = CameraBuffers(context)
+        self._bake = BakeBuffers(context)
         self.textures = Textures(context)
         self.meshes = meshes = Meshes(context, IdAllocator(), SharedArrays(context))
         self.materials = materials = Materials(context, self.textures, meshes.attribute_ids)
@@ -63,6 +65,7 @@ class DeviceScene:
         self._sync_textures(scene, plan)
         self.materials.upload(plan.programs)
         self._sync_geometry(scene, diff, plan)
+        self._bake.update(scene.film.bake, self.instances.objects)
         self._sync_media(scene, plan)
         with phase("lights"):
             self.lights.update_emitters(scene, plan.features, is_preview=False)
@@ -89,6 +92,7 @@ class DeviceScene:
         after lamps have moved. That adds noise, and the clamps act slightly otherwise.
         """
         self.camera.update(scene)
+        self._bake.update(scene.film.bake, self.instances.objects)
         if plan.is_specialised and (diff.objects or View.of(scene) != self._view):
             self._sync_textures(scene, plan)
         if moved := {key: scene.objects[key] for key in diff.objects.changed}:
@@ -107,10 +111,14 @@ class DeviceScene:
             self._media.majorants.kernel(plan.features)
 
     def _sync_textures(self, scene: Scene, plan: RenderPlan) -> None:
-        """A scene that will be edited has whole images, so that no edit waits for an upload."""
+        """A scene that will be edited has whole images, so that no edit waits for an upload.
+
+        So has a bake, which sees them from no camera.
+        """
         self._view = View.of(scene)
         used = plan.programs.needs("image") & scene.images.keys()
-        allowed = allowed_reductions(scene, plan.programs) if plan.is_specialised else {}
+        may_reduce = plan.is_specialised and not scene.film.bake
+        allowed = allowed_reductions(scene, plan.programs) if may_reduce else {}
         self.textures.update({key: scene.images[key] for key in sorted(used)}, allowed)
 
     def _sync_geometry(self, scene: Scene, diff: SceneDiff, plan: RenderPlan) -> None:
@@ -144,8 +152,11 @@ class DeviceScene:
         motion = self.camera.motion.copy()
         motion["tracks"], motion["decomposed"] = self.instances.motion.addresses
         motion["bvh"] = self.route.moving_root
+        lights = self.lights.uniforms.copy()
+        lights["depend_on_ray_type"] |= self._bake.filters_by_ray_type
         return new_frame(
             camera=self.camera.uniforms,
+            bake=self._bake.uniforms,
             motion=motion,
             tlas=self.route.root,
             meshes=self.meshes.array.address,
@@ -157,7 +168,7 @@ class DeviceScene:
             materials=self.materials.array.address,
             values=self.materials.values.address,
             tables=self._closure_tables.address,
-            lights=self.lights.uniforms,
+            lights=lights,
             lamp_attributes=self.lights.attributes.uniforms,
             volumes=self._media.uniforms,
             object_ids=self._cryptomatte_ids.of_objects.address,

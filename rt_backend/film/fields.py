@@ -13,7 +13,7 @@ from ..kernel.layout import declare_switch
 from ..kernel.structs import NONE, AccumulateMode
 from ..util.ids import name_id
 from . import catchers, media
-from .passes import BUILT_IN, CRYPTOMATTE, IMAGE, SAMPLE_SHARE, PassBuffer
+from .passes import BAKED_COLOR, BUILT_IN, CRYPTOMATTE, IMAGE, SAMPLE_SHARE, PassBuffer
 
 # State that lasts from one kernel to the next, and is never accumulated.
 _SCRATCH_WIDTHS = {
@@ -32,6 +32,7 @@ _BUFFERS = {
     *CRYPTOMATTE.values(),
     *catchers.BUFFERS,
     *media.BUFFERS,
+    BAKED_COLOR,
 } - {IMAGE, SAMPLE_SHARE}
 _FIELDS = sorted({*(each.field for each in _BUFFERS), *_SCRATCH_WIDTHS})
 _FIRST_SAMPLE_FIELDS = {each.field for each in _BUFFERS if each.mode == AccumulateMode.FIRST}

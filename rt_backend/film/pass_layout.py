@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from ..kernel.structs import BatchKind, Visibility
+from ..kernel.structs import BakeFilter, BatchKind, Visibility
 from ..scene import Film, Scene
 from . import catchers
 from .denoising import CATCHER_COVER, denoising_pass_names
 from .fields import PathPassData
 from .media import behind_media, depends_on_media, has_media
-from .passes import BUILT_IN, IMAGE, SAMPLE_SHARE, Pass, chosen_passes
+from .passes import BAKED_LIGHT, BUILT_IN, IMAGE, SAMPLE_SHARE, Pass, chosen_passes
 
 
 def has_catchers(scene: Scene) -> bool:
     catcher = Visibility.CATCHER.value
+    if bake := scene.film.bake:  # whose paths see no other object directly
+        return bake.is_all_light and bool(scene.objects[bake.object].visibility & catcher)
     return any(each.visibility & catcher for each in scene.objects.values())
 
 
@@ -41,6 +43,9 @@ class PassLayout:
     def _choose(self, scene: Scene, has_catchers: bool) -> None:
         film = scene.film
         self.passes = chosen_passes(film.passes)
+        bake = film.bake
+        if bake and bake.is_component and bake.has_light and BakeFilter.COLOR not in bake.filters:
+            self.passes["Combined"] = BAKED_LIGHT
         reweighted = {name: each for name, each in self.passes.items() if depends_on_media(each)}
         if reweighted and has_media(scene):
             self.passes |= {name: behind_media(each) for name, each in reweighted.items()}

@@ -153,6 +153,15 @@ BUILT_IN = {
 }
 
 
+def _without_color(image: np.ndarray, color: np.ndarray) -> np.ndarray:
+    return np.dstack([_over_color(image[..., :3], color), image[..., 3:]])
+
+
+BAKED_COLOR = PassBuffer("baked_color", 3)
+BAKED_LIGHT = Pass("RGBA", (IMAGE, BAKED_COLOR), _without_color)
+"""Combined, in a bake of Diffuse, Glossy or Transmission that leaves out the colour."""
+
+
 def _cryptomatte_layer(layer: int, ranks: np.ndarray) -> np.ndarray:
     return ranks[..., 4 * layer : 4 * layer + 4]
 

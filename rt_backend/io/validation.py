@@ -174,6 +174,7 @@ def _check_film(film: Film) -> None:
     left, bottom, width, height = film.region
     fits = 0 <= left < left + width <= film.width and 0 <= bottom < bottom + height <= film.height
     _require(fits, "the film has no pixels, or its border is outside it")
+    _require(film.bake is None, "it is of a bake")
     _require(abs(film.filter_width) < 1e4, "the pixel filter is too wide")
     passes = film.passes
     _require(set(passes.names) <= BUILT_IN.keys(), "it asks for an unknown pass")

@@ -49,6 +49,12 @@ class KernelFeatures:
     """Of media at one point."""
     max_phases: int = 1
 
+    # Baking
+    is_baking: bool = False
+    is_unlit_bake: bool = False
+    """Whether paths end at the surface that is baked."""
+    has_bake_seeds: bool = False
+
     # Floats in the state of each path
     register_floats: int = 0
     pass_data_floats: int = 0

@@ -34,7 +34,7 @@ class SceneDiff:
     lamps: KeyDiff
     world: bool
     settings: bool
-    """The colour space, the passes, or whether there is motion blur."""
+    """The colour space, the passes, whether there is motion blur, or whether it is a bake."""
     moved_only: bool
     """Whether objects and lamps have new, invertible transforms, and nothing else has changed."""
 
@@ -71,7 +71,7 @@ def _have_only_moved(old: Scene, new: Scene, objects: KeyDiff, lamps: KeyDiff) -
 
 
 def _settings(scene: Scene) -> tuple[object, ...]:
-    return scene.color_space, scene.film.passes, scene.shutter is None
+    return scene.color_space, scene.film.passes, scene.shutter is None, scene.film.bake is None
 
 
 def diff_scenes(old: Scene | None, new: Scene) -> SceneDiff:

@@ -8,16 +8,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from ..kernel.structs import Visibility
+from ..kernel.structs import NONE, BakeFilter, BakeKind, Visibility
 from ..util.ids import name_id
 from .node_tree import Tree
 
 Color = tuple[float, float, float]
 MAX_SUBDIVISIONS = 4
+COMPONENTS = BakeKind.DIFFUSE, BakeKind.GLOSSY, BakeKind.TRANSMISSION
 
 
 @dataclass(frozen=True, eq=False)
@@ -352,6 +354,46 @@ class Passes:
     """Whether roughness, not the closure type, splits albedo into diffuse and specular."""
 
 
+@dataclass(frozen=True, eq=False)
+class Texels:
+    """Where the pixels of a film are on a mesh. Arrays are (height, width), bottom row first."""
+
+    points: np.ndarray
+    """`TEXEL`."""
+    differentials: np.ndarray
+    """Four float32 each: the change of the first weight to the right and up, then the second's."""
+    seeds: np.ndarray | None = None
+    """Uint32, for a colour attribute. Texels with the same seed get the same noise."""
+
+    @cached_property
+    def is_covered(self) -> np.ndarray:
+        return self.points["primitive"] != NONE
+
+
+@dataclass(frozen=True, eq=False)
+class Bake:
+    """Paths start on an object, in place of the camera. See scene/bake.py."""
+
+    object: str
+    texels: Texels
+    kind: BakeKind = BakeKind.COMBINED
+    filters: BakeFilter = BakeFilter.ALL
+    is_from_camera: bool = False
+    """Whether the surface is seen from the camera, rather than along its normal."""
+
+    @property
+    def is_all_light(self) -> bool:
+        return self.kind in (BakeKind.COMBINED, BakeKind.SHADOW)
+
+    @property
+    def is_component(self) -> bool:
+        return self.kind in COMPONENTS
+
+    @property
+    def has_light(self) -> bool:
+        return self.is_all_light or bool(self.filters & BakeFilter.LIGHT)
+
+
 @dataclass(frozen=True)
 class Film:
     width: int
@@ -371,6 +413,7 @@ class Film:
     """The view's name, if there are several: "left" and "right" in stereo."""
     view_suffix: str = ""
     """Added to the names of the view's image files."""
+    bake: Bake | None = None
 
     @property
     def region(self) -> tuple[int, int, int, int]:

@@ -59,9 +59,23 @@ uint shuffled_index(uint index, uint seed) {
     return bitfieldReverse(scramble_reversed(bitfieldReverse(index), seed));
 }
 
-uint path_pixel(uint path) {
+uint film_pixel(uint path) {
     uint place = frame.wavefront.path_ids.at[path] / frame.batch.sample_count;
     return frame.film.pixels.at[frame.batch.first_pixel + place];
+}
+
+uint texel_index(uint path) {
+    uint pixel = film_pixel(path);
+    return (pixel >> 16) * frame.film.size.x + (pixel & 0xFFFFu);
+}
+
+// The pixel whose random numbers a path takes. The corners of a baked vertex share theirs.
+uint path_pixel(uint path) {
+#if HAS_BAKE_SEEDS
+    return frame.bake.seeds.at[texel_index(path)];
+#else
+    return film_pixel(path);
+#endif
 }
 
 // Which of its pixel's samples a path is.

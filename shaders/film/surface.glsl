@@ -34,6 +34,12 @@ void write_world_data_passes(Ray ray) {
 
 vec3 surface_alpha() { return saturate(1.0 - bsdf.transparency); }
 
+vec3 surface_uv() {
+    Attribute uv = find_attribute(surface.instance, frame.uv_attribute);
+    vec2 place = interpolate(uv, surface.instance, surface.primitive, surface.barycentrics).xy;
+    return vec3(place, uv.width > 0u);
+}
+
 void write_data_passes(float cutout) {
     write_first_sample_passes(camera_depth(surface.position), surface.position,
                               OBJECT_OF(surface.instance).pass_index,
@@ -42,11 +48,7 @@ void write_data_passes(float cutout) {
     if (cutout * average(surface_alpha()) < frame.film.alpha_threshold) return;
     add(surface.path_index, FIELD_NORMAL,
         mean_normal(VISIBILITY_ALL, abs(average(bsdf.transparency))));
-    if (wants(FIELD_UV)) {
-        Attribute uv = find_attribute(surface.instance, frame.uv_attribute);
-        vec2 place = interpolate(uv, surface.instance, surface.primitive, surface.barycentrics).xy;
-        add(surface.path_index, FIELD_UV, vec3(place, uv.width > 0u));
-    }
+    if (wants(FIELD_UV)) add(surface.path_index, FIELD_UV, surface_uv());
     write_surface_motion();
     write(surface.path_index, FIELD_HAS_DATA_PASSES, 1.0);
 }

@@ -2,6 +2,7 @@
 // Which slot a path gets depends on the order of threads, but its result does not.
 
 #include "camera/rays.glsl"
+#include "camera/texels.glsl"
 #include "common/sampler.glsl"
 #include "guiding/training.glsl"
 #include "state/queues.glsl"
@@ -26,19 +27,48 @@ void store_results(uint path_index) {
     }
 }
 
-void start_path(uint path_index) {
+#if IS_BAKING
+// As in Cycles, the path starts in the world's medium, even inside another.
+void start_in_world(uint path_index) {
+    if (!HAS_VOLUMES) return;
+    WAVE.volume_states.at[path_index] =
+        VolumeState(vec3(0), NONE, 0u, 1.0, 0u, 0u, 0u, 0u, 0u, 0.0);
+    uint stack = path_index * (MAX_OVERLAP + 1u);
+    WAVE.volume_stacks.at[stack] = uint(frame.volumes.world != NONE);
+    WAVE.volume_stacks.at[stack + 1u] = frame.volumes.world;
+}
+
+Ray first_ray(uint path_index, vec4 u, inout Path path) {
+    uint index = texel_index(path_index);
+    Texel texel = frame.bake.texels.at[index];
+    FirstHit first = hit_world(vec3(0, 0, 1));
+    if (is_on_surface(texel)) {
+        vec2 within = path_sample(path_index) == 0u ? vec2(0.5) : u.xy;
+        first = hit_texel(texel, frame.bake.differentials.at[index], within);
+    } else {
+        path.throughput = vec3(0);
+    }
+    WAVE.hits.at[path_index] = first.hit;
+    path.flags |= PATH_FLAG_HIT_LAMPS, path.cone_width = first.footprint;
+    start_in_world(path_index);
+    return first.ray;
+}
+#else
+Ray first_ray(uint path_index, vec4 u, inout Path path) {
     uint pixel = path_pixel(path_index);
-    vec4 u = sample_4d(path_sampler(path_index), FOR_CAMERA);
     vec2 pixel_size = 1.0 / vec2(frame.film.size);
     vec2 offset = vec2(filter_offset(u.x), filter_offset(u.y));
     // Passes that hold only the first sample take it at the centre.
     if (wants(FIELD_HAS_DATA_PASSES) && path_sample(path_index) == 0u) offset = vec2(0);
     vec2 uv = (vec2(pixel & 0xFFFFu, pixel >> 16) + 0.5 + offset) * pixel_size;
+    return camera_ray(path_index, uv, pixel_size, u.zw, path);
+}
+#endif
 
+void start_path(uint path_index) {
     Path path = Path(vec3(1), VISIBILITY_CAMERA | PATH_FLAG_SEES_FILM, uvec2(0), 0.0, 0.0);
-    Ray ray = camera_ray(path_index, uv, pixel_size, u.zw, path);
-
-    WAVE.rays.at[path_index] = ray;
+    vec4 u = sample_4d(path_sampler(path_index), FOR_CAMERA);
+    WAVE.rays.at[path_index] = first_ray(path_index, u, path);
     WAVE.paths.at[path_index] = path;
     WAVE.radiance.at[path_index] = vec4(0);
     leave_no_strand(path_index), leave_no_strand(shadow_index(path_index));

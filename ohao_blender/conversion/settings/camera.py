@@ -138,6 +138,13 @@ def _default_camera(source: Any, aspect: float) -> Camera:
     return Camera(rigid(source.matrix_world), (-x, -y, x, y), clip=(1e-5, 1e5))
 
 
+def bake_camera(scene: Any, aspect: float, warnings: list[str]) -> Camera:
+    """A bake needs none, though nodes may read it."""
+    if scene.camera is None:
+        return Camera(np.eye(3, 4, dtype=np.float32), (-0.5, -0.5, 0.5, 0.5))
+    return scene_camera(scene, aspect, warnings)
+
+
 def active_camera(scene: Any, engine: Any) -> Any:
     """Each view of a multi-view render may have its own."""
     if (source := (engine and engine.camera_override) or scene.camera) is None:

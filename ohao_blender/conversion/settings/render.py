@@ -53,12 +53,12 @@ def cycles_settings(scene: Any) -> Any:
     return scene.cycles
 
 
-def sampling(scene: Any, view_layer: Any, *, is_viewport: bool) -> Sampling:
+def sampling(scene: Any, view_layer: Any, *, is_viewport: bool, is_bake: bool = False) -> Sampling:
     cycles = cycles_settings(scene)
     samples = cycles.samples
     if is_viewport:
         samples = cycles.preview_samples or _ENDLESS
-    elif view_layer.samples and cycles.use_layer_samples != "IGNORE":
+    elif view_layer.samples and cycles.use_layer_samples != "IGNORE" and not is_bake:
         is_bounded = cycles.use_layer_samples == "BOUNDED"
         samples = min(samples, view_layer.samples) if is_bounded else view_layer.samples
     values = {ours: getattr(cycles, theirs) for ours, theirs in _SAMPLING.items()}

@@ -1,6 +1,7 @@
 """Every struct and enum that Python and GLSL share. GLSL sees them through `common/frame.glsl`."""
 
 # ruff: noqa: F403
+from .bake import *
 from .camera import *
 from .constants import *
 from .denoising import *

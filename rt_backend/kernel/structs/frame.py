@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..layout import ADDRESS, FLOAT, MATRIX, UINT, VEC2, VEC3, array, struct
+from .bake import BAKE
 from .camera import CAMERA
 from .film import FILM
 from .geometry import INSTANCE, MESH, MOTION, OBJECT, OBJECT_ATTRIBUTES
@@ -59,6 +60,7 @@ FRAME = struct(
     wavefront=WAVEFRONT,
     film=FILM,
     camera=CAMERA,
+    bake=BAKE,
     settings=SETTINGS,
     batch=BATCH,
     luminance=VEC3,
