@@ -20,8 +20,8 @@ class Case:
     tolerance: float = 0.005
     samples: int = 48
     passes: tuple[str, ...] = ("Combined",)
-    bake: dict | None = None
-    """Options of `object.bake`, whose result is then compared in place of a render."""
+    bake: dict | list[dict] | None = None
+    """Options for each call of `object.bake`, whose results are compared in place of a render."""
 
 
 CASES: dict[str, Case] = {}

@@ -33,7 +33,7 @@ class BakeBuffers:
 
     def update(self, bake: Bake | None, objects: Mapping[str, Object]) -> None:
         """`objects` are in the order of the instance table."""
-        if (texels := bake and bake.texels) is not self._texels:
+        if (texels := bake.texels if bake else None) is not self._texels:
             self._upload(texels)
         self.filters_by_ray_type = bool(
             bake and bake.kind == BakeKind.COMBINED and _HIT_AND_SAMPLED not in bake.filters

@@ -145,7 +145,8 @@ def view_of_bake(scene: Scene, max_pixels: int) -> tuple[np.ndarray, float, floa
     Such a pixel is about a texel wide on the object, and wider far from it. The object has no more
     than `max_pixels` of them.
     """
-    assert (bake := scene.film.bake)
+    bake = scene.film.bake
+    assert bake
     target, texels = scene.objects[bake.object], bake.texels
     mesh, to_world = scene.meshes[target.mesh], target.transforms[0].astype(np.float64)
     covered = np.flatnonzero(texels.is_covered)

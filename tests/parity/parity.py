@@ -17,7 +17,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from tests.parity import files, scenes
+from tests.parity import bakes, files, scenes
 from tests.parity.metrics import tone
 from tests.parity.verdict import Passes, judge
 from tools import scene_kit as kit
@@ -80,22 +80,14 @@ def set_sampling(engine: str, samples: int, seed: int) -> None:
     kit.assign(scene.cycles, use_denoising=False, use_adaptive_sampling=False)
 
 
-def baked(options: dict) -> Passes:
-    bpy.ops.object.bake(**options)
-    image = bpy.data.images["Baked"]
-    pixels = np.empty((image.size[1], image.size[0], 4), "f4")
-    image.pixels.foreach_get(pixels.ravel())
-    return {"Bake.Combined": pixels[::-1]}
-
-
-def render(engine: str, samples: int, seed: int, bake: dict | None = None) -> Passes:
+def render(engine: str, samples: int, seed: int, bake: dict | list[dict] | None = None) -> Passes:
     set_sampling(engine, samples, seed)
     scene = bpy.context.scene
     kit.assign(scene.render, use_compositing=False, use_sequencer=False)
     kit.assign(scene.render.image_settings, media_type="MULTI_LAYER_IMAGE", color_depth="32")
     scene.update_tag()
     if bake:
-        return baked(bake)
+        return bakes.baked(bake)
     scene.render.filepath = kit.scratch("render.exr")
     bpy.ops.render.render(write_still=True)
     return read_exr(scene.render.filepath)
@@ -152,7 +144,8 @@ def fetch(case: kit.Case, engine: str, seed: int, out: Path, args: argparse.Name
 
 def reference(case: kit.Case, args: argparse.Namespace) -> Passes:
     source = case.name if os.path.isfile(case.name) else case.build.__code__.co_filename
-    key = b"".join(Path(p).read_bytes() for p in (source, __file__, kit.__file__, files.__file__))
+    tools = __file__, kit.__file__, files.__file__, bakes.__file__
+    key = b"".join(Path(p).read_bytes() for p in (source, *tools))
     digest = hashlib.sha256(
         key + f"{case.name} {bpy.app.version_string} {args.defaults}".encode()
     ).hexdigest()
@@ -172,6 +165,8 @@ def draw(path: Path, ours: Passes, theirs: Passes) -> None:
             row = np.hstack([left * 1.2, right * 1.2, np.abs(left - right) * 8])
             rows.append(np.broadcast_to(row[..., :3], (*row.shape[:2], 3)))
     if rows:
+        width = max(row.shape[1] for row in rows)
+        rows = [np.pad(row, ((0, 0), (0, width - row.shape[1]), (0, 0))) for row in rows]
         sheet = np.nan_to_num(np.vstack(rows)).clip(0, 1).repeat(3, 0).repeat(3, 1)
         oiio.ImageBuf((sheet * 255).astype("u1")).write(str(path))
 
