@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +63,13 @@ class InstanceIndex:
         self._row_count = len(groups)
         self.has_rows = True
         """Whether its rows are still the depsgraph's."""
+
+    def revisit(self, depsgraph: Any, visit: Callable[[Any], object]) -> None:
+        """Each group's first instance again, without a Python loop over the others."""
+        instances, passed = iter(depsgraph.object_instances), 0
+        for row in self._order[[0, *self._ends][:-1]].tolist():
+            visit(next(islice(instances, row - passed, None)))
+            passed = row + 1
 
     def count_plain_object(self, change: int) -> None:
         """After one has been shown (1) or hidden (-1), which shifts the rows."""

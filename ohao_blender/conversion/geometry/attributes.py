@@ -50,7 +50,7 @@ def corner_vertices(data: Any) -> np.ndarray:
     return read(data.attributes[".corner_vert"].data, "value", np.int32)
 
 
-def _face_sizes(data: Any) -> np.ndarray:
+def face_sizes(data: Any) -> np.ndarray:
     return np.diff(read(data.polygons, "loop_start", np.int32), append=len(data.loops))
 
 
@@ -62,7 +62,7 @@ def on_vertices(data: Any, layer: Any, values: np.ndarray) -> np.ndarray:
         ends, values = _edges(data).ravel(), values.repeat(2, axis=0)
     else:
         ends = corner_vertices(data)
-        values = values.repeat(_face_sizes(data), axis=0) if layer.domain == "FACE" else values
+        values = values.repeat(face_sizes(data), axis=0) if layer.domain == "FACE" else values
     count = len(data.vertices)
     sums = [np.bincount(ends, column, count) for column in values.T]
     means = (sums / np.bincount(ends, minlength=count).clip(1)).T.astype(np.float32, order="C")
@@ -93,24 +93,40 @@ def _named(source: Any, mesh: Mesh, name: str) -> Attribute | None:
     return Attribute("CORNER" if layer.domain == "CORNER" else "VERTEX", values)
 
 
+def _default_uv(data: Any) -> str:
+    return next((name_of(layer) for layer in data.uv_layers if layer.active_render), "")
+
+
+def _default_color(data: Any) -> str:
+    return property_of(data.attributes, "default_color_name")
+
+
+def layer_for(data: Any, key: str) -> Any:
+    """Blender's attribute that a key's values come from, if there is one."""
+    kind, _, name = key.partition(":")
+    if kind in ("uv", "tangent", "undisplaced_tangent"):
+        name = name or _default_uv(data)
+    return find(data.attributes, _default_color(data) if kind == "color" else name)
+
+
 def _uv(source: Any, mesh: Mesh, name: str) -> Attribute | None:
     """Any attribute will do by name, as Geometry Nodes often stores UVs as vectors."""
-    layers = source.data.uv_layers
-    name = name or next((name_of(layer) for layer in layers if layer.active_render), "")
-    return _named(source, mesh, name)
+    return _named(source, mesh, name or _default_uv(source.data))
 
 
 def _color(source: Any, mesh: Mesh, _name: str) -> Attribute | None:
-    return _named(source, mesh, property_of(source.data.attributes, "default_color_name"))
+    return _named(source, mesh, _default_color(source.data))
+
+
+def tangent_uv(source: Any, mesh: Mesh, name: str) -> Attribute | None:
+    return _uv(source, mesh, name) if not name or find(source.data.uv_layers, name) else None
 
 
 def _tangent(source: Any, mesh: Mesh, name: str) -> Attribute | None:
-    data = source.data
-    uv = _uv(source, mesh, name) if not name or find(data.uv_layers, name) else None
-    if name and not uv:
+    if not (uv := tangent_uv(source, mesh, name)) and name:
         return None
     if mesh.corners is None:
-        mesh = replace(mesh, corners=read(data.loop_triangles, "loops", np.uint32, 3))
+        mesh = replace(mesh, corners=read(source.data.loop_triangles, "loops", np.uint32, 3))
     return tangents(mesh, uv)
 
 

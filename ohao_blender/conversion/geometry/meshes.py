@@ -12,11 +12,16 @@ import numpy as np
 
 from rt_backend.scene import Attribute, Mesh
 from rt_backend.scene.mesh_ops.displaced import face_normals
+from rt_backend.util.threads import in_chunks
 
 from ..depsgraph.bulk import read
 from .attributes import corner_vertices, read_attribute, with_attributes
 
 _CHUNK = 1 << 16
+
+
+def read_positions(data: Any) -> np.ndarray:
+    return read(data.attributes["position"].data, "vector", np.float32, 3)
 
 
 def read_normals(data: Any) -> Attribute | None:
@@ -30,15 +35,15 @@ def read_normals(data: Any) -> Attribute | None:
     normals = read(data.vertex_normals, "vector", np.float32, 3)
     if not flat_count:
         return Attribute("VERTEX", normals)
-    triangles = _triangles(data)
+    triangles = read_triangles(data)
     is_flat = is_flat[read(data.loop_triangle_polygons, "value", np.int32)]
-    positions = read(data.attributes["position"].data, "vector", np.float32, 3)
+    positions = read_positions(data)
     normals = normals[triangles]
     normals[is_flat] = face_normals(positions, triangles[is_flat])[:, None]
     return Attribute("TRIANGLE_CORNER", normals.reshape(-1, 3))
 
 
-def _slots(data: Any) -> np.ndarray | None:
+def read_slots(data: Any) -> np.ndarray | None:
     layer = data.attributes.get("material_index")
     if layer is None or not (by_face := read(layer.data, "value", np.int32)).any():
         return None
@@ -52,46 +57,48 @@ def _with_corners(mesh: Mesh, data: Any) -> Mesh:
     return replace(mesh, corners=read(data.loop_triangles, "loops", np.uint32, 3))
 
 
-def _triangles(data: Any) -> np.ndarray:
+def read_triangles(data: Any) -> np.ndarray:
     """In place and in chunks, because NumPy would first widen all the indices to 64 bits."""
     indices = read(data.loop_triangles, "loops", np.uint32, 3)
     vertices = corner_vertices(data).view(np.uint32)
-    for start in range(0, len(indices), _CHUNK):
-        chunk = indices[start : start + _CHUNK]
-        chunk[:] = vertices.take(chunk)
+    in_chunks(
+        lambda part: np.copyto(indices[part], vertices.take(indices[part])), len(indices), _CHUNK
+    )
     return indices
 
 
 def _convert(data: Any) -> Mesh | None:
     if not len(data.loop_triangles):
         return None
-    triangles = _triangles(data)
-    positions = read(data.attributes["position"].data, "vector", np.float32, 3)
-    mesh = Mesh(positions, triangles, slots=_slots(data), normals=read_normals(data))
+    triangles = read_triangles(data)
+    positions = read_positions(data)
+    mesh = Mesh(positions, triangles, slots=read_slots(data), normals=read_normals(data))
     return _with_corners(mesh, data)
 
 
 @contextmanager
-def _readable(source: Any) -> Iterator[Any]:
+def readable(source: Any) -> Iterator[Any]:
     """The object, or a stand-in for it in Edit Mode, where its mesh's attributes are empty."""
-    if not source.data.is_editmode:
+    if not getattr(source.data, "is_editmode", False):  # only meshes have it
         yield source
         return
     try:
-        yield SimpleNamespace(data=source.to_mesh(), vertex_groups=source.vertex_groups)
+        yield SimpleNamespace(
+            data=source.to_mesh(), type="MESH", vertex_groups=source.vertex_groups
+        )
     finally:
         source.to_mesh_clear()
 
 
 def convert_mesh(source: Any) -> Mesh | None:
     """Without attributes. None if the mesh has no faces."""
-    with _readable(source) as readable:
-        return _convert(readable.data)
+    with readable(source) as each:
+        return _convert(each.data)
 
 
 def with_mesh_attributes(mesh: Mesh, source: Any, keys: Iterable[str]) -> Mesh:
-    with _readable(source) as readable:
-        return _with_corners(with_attributes(mesh, readable, keys, read_attribute), readable.data)
+    with readable(source) as each:
+        return _with_corners(with_attributes(mesh, each, keys, read_attribute), each.data)
 
 
 def mesh_topology(data: Any) -> int | None:

@@ -26,8 +26,12 @@ class InstanceSnapshot(Generic[Description]):
     """All instances at one time, by row, and what `describe` returns for each group's first."""
 
     def __init__(
-        self, depsgraph: Any, describe: Callable[[Any, InstancePair], Description]
+        self,
+        depsgraph: Any,
+        describe: Callable[[Any, InstancePair], Description],
+        earlier: InstanceSnapshot[Any] | None = None,
     ) -> None:
+        """If the instances are still those of an `earlier` snapshot, they keep their groups."""
         self.descriptions: list[Description] = []
         pair_hashes = []
 
@@ -37,7 +41,12 @@ class InstanceSnapshot(Generic[Description]):
             pair_hashes.append(hash(pair))
             return []
 
-        index = InstanceIndex(depsgraph, visit)
+        self._index: InstanceIndex
+        if earlier and earlier._index.has_same_instances(depsgraph):
+            self._index = index = earlier._index
+            index.revisit(depsgraph, visit)
+        else:
+            self._index = index = InstanceIndex(depsgraph, visit)
         self.groups, self.transforms = index.groups, index.transforms(depsgraph)
         self._identities = np.array(pair_hashes, np.int64).view(np.uint64)[self.groups]
         depth = bpy.types.DepsgraphObjectInstance.bl_rna.properties["persistent_id"].array_length  # type: ignore[attr-defined]

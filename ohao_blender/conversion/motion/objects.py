@@ -122,7 +122,7 @@ class ObjectKeys:
         if time == 0:  # where the first snapshot was taken
             return
         self._shapes_now, first = {}, self._snapshot
-        now = InstanceSnapshot(self._depsgraph, shapes_of)
+        now = InstanceSnapshot(self._depsgraph, shapes_of, first)
         found = first.rows_in(now)
         is_there = found >= 0
         for tracks in self._tracks.values():

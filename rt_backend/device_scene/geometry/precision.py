@@ -6,15 +6,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...scene import Mesh, Scene
+from ...scene import Scene
+from ...scene.mesh_ops.bulk import reach_of
 
 # The offset is up to 2.4e-6 of a triangle's coordinates: 0.6 mm, or 0.5% of a typical object.
 _MAX_COORDINATE = 250.0
 _MAX_RELATIVE_COORDINATE = 2000.0
-
-
-def _radius(mesh: Mesh) -> float:
-    return float(max(mesh.positions.max(initial=0), -mesh.positions.min(initial=0)))
 
 
 def needs_self_skipping(scene: Scene, only: Iterable[str] | None = None) -> bool:
@@ -26,7 +23,7 @@ def needs_self_skipping(scene: Scene, only: Iterable[str] | None = None) -> bool
     objects = [each for each in chosen if len(each.transforms)]
     if not objects:
         return False
-    radii = {key: _radius(scene.meshes[key]) for key in {each.mesh for each in objects}}
+    radii = {key: reach_of(scene.meshes[key].positions) for key in {each.mesh for each in objects}}
     counts = [len(each.transforms) for each in objects]
     transforms = np.abs(np.concatenate([each.transforms for each in objects]), dtype=np.float64)
     sizes = transforms[:, :, :3].max((1, 2)) * np.repeat([radii[o.mesh] for o in objects], counts)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...gpu.memory import BufferRange
 from ...scene import Mesh, Strands
+from ...scene.mesh_ops.bulk import bounds_of, reach_of
 from .strands import cut, drawable, has_same_layout
 
 FARTHEST = 1e18  # the square of such a coordinate still fits a float
@@ -79,11 +80,8 @@ class ResidentMesh(ABC):
         """The low and the high corner of all its shapes."""
         if self._bounds is None:
             keys = () if self.keyed_positions is None else self.keyed_positions
-            outlines = [self._outline(each).T for each in (self.positions, *keys)]
-            # NumPy reduces a contiguous row many times as fast as a column.
-            axes = np.empty((3, sum(each.shape[1] for each in outlines)), outlines[0].dtype)
-            np.concatenate(outlines, 1, out=axes)
-            self._bounds = np.array([axes.min(1), axes.max(1)])
+            boxes = [bounds_of(self._outline(each)) for each in (self.positions, *keys)]
+            self._bounds = bounds_of(np.concatenate(boxes)) if len(keys) else boxes[0]
         return self._bounds
 
 
@@ -166,7 +164,7 @@ def _triangle_boxes(positions: np.ndarray, triangles: np.ndarray) -> Boxes:
 
 
 def is_finite(positions: np.ndarray) -> bool:
-    return bool(positions.min() > -FARTHEST and positions.max() < FARTHEST)
+    return reach_of(positions) < FARTHEST
 
 
 def _finite(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..types import Attribute, Mesh
+from .bulk import added
+from .fine_tangents import fine_tangents
 from .tangents import tangents
 from .welding import normalized
 
@@ -72,13 +74,14 @@ def displaced(
 
     The result has those of the undisplaced attributes that are in `read`.
     """
-    positions, normals, motion = mesh.positions + offsets, mesh.normals, mesh.motion
+    positions, normals, motion = added(mesh.positions, offsets), mesh.normals, mesh.motion
     has_creases = bool(normals and normals.domain in ("CORNER", "TRIANGLE_CORNER"))
 
     def turned(normals: np.ndarray, before: np.ndarray) -> np.ndarray:
+        after = positions if before is mesh.positions else before + offsets
         if has_creases:
-            return _creased_normals(mesh, normals, before, before + offsets, vertex_normals)
-        return _smooth_normals(mesh, normals, before + offsets, unbumped, vertex_normals)
+            return _creased_normals(mesh, normals, before, after, vertex_normals)
+        return _smooth_normals(mesh, normals, after, unbumped, vertex_normals)
 
     if normals and (has_creases or (normals.domain == "VERTEX" and any(unbumped))):
         values = turned(normals.values, mesh.positions)
@@ -94,8 +97,9 @@ def displaced(
         "undisplaced_normal": mesh.normals,
     }
     attributes = mesh.attributes | {k: each for k, each in before.items() if each and k in read}
-    for key in mesh.attributes:
+    for key, old in mesh.attributes.items():
         kind, _, name = key.partition(":")
         if kind == "tangent" and key in read:
-            attributes[key] = tangents(moved, mesh.attributes.get(f"uv:{name}"))
+            recompute = tangents if old.domain == "TRIANGLE_CORNER" else fine_tangents
+            attributes[key] = recompute(moved, mesh.attributes.get(f"uv:{name}"))
     return replace(moved, attributes=attributes)
