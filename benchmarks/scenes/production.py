@@ -285,9 +285,8 @@ def market():
     camera((0, -6, 4), (0, 10, 0), lens=28, clip_end=1000)
 
 
-@benchmark
-def terrain():
-    """Eight million truly displaced triangles under the sky, and 60,000 rocks."""
+def _landscape(squares):
+    """Returns the ground, which has that many faces along each side."""
     world(N.TexSky(sun_elevation=0.25, sun_rotation=2), 0.08)
     at = N.NewGeometry()["Position"]
     height = N.TexNoise(at, Scale=0.03, Detail=10, Roughness=0.52)
@@ -300,7 +299,7 @@ def terrain():
     )
     land = material(P(cover, 0, 0.9), Displacement=N.Displacement(height, 0.5, 36))
     land.displacement_method = "BOTH"
-    place(mesh("grid", land, True, x_subdivisions=2000, y_subdivisions=2000, size=240))
+    grid = place(mesh("grid", land, True, x_subdivisions=squares, y_subdivisions=squares, size=240))
     rock = shape("ico_sphere", P((0.3, 0.28, 0.26), 0, 0.8), smooth=False, hide_render=True)
 
     def scatter(node, ground):
@@ -318,6 +317,19 @@ def terrain():
     geometry_nodes(place(mesh("plane", size=240), (0, 0, -2)), scatter)
     shape("plane", P((0.02, 0.06, 0.08), 0, 0.05), (0, 0, -2), scale=120)
     camera((0, -100, 30), (0, -20, -4), lens=35, clip_end=1000)
+    return grid
+
+
+@benchmark
+def terrain():
+    """Eight million truly displaced triangles under the sky, and 60,000 rocks."""
+    _landscape(2000)
+
+
+@benchmark
+def terrain_adaptive():
+    """The same ground from 100 faces, which adaptive subdivision dices to a pixel."""
+    modify(_landscape(10), "SUBSURF", subdivision_type="SIMPLE", use_adaptive_subdivision=True)
 
 
 @benchmark

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..scene import Scene, ViewTransform
+from ..util.color import to_srgb
 
 _BAND_PIXELS = 1 << 18  # bounds the memory of the temporary arrays
 _GREY_WEIGHTS = (0.2126, 0.7152, 0.0722)
@@ -41,7 +42,7 @@ def _through_lut(color: np.ndarray, transform: ViewTransform) -> np.ndarray:
 
 def _plain_srgb(color: np.ndarray, scene: Scene) -> np.ndarray:
     linear = (color @ np.linalg.inv(scene.color_space.from_rec709).T).clip(0, 1)
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return to_srgb(linear)
 
 
 def _band(pixels: np.ndarray, scene: Scene, random: np.random.Generator) -> np.ndarray:

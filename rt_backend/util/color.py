@@ -33,3 +33,9 @@ def from_srgb(encoded: np.ndarray) -> np.ndarray:
     """Decodes sRGB to linear. Negative values become zero."""
     encoded = encoded.clip(0)
     return np.where(encoded < 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: np.ndarray) -> np.ndarray:
+    """The inverse of `from_srgb`."""
+    linear = linear.clip(0)
+    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)

@@ -1,0 +1,1 @@
+"""Adaptive subdivision: from a control mesh to triangles of a given size."""
