@@ -27,13 +27,14 @@ from .nodes.geometry import object_info
 from .nodes.mesh_attributes import parametric, uv_map
 from .nodes.rays import reads_ray_alone, tells_shadow_from_bounce
 from .nodes.spaces import FROM_WORLD, POSITION, transform_point
-from .nodes.volumes import MEDIA
+from .nodes.volumes import MEDIA, at_random_voxel
 from .operators import POINT
 from .optimize import fold_constants
 from .writer import Writer
 
 _glsl = Library("volumes/grids.glsl")
 _grid = _glsl.function("grid_attribute", "AttributeValue")
+_random_voxel = Library("volumes/random_voxels.glsl").function("random_voxel", "AttributeValue")
 _coordinates = _glsl.function("volume_coordinates", VEC3)
 _SIGNATURE = (
     "ShadingPoint point, uint values, float density, bool with_phases, inout Coefficients sum"
@@ -63,6 +64,8 @@ def in_volume(root: Expr) -> Expr:
             return _coordinates(POINT, Resource("attribute", "texture_space"))
         if expr.function in (uv_map, parametric):
             return constant(VEC3, (0, 0, 0), fixed=True)
+        if expr.function is at_random_voxel and (arguments := calls(expr.arguments[0], _grid)):
+            return _random_voxel(*arguments)
         return _grid(*expr.arguments) if expr.function in mesh_attributes.READERS else expr
 
     return rewrite(root, translate)
@@ -74,7 +77,7 @@ def _is_in_object_space(call: Call) -> bool:
 
     if arguments := calls(call, transform_point):
         return same(arguments[0], FROM_WORLD["OBJECT"]) and same(arguments[1], POSITION)
-    return call.function in (_grid, _coordinates)
+    return call.function in (_grid, _random_voxel, _coordinates)
 
 
 def _reads_point(roots: Sequence[Expr], is_harmless: Callable[[Call], bool]) -> bool:
@@ -84,7 +87,7 @@ def _reads_point(roots: Sequence[Expr], is_harmless: Callable[[Call], bool]) -> 
 def _is_homogeneous(call: Call) -> bool:
     """Whether it is the same all along a ray, in an object without grids."""
     of_object = call.function in (mesh_attributes.read_object_attribute, object_info)
-    return of_object or call.function is _grid or reads_ray_alone(call)
+    return of_object or call.function in (_grid, _random_voxel) or reads_ray_alone(call)
 
 
 def compile_volume(root: Expr) -> Volume:

@@ -71,7 +71,26 @@ def dense_grid(values: np.ndarray, to_object: np.ndarray, *, half: bool = True) 
     return sparse_grid(read, low, high, to_object, (0,) * values.shape[3], half=half)
 
 
-def occupied_box(grid: Grid) -> np.ndarray:
-    """The eight corners of the grid's bounds, in object space."""
-    corners = np.array(list(np.ndindex(2, 2, 2))) * grid.extent
+def _outermost(grid: Grid, axis: int, step: int, clipping: float) -> int | None:
+    """The first voxel above `clipping`, going along an axis in the direction of `step`."""
+    for index in range(grid.bricks.shape[axis])[::step]:
+        rows = grid.bricks.take(index, axis)
+        is_above = np.abs(grid.values[rows[rows != NONE]]) > np.float32(clipping)
+        if len(found := np.flatnonzero(np.moveaxis(is_above, axis + 1, 0).any((1, 2, 3, 4)))):
+            return index * BRICK + int(found[::step][0])
+    return None
+
+
+def occupied_box(grid: Grid, clipping: float = 0) -> np.ndarray:
+    """The eight corners of the grid's bounds, in object space.
+
+    With `clipping`, of the voxels whose size is above it. There may be none, and then no corners.
+    """
+    low, high = np.zeros(3), np.array(grid.extent)
+    if clipping and not any(grid.background):
+        ends = [[_outermost(grid, axis, step, clipping) for axis in range(3)] for step in (1, -1)]
+        if None in ends[0]:
+            return np.zeros((0, 3))
+        low, high = np.array(ends) + np.array([[-1], [1]])
+    corners = np.where(list(np.ndindex(2, 2, 2)), high, low)
     return np.column_stack([corners, np.ones(8)]) @ grid.to_object.T

@@ -128,6 +128,13 @@ def _volume_grids(data: Any, names: dict[str, str]) -> dict[str, Grid | None]:
             raise UnreadableVolume(f"has a grid that cannot be read ({error})") from None
 
 
+def _is_simulated(source: Any, domain: Any) -> bool:
+    """Outside its frames, a domain keeps the grids of whichever was shown last."""
+    scenes = source.original.users_scene
+    frames = range(domain.cache_frame_start, domain.cache_frame_end + 1)
+    return not scenes or any(each.frame_current in frames for each in scenes)
+
+
 def _smoke_grid(source: Any, domain: Any, name: str) -> Grid | None:
     """The values lie at the centres of cells that fill the texture space."""
     is_fine = domain.use_noise and name not in ("velocity", "heat")
@@ -138,9 +145,9 @@ def _smoke_grid(source: Any, domain: Any, name: str) -> Grid | None:
     flat = np.empty(len(stored), np.float32)
     stored.foreach_get(flat)
     values: np.ndarray = flat.reshape(*size[::-1], -1).transpose(2, 1, 0, 3)
+    values = values * (np.abs(values).max(-1, keepdims=True) > domain.clipping)
     if name == "color":
         values = values[..., :3] / np.where(values[..., 3:] > 1e-6, values[..., 3:], 1)
-    values = values * (np.abs(values).max(-1, keepdims=True) > domain.clipping)
     corner, scale = texture_space(source.data).values
     cell = 1 / np.where(scale, scale * size, np.inf)
     return dense_grid(values, np.column_stack([np.diag(cell), corner + cell / 2]))
@@ -158,7 +165,8 @@ def _drift(source: Any, blur: Blur | None) -> tuple[float, float]:
 def _read_grids(source: Any, keys: Collection[str]) -> dict[str, Grid]:
     names = {key: key.removeprefix("named:") for key in sorted(keys) if key.startswith("named:")}
     if domain := smoke_domain(source):
-        grids = {k: _smoke_grid(source, domain, n) for k, n in names.items() if n in _SMOKE_WIDTHS}
+        stored = _SMOKE_WIDTHS if _is_simulated(source, domain) else ()
+        grids = {k: _smoke_grid(source, domain, n) for k, n in names.items() if n in stored}
     else:
         grids = _volume_grids(source.data, names)
     return {key: grid for key, grid in grids.items() if grid and len(grid.values)}
@@ -170,10 +178,13 @@ def with_grids(mesh: Mesh, source: Any, keys: Collection[str], blur: Blur | None
     drift = _drift(source, blur)
     wanted = {*keys, _VELOCITY} if any(drift) else set(keys)
     grids = mesh.voxels.grids | _read_grids(source, wanted - mesh.voxels.grids.keys())
-    if not grids:
-        return mesh
     voxels = replace(mesh.voxels, grids=grids)
-    corners = np.concatenate([occupied_box(each) for each in grids.values()])
+    # As in Cycles, a Volume's clipping only narrows its bounds. A domain's has emptied its voxels.
+    clipping = 0 if smoke_domain(source) else source.data.render.clipping
+    boxes = [occupied_box(each, clipping) for each in grids.values()]
+    if not any(map(len, boxes)):
+        return mesh
+    corners = np.concatenate(boxes)
     low, high = corners.min(0), corners.max(0)
     space = texture_space(source.data) if smoke_domain(source) else _own_space(source)
     if any(drift) and _VELOCITY in grids:

@@ -16,6 +16,8 @@ from .scalar_math import OPERATIONS
 from .spectra import blackbody
 
 _COEFFICIENTS = dict.fromkeys(("absorption", "scattering", "emission"), VEC3)
+at_random_voxel = Function("{0}", "AttributeValue")
+"""Marks an attribute that a volume does not interpolate."""
 _SHAPE = dict.fromkeys(("first", "second"), FLOAT)
 # On a surface they do nothing, so the shading kernel does not know them.
 MEDIA = {
@@ -81,7 +83,10 @@ def _times_grid(node: NodeView, key: str, value: Expr) -> Expr:
     if not (name := node.known(f"{key} Attribute")):
         return value
     found = _color_or_white if value.type == VEC3 else _factor_or_one
-    return multiply(value, found(mesh_attribute(f"named:{name}")))
+    grid = mesh_attribute(f"named:{name}")
+    # Cycles reads all three at a random voxel. That changes the mean of only the fire, whose glow
+    # is far from linear in its temperature.
+    return multiply(value, found(at_random_voxel(grid) if key == "Temperature" else grid))
 
 
 def _fire(node: NodeView) -> Expr:

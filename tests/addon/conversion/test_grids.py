@@ -1,6 +1,8 @@
 """The conversion of OpenVDB grids to bricks."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -65,3 +67,33 @@ def test_a_sequence_follows_the_frame():
         assert converted_grids()["named:density"].values.max() == frame
     kit.scene().frame_set(3)
     assert not converted_grids() and not converted().warnings
+
+
+@pytest.mark.parametrize(("clipping", "size"), [(0, 33), (0.5, [18, 5, 2]), (2, None)])
+def test_clipping_narrows_the_bounds_to_the_voxels_above_it(clipping, size):
+    values = np.full((32, 32, 32), 0.1)
+    values[6, 15, 7] = values[22, 18, 7] = -1
+    kit.place(volume_from(None, density=values)).data.render.clipping = clipping
+    (mesh,) = converted().meshes.values()
+    if size is None:
+        assert not mesh.face_count
+    else:
+        np.testing.assert_allclose(np.ptp(mesh.positions, axis=0) * 16, size, atol=1e-4)
+
+
+def test_a_smoke_domain_is_empty_after_its_last_frame():
+    script = """
+from tests.support.blender import converted
+from tests.support.fluids import mend_solver
+from tools.scene_kit import *
+mend_solver()
+bpy.ops.mesh.primitive_cube_add()
+bpy.ops.object.quick_smoke()
+assign(bpy.context.object.modifiers["Fluid"].domain_settings, resolution_max=12, cache_frame_end=3,
+       cache_directory=scratch("cache"))
+for frame in range(1, 5):
+    scene().frame_set(frame)
+    voxels = [mesh.voxels for mesh in converted().meshes.values() if mesh.voxels]
+    assert frame == 1 or bool(voxels[0].grids) == (frame <= 3), frame
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
