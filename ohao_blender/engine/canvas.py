@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import gpu
+import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from rt_backend.jobs.viewport import MAX_PREVIEW_PIXELS, ViewportImage
 
 _BAND_PIXELS = 1 << 17
 _UPLOAD_SECONDS = 0.003
+_MAX_HALF = 65504
 _CORNERS = ((0, 0), (1, 0), (0, 1), (1, 1))
 
 
@@ -32,7 +34,9 @@ class _Upload:
         left, bottom, width, _ = film.region
         pixels = self.frame.image[self.rows :][: max(_BAND_PIXELS // width, 1)]
         height, bottom = len(pixels), bottom + self.rows
-        data = gpu.types.Buffer("FLOAT", pixels.size, pixels.ravel())  # type: ignore[arg-type]
+        # Only Blender's Vulkan back end clamps. Elsewhere a sun would become infinite.
+        pixels = np.clip(pixels, -_MAX_HALF, _MAX_HALF)
+        data = gpu.types.Buffer("FLOAT", pixels.size, pixels.ravel())
         texture = gpu.types.GPUTexture((width, height), format="RGBA16F", data=data)
         places = [
             ((left + x * width) / film.width, (bottom + y * height) / film.height)

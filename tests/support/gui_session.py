@@ -14,6 +14,7 @@ from tests.support import desktop
 from tools import package
 
 TIMEOUT_SECONDS = 3000
+DENOISER = "OHAO_OIDN=/tmp/denoiser/libOpenImageDenoise.so.2"
 
 
 def copy_denoiser(folder):
@@ -23,7 +24,6 @@ def copy_denoiser(folder):
     for name in (".so.2", "_core.so*", "_device_cpu.so*"):
         for path in libraries.glob(f"libOpenImageDenoise{name}"):
             shutil.copy(path, folder)
-    return "OHAO_OIDN=/tmp/denoiser/libOpenImageDenoise.so.2"
 
 
 def run_session(folder, script):
@@ -32,11 +32,17 @@ def run_session(folder, script):
     shutil.copy(*folder.glob("dist/*linux-x64.zip"), folder / "ohao.zip")
     for name in ("tests/system/gui", "tools"):
         shutil.copytree(package.ROOT / name, folder / "scripts" / name)
+    copy_denoiser(folder / "denoiser")
+    run_again(folder, script, "log.txt")
+
+
+def run_again(folder, script, log_name, *arguments):
+    """With what an earlier session has left in the folder."""
     xvfb = ["xvfb-run", "--auto-servernum", "-s", "-screen 0 1024x640x24 -fbdir /tmp -nocursor"]
-    blender = ["env", copy_denoiser(folder / "denoiser"), "PYTHONPATH=/tmp/scripts", "blender"]
+    blender = ["env", DENOISER, "PYTHONPATH=/tmp/scripts", "blender", *arguments]
     blender += ["--python-use-system-env", "--enable-event-simulate"]
     blender += ["--python", f"/tmp/scripts/tests/system/gui/{script}"]
-    with open(folder / "log.txt", "w") as log:
+    with open(folder / log_name, "w") as log:
         options = {"stdout": log, "stderr": subprocess.STDOUT, "start_new_session": True}
         process = desktop.start(folder, *xvfb, *blender, **options)
         try:
@@ -46,4 +52,4 @@ def run_session(folder, script):
                 os.killpg(process.pid, signal.SIGTERM)
     for path in folder.glob("*.npy"):
         Image.fromarray(np.load(path)).save(path.with_suffix(".png"))
-    assert process.returncode == 0, (folder / "log.txt").read_text()
+    assert process.returncode == 0, (folder / log_name).read_text()

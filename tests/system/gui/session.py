@@ -1,10 +1,12 @@
 """Inside Blender: a scripted user session. It writes what was on the screen to /tmp/seen.json."""
 
 import json
+import sys
 import threading
 import time
 
 import bpy
+import gpu
 import numpy as np
 
 from tests.system.gui import screen
@@ -219,4 +221,18 @@ def session():
     bpy.ops.wm.quit_blender()
 
 
-screen.play(session())
+def on_vulkan():
+    """A second session, in a Blender that draws with Vulkan."""
+    yield from press("ESC")  # the splash screen
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "other.blend"))
+    yield
+    shading().type = "RENDERED"
+    yield from look("vulkan_first")
+    socket("Cube", "Base Color").default_value = 0.03, 0.8, 0.03, 1
+    yield from look("vulkan_edited")
+    seen["backend"] = gpu.platform.backend_type_get()
+    (FOLDER / "on_vulkan.json").write_text(json.dumps(seen))
+    bpy.ops.wm.quit_blender()
+
+
+screen.play(on_vulkan() if "vulkan" in sys.argv else session())

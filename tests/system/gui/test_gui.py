@@ -11,9 +11,10 @@ import pytest
 from PIL import Image
 
 from tests.support import desktop
-from tests.support.gui_session import TIMEOUT_SECONDS, run_session
+from tests.support.gui_session import TIMEOUT_SECONDS, run_again, run_session
 
 pytestmark = pytest.mark.gui
+EXTENSION = "bl_ext.user_default.ohao"
 GREY = 118  # 0.18 in sRGB
 SKY = [63, 89, 149]
 
@@ -85,7 +86,7 @@ def test_a_material_s_icon_renders_beside_the_viewport(seen):
 
 def render_in_background(folder, name, *variables):
     """As a render farm would, with the extension that the session installed."""
-    blender = ["blender", "--background", "--addons", "bl_ext.user_default.ohao"]
+    blender = ["blender", "--background", "--addons", EXTENSION]
     job = ["/tmp/other.blend", "--engine", "OHAO", "--render-output", f"/tmp/{name}#", "-f", "1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     process = desktop.start(folder, "env", *variables, *blender, *job, **pipes)
@@ -99,6 +100,17 @@ def test_a_background_render_without_a_driver_fails_and_writes_nothing(folder):
     assert "Vulkan driver" in log and "Traceback" not in log
     status, log, is_written = render_in_background(folder, "rendered")
     assert is_written and not status and "Sample 4/4" in log
+
+
+def test_the_viewport_draws_when_blender_itself_uses_vulkan(folder):
+    options = "--gpu-backend", "vulkan", "--addons", EXTENSION
+    run_again(folder, "session.py", "on_vulkan.log", *options)
+    seen = json.loads((folder / "on_vulkan.json").read_text())
+    assert seen.pop("backend") == "VULKAN"
+    assert [hue(each["cube"]) for each in seen.values()] == ["B", "G"]
+    for each in seen.values():
+        assert is_lantern(each["lantern"]) and np.allclose(each["above"], SKY, atol=2)
+    assert "Traceback" not in (folder / "on_vulkan.log").read_text()
 
 
 def test_colour_management_applies(seen):
