@@ -27,6 +27,9 @@ def _added(name: str, before: Any) -> Callable[[Any], Any]:
 
 # Blender 4.3
 
+ONLY_CYCLES_LINKS_LIGHTS = VERSION < (4, 3)
+"""Then the panels and menu items for light and shadow linking became Blender's own."""
+LINKING_PANELS = "CYCLES_OBJECT_PT" if ONLY_CYCLES_LINKS_LIGHTS else "OBJECT_PT"
 uses_white_balance = _added("use_white_balance", False)
 is_generated_tile = _added("is_generated_tile", False)
 
@@ -93,6 +96,14 @@ def subdivides_adaptively(source: Any, modifier: Any) -> bool:
     scenes = source.original.users_scene
     is_experimental = any(each.cycles.feature_set == "EXPERIMENTAL" for each in scenes)
     return is_experimental and source.cycles.use_adaptive_subdivision
+
+
+def adaptive_subdivision_settings(source: Any, modifier: Any) -> tuple[Any, ...]:
+    """Their owner, and then the names of the switch and of the others that apply."""
+    if not hasattr(modifier, "use_adaptive_subdivision"):
+        return source.cycles, "use_adaptive_subdivision", "dicing_rate"
+    size = "pixel_size" if modifier.adaptive_space == "PIXEL" else "object_edge_length"
+    return modifier, "use_adaptive_subdivision", "adaptive_space", f"adaptive_{size}"
 
 
 def has_compositor(scene: Any) -> bool:

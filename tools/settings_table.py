@@ -24,6 +24,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 GROUPS = {
     "scene.cycles": "*",
     "scene.cycles_curves": "*",
+    "scene.render": "threads* *texture_cache preview_pixel_size",
     "view_layer": "use_* pass_* *_override samples aovs lightgroups",
     "view_layer.cycles": "*",
     "object": "visible_* is_holdout is_shadow_catcher lightgroup shadow_terminator_[gs]*",
@@ -38,12 +39,15 @@ GROUPS = {
     "camera.stereo": "*",
 }
 
-# Honoured, in panels that Blender shows for any engine.
+# Honoured, in panels that Blender or Cycles draws.
 IN_BLENDERS_PANELS = {
     "Camera > Lens": "camera.type camera.lens camera.ortho_scale camera.shift_* camera.clip_*",
     "Camera > Camera": "camera.sensor_*",
     "Camera > Stereoscopy": "camera.stereo.*",
     "Object > Visibility": "object.is_holdout",
+    "Render > Bake": "scene.cycles.bake_type",
+    "View Layer > Passes": "view_layer.aovs view_layer.lightgroups",
+    "View Layer > Freestyle": "view_layer.use_freestyle",
 }
 
 _SCENE, _LAYER = "scene.cycles.", "view_layer."
@@ -54,7 +58,13 @@ NO_EFFECT = {
         (_SCENE, "light_sampling_threshold direct_light_sampling_type"),
         ("", "*.volume_sampling"),
     ],
-    "They tune Cycles' speed and memory": [(_SCENE, "debug_* use_auto_tile tile_size")],
+    "They tune Cycles' speed and memory": [
+        (_SCENE, "debug_* use_auto_tile tile_size"),
+        ("scene.render.", "threads*"),
+    ],
+    "OHAO loads the mip level that each image needs, with no files of its own": [
+        ("scene.render.", "*texture_cache")
+    ],
     "OHAO's preferences choose the device, and denoising takes a GPU where it can": [
         (_SCENE, "device *denoising_use_gpu")
     ],
@@ -67,13 +77,7 @@ NO_EFFECT = {
     "They belong to biased ray marching, which approximates the same volume": [
         (_SCENE, "volume_biased volume_*step*"),
         ("", "material.cycles.volume_step_rate world.cycles.volume_step_size"),
-    ],
-    "They tune adaptive subdivision, which is unsupported and warns where it is used": [
-        (_SCENE, "*dicing* max_subdivisions"),
-    ],
-    "Only baking reads it, which is left to Cycles": [(_SCENE, "bake_type")],
-    "Blender applies them itself": [
-        (_LAYER, "use_freestyle use_grease_pencil use_pass_grease_pencil use_pass_combined")
+        ("", "volume.render.step_size *.homogeneous_volume"),
     ],
     "Cycles ignores them too": [
         (_SCENE, "preview_pause"),
@@ -81,6 +85,16 @@ NO_EFFECT = {
         ("", "world.cycles.volume_interpolation"),
         ("", "world.cycles_visibility.shadow object.cycles.shadow_terminator_*"),
     ],
+}
+
+# The other controls that only Cycles shows: buttons, menus and nodes.
+NOT_SHOWN = {
+    "OHAO has no OSL": "ShaderNodeScript camera.custom_* object.camera_custom_update",
+    "They set or serve what has no effect": "CYCLES_PT_performance_presets render.*_texture_cache",
+    "OHAO shows the Use Nodes switch itself, before Blender 5": "cycles.use_shading_nodes",
+    "It debugs Cycles' adaptive sampling, as the Sample Count pass does OHAO's": (
+        "shading.show_active_pixels"
+    ),
 }
 
 
@@ -117,8 +131,16 @@ def classes_of(path: str) -> list[tuple[str, str]]:
         for reason, covered in NO_EFFECT.items()
         if any(_matches(path, patterns, prefix) for prefix, patterns in covered)
     ]
-    verdicts = {"Unsupported": missing, "Honoured": shown, "No effect": idle}
+    verdicts = {"Unsupported": missing, "Honoured": [] if missing else shown, "No effect": idle}
     return [(verdict, each) for verdict, found in verdicts.items() for each in found]
+
+
+def why_left_out(control: str) -> list[str]:
+    """For a control that Cycles shows and OHAO does not."""
+    reasons = [about for verdict, about in classes_of(control) if verdict != "Honoured"]
+    return reasons + [
+        reason for reason, patterns in NOT_SHOWN.items() if _matches(control, patterns)
+    ]
 
 
 def _listing(paths: list[str]) -> str:
@@ -150,6 +172,9 @@ def page() -> str:
         lines = (f"| {about} | {_listing(paths)} |" for about, paths in rows[verdict].items())
         table = "\n".join([f"| {heading} | Settings |", "| --- | --- |", *lines])
         paragraphs += [f"## {verdict}", table]
+    lines = (f"| {why} | `{'`, `'.join(names.split())}` |" for why, names in NOT_SHOWN.items())
+    table = "\n".join(["| Why | Controls |", "| --- | --- |", *lines])
+    paragraphs += ["## Other controls that only Cycles shows", table]
     return "\n\n".join(paragraphs) + "\n"
 
 

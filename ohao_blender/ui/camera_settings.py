@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .model import Panel, Setting, equals, properties_tab
-from .widgets import bone_picker, focuses_on_armature
+from .widgets import bone_picker, distance_picker, focuses_on_armature
 
 _FISHEYES = "FISHEYE_EQUIDISTANT", "FISHEYE_EQUISOLID", "FISHEYE_LENS_POLYNOMIAL"
 
@@ -37,7 +37,7 @@ CAMERA = properties_tab(
         "Depth of Field",
         Setting("camera.dof.focus_object", "Focus on Object"),
         Setting("camera.dof.focus_subtarget", shown=focuses_on_armature, widget=bone_picker),
-        Setting("camera.dof.focus_distance", active=equals("camera.dof.focus_object", None)),
+        Setting("camera.dof.focus_distance", widget=distance_picker),
         Panel(
             "Aperture",
             *(

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ..compat import uses_nodes
+from ..compat import LINKING_PANELS, uses_nodes
 from .model import Panel, Setting, differs, equals, is_on, properties_tab
 from .widgets import (
+    adaptive_subdivision,
     can_blur,
+    ends_in_subdivision,
+    has_mist_pass,
     has_surface,
     is_rendered,
     light_group_picker,
-    linked_collection,
     node_input,
 )
 
@@ -22,16 +24,8 @@ OBJECT = properties_tab(
         Setting("object.is_shadow_catcher"),
         Setting("object.lightgroup", widget=light_group_picker),
         Setting("object.cycles.ao_distance", "Fast GI Distance", has_surface),
-        Panel(
-            "Light Linking",
-            Setting("object.light_linking.receiver_collection", widget=linked_collection),
-            closed=True,
-        ),
-        Panel(
-            "Shadow Linking",
-            Setting("object.light_linking.blocker_collection", widget=linked_collection),
-            closed=True,
-        ),
+        Panel("Light Linking", like=f"{LINKING_PANELS}_light_linking", closed=True),
+        Panel("Shadow Linking", like=f"{LINKING_PANELS}_shadow_linking", closed=True),
         Panel(
             "Shadow Terminator",
             Setting("object.shadow_terminator_geometry_offset", "Geometry Offset", since=(4, 5)),
@@ -40,6 +34,12 @@ OBJECT = properties_tab(
                 "object.cycles.shadow_terminator_geometry_offset", "Geometry Offset", before=(4, 5)
             ),
             Setting("object.cycles.shadow_terminator_offset", "Shading Offset", before=(4, 5)),
+            shown=has_surface,
+        ),
+        Panel(
+            "Caustics",
+            Setting("object.cycles.is_caustics_caster"),
+            Setting("object.cycles.is_caustics_receiver"),
             shown=has_surface,
         ),
         shown=is_rendered,
@@ -72,6 +72,21 @@ OBJECT = properties_tab(
         shown=is_rendered,
         closed=True,
     ),
+)
+
+# Blender draws these in the modifier's own panel, but only if the engine is Cycles.
+MODIFIERS = properties_tab(
+    "modifier",
+    "object",
+    Panel("Adaptive Subdivision", adaptive_subdivision, shown=ends_in_subdivision),
+)
+
+VOLUME = properties_tab(
+    "data",
+    "volume",
+    Panel("Voxels", Setting("volume.render.clipping"), Setting("volume.render.precision")),
+    Panel("Velocity", *(Setting(f"volume.velocity_{name}") for name in ("grid", "unit", "scale"))),
+    bl_parent_id="DATA_PT_volume_render",
 )
 
 _IS_BULB = equals("light.type", "POINT", "SPOT")
@@ -112,6 +127,7 @@ LIGHT = properties_tab(
         Setting("light.cycles.max_bounces"),
         Setting("light.use_shadow", "Cast Shadow"),
         Setting("light.cycles.use_multiple_importance_sampling", "Multiple Importance"),
+        Setting("light.cycles.is_caustics_light", "Shadow Caustics"),
         Setting("light.cycles.is_portal", "Portal", _IS_AREA),
     ),
     Panel("Nodes", node_input("light", "Surface")),
@@ -155,7 +171,7 @@ WORLD = properties_tab(
     Panel(
         "Mist Pass",
         *(Setting(f"world.mist_settings.{name}") for name in ("start", "depth", "falloff")),
-        shown=is_on("view_layer.use_pass_mist"),
+        shown=has_mist_pass,
     ),
     Panel(
         "Ambient Occlusion Pass",
@@ -182,6 +198,7 @@ WORLD = properties_tab(
                 active=equals("world.cycles.sampling_method", "MANUAL"),
             ),
             Setting("world.cycles.max_bounces"),
+            Setting("world.cycles.is_caustics_light", "Shadow Caustics"),
             Setting("world.cycles.use_shadows", "Cast Shadow", since=(5, 3)),
         ),
         closed=True,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..conversion.settings.pass_switches import DATA_PASSES, DEBUG_PASSES, LIGHT_PASSES, PassSwitch
 from .model import Panel, Setting, always, is_on, properties_tab
-from .widgets import editable_list, has_cryptomatte, is_sharp
+from .widgets import has_cryptomatte, is_sharp
 
 _STORES_DENOISING_PASSES = is_on("view_layer.cycles.denoising_store_passes")
 
@@ -27,7 +27,9 @@ VIEW_LAYER = properties_tab(
         "Passes",
         Panel(
             "Data",
+            Setting("view_layer.use_pass_combined"),
             *map(_checkbox, DATA_PASSES),
+            Setting("view_layer.use_pass_grease_pencil", "Grease Pencil", since=(4, 5)),
             Setting("view_layer.cycles.denoising_store_passes", "Denoising Data"),
             _denoising_option("store_motion_passes", "Denoising Motion"),
             _denoising_option("pass_follow_reflections", "Follow Reflections"),
@@ -44,14 +46,8 @@ VIEW_LAYER = properties_tab(
             ),
             Setting("view_layer.pass_cryptomatte_depth", "Levels", active=has_cryptomatte),
         ),
-        Panel(
-            "Shader AOV",
-            Setting("view_layer.aovs", widget=editable_list("aov", "VIEWLAYER_UL_aov")),
-        ),
-        Panel(
-            "Light Groups",
-            Setting("view_layer.lightgroups", widget=editable_list("lightgroup", "UI_UL_list")),
-        ),
+        Panel("Shader AOV", like="CYCLES_RENDER_PT_passes_aov"),
+        Panel("Light Groups", like="CYCLES_RENDER_PT_passes_lightgroups"),
     ),
     Panel(
         "Filter",
@@ -59,6 +55,7 @@ VIEW_LAYER = properties_tab(
         Setting("view_layer.use_solid", "Surfaces"),
         Setting("view_layer.use_volumes", "Volumes"),
         Setting("view_layer.use_strand", "Curves"),
+        Setting("view_layer.use_grease_pencil", "Grease Pencil", since=(4, 5)),
         Setting("view_layer.use_motion_blur", active=is_on("scene.render.use_motion_blur")),
         Setting(
             "view_layer.cycles.use_denoising",

@@ -70,9 +70,16 @@ class Panel:
         shown: Condition = always,
         switch: Setting | None = None,
         closed: bool = False,
+        presets: str = "",
+        like: str = "",
     ) -> None:
-        """`switch` is a checkbox in the header, which greys out the rest."""
+        """`switch` is a checkbox in the header, which greys out the rest.
+
+        `presets` names one of Cycles' menus of presets. `like` names a panel of Cycles, which then
+        draws this one and says when it shows.
+        """
         self.label, self.shown, self.switch, self.closed = label, shown, switch, closed
+        self.presets, self.like = presets, like
         self.rows = [each for each in items if not isinstance(each, Panel)]
         self.children = [each for each in items if isinstance(each, Panel)]
 
@@ -93,6 +100,12 @@ class Tab:
     panels: tuple[Panel, ...]
 
 
-def properties_tab(name: str, subject: str, *panels: Panel) -> Tab:
+def properties_tab(name: str, subject: str, *panels: Panel, **more: str) -> Tab:
     place = {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": name}
-    return Tab(subject, place, panels)
+    return Tab(subject, place | more, panels)
+
+
+def in_shader_editor(tab: Tab, *labels: str) -> Tab:
+    """Some of a tab's panels once more, for the sidebar."""
+    place = {"bl_space_type": "NODE_EDITOR", "bl_region_type": "UI", "bl_category": "Options"}
+    return Tab(tab.subject, place, tuple(each for each in tab.panels if each.label in labels))

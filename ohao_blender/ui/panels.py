@@ -9,9 +9,9 @@ import bpy
 
 from .. import compat
 from .camera_settings import CAMERA
-from .data_settings import LIGHT, MATERIAL, OBJECT, WORLD
+from .data_settings import LIGHT, MATERIAL, MODIFIERS, OBJECT, VOLUME, WORLD
 from .layer_settings import VIEW_LAYER
-from .model import ENGINE, Panel, Setting, Tab
+from .model import ENGINE, Panel, Setting, Tab, always, in_shader_editor
 from .render_settings import RENDER, VIEWPORT
 
 TABS = {
@@ -19,11 +19,18 @@ TABS = {
     "View Layer": VIEW_LAYER,
     "World": WORLD,
     "Object": OBJECT,
+    "Modifiers": MODIFIERS,
+    "Volume > Render": VOLUME,
     "Light": LIGHT,
     "Camera": CAMERA,
     "Material": MATERIAL,
     "Viewport Shading": VIEWPORT,
 }
+_SIDEBAR = (
+    in_shader_editor(MATERIAL, "Settings"),
+    in_shader_editor(WORLD, "Ray Visibility", "Settings"),
+    in_shader_editor(LIGHT, "Light", "Settings"),
+)
 
 
 def all_settings() -> Iterator[tuple[tuple[str, ...], Setting]]:
@@ -37,7 +44,27 @@ def _is_available(setting: Setting, context: Any) -> bool:
     return setting.exists and (".cycles" not in setting.path or compat.has_cycles(context.scene))
 
 
+class _UnderCycles:
+    """The context, for a panel that shows only if the engine is Cycles."""
+
+    engine = "CYCLES"
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
+def _of_cycles(name: str) -> Any:
+    """None if that add-on is off, or if this version of it has no such panel."""
+    return getattr(bpy.types, name, None)
+
+
 def _has_content(panel: Panel, context: Any) -> bool:
+    if panel.like:
+        original = _of_cycles(panel.like)
+        return bool(original and getattr(original, "poll", always)(_UnderCycles(context)))
     rows = (not isinstance(each, Setting) or _is_available(each, context) for each in panel.rows)
     return any(rows) or any(_has_content(child, context) for child in panel.children)
 
@@ -77,7 +104,14 @@ class _Declared:
         if switch := self._switch(context):
             self.layout.prop(*switch, text="")
 
+    def draw_header_preset(self, _context: Any) -> None:
+        if presets := _of_cycles(self.panel.presets):
+            presets.draw_panel_header(self.layout)
+
     def draw(self, context: Any) -> None:
+        if self.panel.like:
+            _of_cycles(self.panel.like).draw(self, context)
+            return
         self.layout.use_property_split = True
         self.layout.use_property_decorate = self.subject in ("light", "camera", "material", "world")
         if switch := self._switch(context):
@@ -91,7 +125,8 @@ class _Declared:
 
 
 def _make_classes(tab: Tab, panel: Panel, parent: str = "") -> Iterator[type]:
-    name = f"{parent or f'OHAO_PT_{tab.subject}'}_{panel.label.lower().replace(' ', '_')}"
+    prefix = parent or f"OHAO_PT_{tab.place['bl_space_type'].lower()[:4]}_{tab.subject}"
+    name = f"{prefix}_{panel.label.lower().replace(' ', '_')}"
     members = {"panel": panel, "subject": tab.subject, "bl_label": panel.label, **tab.place}
     members["bl_options"] = {"DEFAULT_CLOSED"} if panel.closed else set()
     if parent:
@@ -101,5 +136,10 @@ def _make_classes(tab: Tab, panel: Panel, parent: str = "") -> Iterator[type]:
         yield from _make_classes(tab, child, name)
 
 
-CLASSES = [c for tab in TABS.values() for panel in tab.panels for c in _make_classes(tab, panel)]
+CLASSES = [
+    each
+    for tab in (*TABS.values(), *_SIDEBAR)
+    for panel in tab.panels
+    for each in _make_classes(tab, panel)
+]
 register, unregister = bpy.utils.register_classes_factory(CLASSES)

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import compat
 from .model import Panel, Setting, Tab, differs, equals, is_on, properties_tab
-from .widgets import baking_notice, has_layer_samples, shutter_curve, studio_light_picker
+from .widgets import has_layer_samples, shutter_curve, studio_light_picker
 
 
 def _sampling(label: str, mode: str, *more: Setting, denoising: tuple[Setting, ...] = ()) -> Panel:
@@ -28,6 +28,7 @@ def _sampling(label: str, mode: str, *more: Setting, denoising: tuple[Setting, .
             switch=Setting(f"scene.cycles.use_{mode}denoising"),
             closed=True,
         ),
+        presets=f"CYCLES_PT_{'viewport_' if mode else ''}sampling_presets",
     )
 
 
@@ -35,6 +36,7 @@ def _takes_subset(context: Any) -> bool:
     return not compat.HAS_SAMPLE_SUBSET or context.scene.cycles.use_sample_subset
 
 
+_REPLACES = equals("scene.cycles.fast_gi_method", "REPLACE")
 RENDER = properties_tab(
     "render",
     "scene",
@@ -51,6 +53,7 @@ RENDER = properties_tab(
             "Advanced",
             Setting("scene.cycles.seed"),
             Setting("scene.cycles.use_animated_seed", "Animated Seed"),
+            Setting("scene.cycles.use_pixel_jitter", since=(5, 3)),
             Setting("scene.cycles.min_light_bounces"),
             Setting("scene.cycles.min_transparent_bounces"),
             Setting("scene.cycles.use_layer_samples", shown=has_layer_samples),
@@ -86,13 +89,25 @@ RENDER = properties_tab(
         ),
         Panel(
             "Fast GI Approximation",
+            Setting("scene.cycles.fast_gi_method", "Method"),
             Setting("scene.world.light_settings.ao_factor", "AO Factor", is_on("scene.world")),
             Setting("scene.world.light_settings.distance", "AO Distance", is_on("scene.world")),
-            Setting("scene.cycles.ao_bounces", "Viewport Bounces"),
-            Setting("scene.cycles.ao_bounces_render", "Render Bounces"),
+            Setting("scene.cycles.ao_bounces", "Viewport Bounces", _REPLACES),
+            Setting("scene.cycles.ao_bounces_render", "Render Bounces", _REPLACES),
             switch=Setting("scene.cycles.use_fast_gi"),
             closed=True,
         ),
+        presets="CYCLES_PT_integrator_presets",
+        closed=True,
+    ),
+    Panel(
+        "Subdivision",
+        Setting("scene.cycles.feature_set", before=(5, 0)),
+        Setting("scene.cycles.dicing_rate", "Dicing Rate Render"),
+        Setting("scene.cycles.preview_dicing_rate", "Viewport"),
+        Setting("scene.cycles.offscreen_dicing_scale", "Offscreen Scale"),
+        Setting("scene.cycles.max_subdivisions"),
+        Setting("scene.cycles.dicing_camera"),
         closed=True,
     ),
     Panel(
@@ -103,6 +118,7 @@ RENDER = properties_tab(
             "Curve Subdivisions",
             active=equals("scene.cycles_curves.shape", "RIBBONS"),
         ),
+        Panel("Viewport Display", like="CYCLES_RENDER_PT_curves_viewport_display", closed=True),
         closed=True,
     ),
     Panel(
@@ -146,7 +162,22 @@ RENDER = properties_tab(
         ),
         closed=True,
     ),
-    Panel("Performance", Setting("scene.render.use_persistent_data"), closed=True),
+    Panel(
+        "Performance",
+        Panel(
+            "Compositor",
+            Panel(
+                "Denoise Nodes",
+                like="CYCLES_RENDER_PT_performance_compositor_denoise_settings",
+                closed=True,
+            ),
+            like="CYCLES_RENDER_PT_performance_compositor",
+            closed=True,
+        ),
+        Panel("Final Render", Setting("scene.render.use_persistent_data")),
+        Panel("Viewport", Setting("scene.render.preview_pixel_size", "Pixel Size")),
+        closed=True,
+    ),
     Panel(
         "Simplify Textures",
         Setting("scene.cycles.texture_resolution", "Viewport Resolution", since=(5, 2)),
@@ -167,7 +198,23 @@ RENDER = properties_tab(
         shown=is_on("scene.render.use_simplify"),
         closed=True,
     ),
-    Panel("Bake", baking_notice, closed=True),
+    Panel(
+        "Bake",
+        Panel("Influence", like="CYCLES_RENDER_PT_bake_influence"),
+        Panel(
+            "Selected to Active",
+            like="CYCLES_RENDER_PT_bake_selected_to_active",
+            switch=Setting("scene.render.bake.use_selected_to_active"),
+            closed=True,
+        ),
+        Panel(
+            "Output",
+            Panel("Margin", like="CYCLES_RENDER_PT_bake_output_margin"),
+            like="CYCLES_RENDER_PT_bake_output",
+        ),
+        like="CYCLES_RENDER_PT_bake",
+        closed=True,
+    ),
 )
 
 _RENDERED = equals("space_data.shading.type", "RENDERED")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import textwrap
 from typing import Any
 
-from ..compat import uses_nodes
+from .. import compat
 from ..conversion.depsgraph.instances import MESHED_TYPES
 from ..conversion.geometry.types import GEOMETRY_TYPES
-from .model import Drawing, Widget
+from .model import Drawing
 
 _SURFACES = (*MESHED_TYPES, *(name for name, each in GEOMETRY_TYPES.items() if each.has_surface))
 _RENDERED = (*MESHED_TYPES, *GEOMETRY_TYPES, "LIGHT")
@@ -33,6 +33,15 @@ def has_cryptomatte(context: Any) -> bool:
     return any(getattr(context.view_layer, f"use_pass_cryptomatte_{kind}") for kind in kinds)
 
 
+def has_mist_pass(context: Any) -> bool:
+    return any(layer.use_pass_mist for layer in context.scene.view_layers)
+
+
+def ends_in_subdivision(context: Any) -> bool:
+    modifiers = context.object.modifiers
+    return compat.has_cycles(context.scene) and bool(modifiers) and modifiers[-1].type == "SUBSURF"
+
+
 def is_sharp(context: Any) -> bool:
     return not (context.scene.render.use_motion_blur and context.view_layer.use_motion_blur)
 
@@ -51,6 +60,14 @@ def bone_picker(layout: Any, _context: Any, dof: Any, name: str) -> None:
     layout.prop_search(dof, name, dof.focus_object.data, "bones", text="Focus Bone")
 
 
+def distance_picker(layout: Any, _context: Any, dof: Any, name: str) -> None:
+    row = layout.row(align=True)
+    row.active = dof.focus_object is None
+    row.prop(dof, name)
+    button = row.operator("ui.eyedropper_depth", icon="EYEDROPPER", text="")
+    button.prop_data_path = "scene.camera.data.dof.focus_distance"
+
+
 def light_group_picker(layout: Any, context: Any, owner: Any, name: str) -> None:
     layer, row = context.view_layer, layout.row(align=True)
     row.use_property_decorate = False
@@ -65,37 +82,12 @@ def shutter_curve(layout: Any, _context: Any, render: Any, name: str) -> None:
     layout.operator_menu_enum("render.shutter_curve_preset", "shape", text="Preset")
 
 
-def editable_list(item: str, list_class: str) -> Widget:
-    """For a view layer's collection of `item`s."""
-
-    def draw(layout: Any, _context: Any, layer: Any, name: str) -> None:
-        row = layout.row()
-        row.template_list(list_class, name, layer, name, layer, f"active_{item}_index", rows=3)
-        buttons = row.column(align=True)
-        for verb in ("add", "remove"):
-            buttons.operator(f"scene.view_layer_{verb}_{item}", icon=verb.upper(), text="")
-
-    return draw
-
-
-def linked_collection(layout: Any, _context: Any, linking: Any, name: str) -> None:
-    role = name.removesuffix("_collection")
-    layout.template_ID(linking, name, new=f"object.light_linking_{name}_new")
-    if getattr(linking, name):
-        row = layout.row()
-        row.column().template_light_linking_collection(row, linking, name)
-        buttons = row.column(align=True)
-        add = buttons.operator(f"object.light_linking_{role}s_link", icon="ADD", text="")
-        add.link_state = "INCLUDE"
-        buttons.operator("object.light_linking_unlink_from_collection", icon="REMOVE", text="")
-
-
 def node_input(subject: str, name: str) -> Drawing:
     """What feeds one input of the output node that Cycles would use."""
 
     def draw(layout: Any, context: Any) -> None:
         owner = getattr(context, subject)
-        if not uses_nodes(owner):
+        if not compat.uses_nodes(owner):
             layout.prop(owner, "use_nodes", icon="NODETREE")
         elif output := owner.node_tree.get_output_node("CYCLES"):
             layout.template_node_view(owner.node_tree, output, output.inputs[name])
@@ -110,12 +102,19 @@ def studio_light_picker(layout: Any, context: Any) -> None:
         row = layout.row()
         row.scale_y = 0.6
         row.template_icon_view(context.space_data.shading, "studio_light", scale_popup=3)
+        button = row.operator("screen.userpref_show", text="", icon="PREFERENCES", emboss=False)
+        button.section = "LIGHTS"
 
 
-def baking_notice(layout: Any, _context: Any) -> None:
-    layout.label(text="OHAO does not bake. Cycles bakes the same materials.", icon="INFO")
-    switch = layout.operator("wm.context_set_enum", text="Switch to Cycles")
-    switch.data_path, switch.value = "scene.render.engine", "CYCLES"
+def adaptive_subdivision(layout: Any, context: Any) -> None:
+    source = context.object
+    modifier = source.modifiers[-1]
+    owner, switch, *names = compat.adaptive_subdivision_settings(source, modifier)
+    layout.prop(owner, switch)
+    column = layout.column()
+    column.active = compat.subdivides_adaptively(source, modifier)
+    for name in names:
+        column.prop(owner, name)
 
 
 def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:

@@ -67,6 +67,7 @@ def context_for(source=None):
         material=source and source.active_material,
         light=source.data if source and source.type == "LIGHT" else None,
         camera=source.data if source and source.type == "CAMERA" else None,
+        volume=source.data if source and source.type == "VOLUME" else None,
         space_data=next(area.spaces[0] for area in areas if area.type == "VIEW_3D"),
         region=SimpleNamespace(width=400),
         preferences=SimpleNamespace(system=SimpleNamespace(ui_scale=1)),
@@ -91,6 +92,7 @@ def draw_panels(classes, context):
             members = {"panel": each.panel, "subject": each.subject, "layout": layout}
             panel = type("Shown", each.__bases__[:1], members)()
             panel.draw_header(context)
+            panel.draw_header_preset(context)
             panel.draw(context)
     return layout.drawn.props
 
@@ -101,6 +103,8 @@ def tour(ui):
     sources = [None, bpy.data.objects["Cube"], bpy.data.objects["Camera"]]
     for kind in ("POINT", "SUN", "SPOT", "AREA"):
         sources.append(bpy.data.objects.new(kind, bpy.data.lights.new(kind, kind)))
+    sources.append(bpy.data.objects.new("Volume", bpy.data.volumes.new("Volume")))
+    bpy.data.objects["Cube"].modifiers.new("Subdivision", "SUBSURF").show_render = False
     contexts = [context_for(each) for each in (*sources, bpy.data.objects.new("Empty", None))]
     shading = contexts[0].space_data.shading
     shading.type, shading.use_scene_world_render = "RENDERED", False

@@ -99,4 +99,5 @@ def test_each_honoured_setting_of_sampling_film_and_passes_reaches_the_renderer(
     assert len(paths) > 60
     # The sample subset is off, and no layer has samples of its own.
     idle = "sample_offset", "sample_subset_length", "use_layer_samples"
-    assert ignored == [f"scene.cycles.{name}" for name in idle]
+    by_blender = ["view_layer.use_pass_combined", "view_layer.use_pass_grease_pencil"]
+    assert sorted(ignored) == sorted([f"scene.cycles.{name}" for name in idle] + by_blender)

@@ -12,8 +12,9 @@ import bpy
 import addon_utils
 import numpy as np
 import pytest
+from bl_operators import image_as_planes
 
-from ohao_blender import installation, preferences, ui
+from ohao_blender import convert, installation, preferences, ui
 from ohao_blender.engine import preview
 from rt_backend.errors import OhaoError
 from rt_backend.gpu import selection
@@ -54,7 +55,8 @@ def test_disabling_gives_blenders_panels_back():
 
     assert {"RENDER_PT_output", "DATA_PT_lens", "EEVEE_MATERIAL_PT_context_material"} <= ours()
     addon_utils.disable("ohao_blender")
-    assert not ours()
+    assert not ours() and "OHAO" not in image_as_planes.COMPATIBLE_ENGINES
+    assert not bpy.types.OUTLINER_MT_collection_view_layer.is_extended()
     assert not [name for name in dir(bpy.types) if name.startswith("OHAO_")]
     addon_utils.enable("ohao_blender")
 
@@ -74,11 +76,39 @@ def test_without_cycles_the_panel_and_the_render_say_what_to_enable(scene):
     assert scene.cycles.samples
 
 
-def test_the_bake_panel_switches_to_cycles(scene):
-    layout = Layout()
-    ui.widgets.baking_notice(layout, context_for())
-    layout.drawn.buttons[0].press()
-    assert scene.render.engine == "CYCLES"
+def test_images_can_be_added_as_planes():
+    operator = SimpleNamespace(invoke_popup=lambda _: {"RUNNING_MODAL"}, report=print)
+    invoke = bpy.types.IMAGE_OT_import_as_mesh_planes.invoke
+    assert invoke(operator, bpy.context, None) == {"RUNNING_MODAL"}
+
+
+def test_a_preset_of_cycles_reaches_the_renderer(scene):
+    preset = bpy.utils.preset_find("Direct_Light", "cycles/integrator")
+    bpy.ops.script.execute_preset(filepath=preset, menu_idname="CYCLES_PT_integrator_presets")
+    assert convert(bpy.context.evaluated_depsgraph_get()).sampling.diffuse_bounces == 0
+
+
+@pytest.mark.slow
+def test_the_combined_and_grease_pencil_switches_act_as_in_cycles():
+    """In a process of its own, since Blender draws the strokes with the GPU."""
+    script = """
+import bpy, addon_utils, numpy as np
+from tests.parity.parity import render
+bpy.context.preferences.system.gpu_backend = "VULKAN"
+addon_utils.enable("ohao_blender", default_set=True)
+bpy.data.objects.remove(bpy.data.objects["Cube"])
+bpy.ops.object.grease_pencil_add(type="MONKEY")
+layer, bpy.context.scene.render.resolution_percentage = bpy.context.view_layer, 2
+layer.use_pass_combined, layer.use_pass_grease_pencil = False, True
+for layer.use_grease_pencil in True, False:
+    theirs, ours = (render(engine, 1, 0) for engine in ("CYCLES", "OHAO"))
+    assert ours.keys() == theirs.keys()
+    assert ("ViewLayer.Grease Pencil" in ours) == layer.use_grease_pencil, ours.keys()
+    assert (np.ptp(ours["ViewLayer.Combined"][..., 0]) > 0.01) == layer.use_grease_pencil
+    for name in ours:
+        np.testing.assert_allclose(ours[name], theirs[name], atol=0.002)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_warning_reaches_the_panel_and_the_bug_report(scene):

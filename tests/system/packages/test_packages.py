@@ -13,6 +13,7 @@ import pytest
 
 from tests.system.packages import machines
 from tools import package
+from tools.settings_table import why_left_out
 
 pytestmark = pytest.mark.packages
 ROOT = machines.ROOT
@@ -77,6 +78,7 @@ def test_the_linux_zip_installs_renders_and_upgrades(dist, upgrade, version, tmp
     np.testing.assert_allclose(seen["upgraded"], seen["ohao"], rtol=1e-4)
     assert seen["mark"] == "new"
     assert seen["policy"] == seen["unknown settings"] == []
+    assert [name for name in seen["missing controls"] if not why_left_out(name)] == []
     assert f"OHAO {package.VERSION}" in seen["report"]
     [compiler] = {name for name in seen["libraries"] if "libshaderc" in name}
     [loader] = {name for name in seen["libraries"] if "libvulkan.so" in name}

@@ -15,6 +15,7 @@ import addon_utils
 import numpy as np
 
 EXTENSION = "bl_ext.user_default.ohao"
+SUPPORT = Path(__file__).parents[2] / "support"
 
 
 def install(path):
@@ -48,6 +49,15 @@ def render(scene, engine):
     return pixels.reshape(2, 16, 3, 16, 4).mean(axis=(1, 3)).tolist()
 
 
+def missing_controls():
+    controls = runpy.run_path(str(SUPPORT / "controls.py"))
+    interfaces = []
+    for engine in "CYCLES", "OHAO":
+        bpy.ops.wm.read_homefile(use_factory_startup=True)
+        interfaces.append(controls["everything"](engine))
+    return sorted({name for _, name in interfaces[0].controls - interfaces[1].controls})
+
+
 def main(first, upgrade):
     scene = bpy.context.scene
     build_scene(scene)
@@ -57,12 +67,13 @@ def main(first, upgrade):
     seen["policy"] = addon_utils._extensions_warnings_get().get(EXTENSION, [])
     seen["libraries"] = Path("/proc/self/maps").read_text().split()
     ui = sys.modules[EXTENSION].ui
-    drawing = runpy.run_path(str(Path(__file__).parents[2] / "support" / "drawing.py"))
+    drawing = runpy.run_path(str(SUPPORT / "drawing.py"))
     seen["unknown settings"] = drawing["tour"](ui)
     seen["report"] = ui.status.bug_report(scene)
     install(upgrade)
     seen["upgraded"] = render(scene, "OHAO")
     seen["mark"] = getattr(sys.modules["rt_backend"], "MARK", None)
+    seen["missing controls"] = missing_controls()
     Path("seen.json").write_text(json.dumps(seen))
 
 
