@@ -19,6 +19,7 @@ from .motion import with_camera_motion, with_motion
 from .motion.camera import CameraKeys
 from .motion.interval import Interval, Timeline
 from .objects.culling import culled
+from .objects.dicing import Dicer
 from .objects.groups import GroupConverter
 from .objects.sync import ObjectSync
 from .settings import render
@@ -62,6 +63,7 @@ class Converter:
         """While any are pending, a viewport must go on updating."""
         self.work: Counter[str] = Counter()
         """Counts "walks" of all instances, "visits" to an object, "mesh_reads", "shader_reads"."""
+        self._dicer = Dicer(self.work)
 
     def convert_final(self, depsgraph: Any, engine: Any) -> Scene:
         """An update for a final render, with motion. May change the frame, and restores it."""
@@ -72,7 +74,7 @@ class Converter:
                 camera = CameraKeys(depsgraph, engine, interval)
                 scene = self.update(depsgraph, engine=engine, timeline=timeline)
                 scene = with_motion(scene, timeline, camera, self._object_sync.rows())
-        return self._finished(scene, depsgraph)
+        return self._dicer.apply(self._finished(scene, depsgraph), depsgraph, is_navigable=False)
 
     def convert_for_bake(self, depsgraph: Any, kind: BakeKind) -> Scene:
         """Without motion, and with each mesh's triangles as Blender numbers them."""
@@ -129,7 +131,7 @@ class Converter:
                 changes.membership_changed = True
             self._object_sync.update(depsgraph, changes, requests, viewport and viewport.space_data)
             materials.keep_only(placement.used_materials(), world)
-        return Scene(
+        scene = Scene(
             camera,
             film,
             sampling,
@@ -143,6 +145,8 @@ class Converter:
             tuple(dict.fromkeys([*warnings, *groups.warnings.values(), *materials.warnings])),
             denoising,
         )
+        # A final render dices later, when its control meshes have their motion.
+        return self._dicer.apply(scene, depsgraph, is_navigable=True) if viewport else scene
 
     def _changes(self, depsgraph: Any, passes: Passes, bake: BakeKind | None) -> Changes:
         """Starts afresh after a change that the depsgraph's list of updates does not cover."""
@@ -164,6 +168,7 @@ class Converter:
                 pass_attributes,
                 self.work,
                 is_viewport=depsgraph.mode == "VIEWPORT",
+                is_bake=bake is not None,
             )
             self._object_sync = ObjectSync(self._groups, self._interactive, self.work)
             return Changes()

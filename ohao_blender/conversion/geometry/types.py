@@ -11,6 +11,7 @@ from rt_backend.scene import Attribute, Mesh
 from . import meshes, strands, volumes
 from .attributes import AttributeReader, with_attributes
 from .particle_hair import ParticleHair
+from .subdivision import AdaptiveObject
 
 _AddAttributes = Callable[[Mesh, Any, Collection[str], volumes.Blur | None], Mesh]
 
@@ -70,7 +71,7 @@ GEOMETRY_TYPES = {
 }
 """By Blender's object type. Text, legacy curves and metaballs arrive as instanced meshes."""
 
-# These two belong to mesh objects, so the object type does not identify them.
+# These belong to mesh objects, so the object type does not identify them.
 _SMOKE_DOMAIN = GeometryType(
     lambda _source, _style: volumes.empty_volume(in_object_space=False),
     volumes.with_grids,
@@ -79,12 +80,19 @@ _SMOKE_DOMAIN = GeometryType(
 _PARTICLE_HAIR = GeometryType(
     ParticleHair.convert, _read_each(ParticleHair.attribute), layer_switch="use_strand"
 )
+_ADAPTIVE_MESH = GeometryType(
+    lambda source, _style: source.convert(),
+    lambda mesh, source, keys, _blur: source.with_attributes(mesh, keys),
+    layer_switch="use_solid",
+)
 
 LAYER_SWITCHES = {each.layer_switch for each in GEOMETRY_TYPES.values() if each.layer_switch}
 
 
 def geometry_type(source: Any) -> GeometryType | None:
-    """Of an evaluated object or of its `ParticleHair`. None for lamps, empties and the like."""
+    """Of an evaluated object, or of a wrapper of one. None for lamps, empties and the like."""
+    if type(source) is AdaptiveObject:
+        return _ADAPTIVE_MESH
     if type(source) is ParticleHair:
         return _PARTICLE_HAIR
     return _SMOKE_DOMAIN if volumes.smoke_domain(source) else GEOMETRY_TYPES.get(source.type)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,9 @@ import numpy as np
 
 from rt_backend.scene import Deformation, Mesh, Object, Scene
 
+from ..geometry.meshes import readable
 from ..geometry.particle_hair import HAIR_SUFFIX, ParticleHair
+from ..geometry.subdivision import AdaptiveObject
 from ..geometry.types import GEOMETRY_TYPES
 from .instance_matching import InstancePair, InstanceSnapshot
 from .interval import Interval, key_times
@@ -85,9 +88,17 @@ class ObjectKeys:
         }
         self.key_count = max(self._tracks, default=1)
 
-    def _shape(self, source: Any, *, with_normals: bool) -> Shape | None:
-        if (address := source.data.as_pointer()) not in self._shapes_now:
-            self._shapes_now[address] = self._reader.read(source, with_normals=with_normals)
+    def _moving_data(self, instance: Any) -> tuple[int, AbstractContextManager[Any]]:
+        """Its address, and the object to read it from. A control mesh moves before it is diced."""
+        if adaptive := AdaptiveObject.of(instance, self._depsgraph.mode == "VIEWPORT"):
+            return adaptive.data.as_pointer(), adaptive.control()
+        return instance.object.data.as_pointer(), readable(instance.object)
+
+    def _shape(self, instance: Any, *, with_normals: bool) -> Shape | None:
+        address, opened = self._moving_data(instance)
+        if address not in self._shapes_now:
+            with opened as source:
+                self._shapes_now[address] = self._reader.read(source, with_normals=with_normals)
         return self._shapes_now[address]
 
     def _describe(self, instance: Any, pair: InstancePair) -> _GroupMotion:
@@ -99,9 +110,10 @@ class ObjectKeys:
             self._interval.key_count(*owners), instance.particle_system is not None
         )
         if geometry.can_deform and self._interval.may_deform(*owners):
-            group.velocities = read_velocities(instance.object.data)
+            with self._moving_data(instance)[1] as source:
+                group.velocities = read_velocities(source.data)
             if group.velocities is None and can_change_shape(instance, self._depsgraph.scene):
-                group.shape = self._shape(instance.object, with_normals=False)
+                group.shape = self._shape(instance, with_normals=False)
                 self._deforming[pair] = key_times(group.key_count)
             if instance.object.particle_systems and can_change_shape(
                 instance, self._depsgraph.scene
@@ -114,7 +126,7 @@ class ObjectKeys:
             """Of its mesh, and of its particle hair."""
             shape = hair = None
             if time in self._deforming.get(pair, ()) and instance.object.type in GEOMETRY_TYPES:
-                shape = self._shape(instance.object, with_normals=True)
+                shape = self._shape(instance, with_normals=True)
             if time in self._hairy.get(pair, ()):
                 hair = ParticleHair.of(instance, self._depsgraph)
             return shape, shape_of_hair(hair.positions()) if hair else None

@@ -15,6 +15,7 @@ from ..depsgraph.bulk import key_of
 from ..depsgraph.id_properties import property_names
 from ..depsgraph.names import name_of
 from ..geometry.mesh_library import MeshLibrary
+from ..geometry.subdivision import AdaptiveObject
 from ..geometry.types import GeometryType, geometry_type
 from ..settings.layers import Overrides
 from ..settings.unsupported import unsupported_on_object
@@ -61,8 +62,9 @@ class GroupConverter:
         work: Counter[str],
         *,
         is_viewport: bool,
+        is_bake: bool,
     ) -> None:
-        self._is_viewport = is_viewport
+        self._is_viewport, self._is_bake = is_viewport, is_bake
         self._materials, self._overrides, self._work = materials, overrides, work
         self.meshes = MeshLibrary(overrides.hair_style, overrides.blur, work)
         self.linking = Linking()
@@ -97,6 +99,11 @@ class GroupConverter:
             or ("/" in group.key and bool(group.attributes))
         )
 
+    def geometry_of(self, instance: Any) -> Any:
+        """What the mesh of an instance is read from. A bake needs Blender's own triangles."""
+        adaptive = None if self._is_bake else AdaptiveObject.of(instance, self._is_viewport)
+        return adaptive or instance.object
+
     def share_mesh(self, group: InstanceGroup, geometry: Any) -> None:
         """Registers an unchanged group's mesh in this update, so that new objects can share it."""
         if group.mesh and (kind := self._shown_type(geometry)):
@@ -105,7 +112,7 @@ class GroupConverter:
     def convert(
         self, group: InstanceGroup, instance: Any, geometry: Any, attributes: ObjectAttributes
     ) -> None:
-        """`geometry` is the instance's object, or its particle hair."""
+        """`geometry` is from `geometry_of`, or the instance's particle hair."""
         source, parent, key = instance.object, instance.parent, group.key
         self._work["visits"] += 1
         old_mesh, group.mesh, group.fields, group.placement = group.mesh, None, {}, None
@@ -147,7 +154,7 @@ class GroupConverter:
         return self._wanted[materials]
 
     def _warning(self, group: InstanceGroup, source: Any, kind: GeometryType | None) -> str | None:
-        if group.fields and (lines := unsupported_on_object(source, self._is_viewport)):
+        if group.fields and (lines := unsupported_on_object(source)):
             return " ".join(lines)
         if problem := self.meshes.problems.get(group.mesh or ""):
             return f"Volume {name_of(source)!r} {problem}, so it was left out."

@@ -12,6 +12,7 @@ from ..depsgraph.bulk import key_of
 from ..depsgraph.id_properties import first_property
 from ..depsgraph.material_slots import slot_materials
 from ..depsgraph.names import exact_name, property_of
+from ..geometry.subdivision import adaptive_options
 from ..settings import render
 from ..settings.layers import Overrides
 from ..settings.unsupported import unsupported_on
@@ -47,10 +48,12 @@ def fingerprint(source: Any, properties: Iterable[str]) -> tuple[Any, ...]:
     """Changes with all that is read of an object, except its transform and its data's contents.
 
     `properties` are the names that materials look up on objects. The first item changes whenever
-    modifiers have made new data, which often has the address of the old.
+    modifiers have made new data, which often has the address of the old, and with all that
+    adaptive subdivision depends on.
     """
+    adaptive = [adaptive_options(source, each) for each in (False, True) if source.modifiers]
     return (
-        (hash(source.data), source.data and source.data.session_uid),
+        (hash(source.data), source.data and source.data.session_uid, adaptive),
         [each and key_of(each) for each in slot_materials(source)],
         source.show_instancer_for_viewport,
         source.show_instancer_for_render,

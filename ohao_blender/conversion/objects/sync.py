@@ -185,7 +185,9 @@ class ObjectSync:
         for key in sorted((update.stale | update.moved) & self._shown.keys()):
             group, source = self._shown[key], update.listed[key]
             if key in update.stale:
-                self._groups.convert(group, _PlainInstance(source), source, update.attributes)
+                instance = _PlainInstance(source)
+                geometry = self._groups.geometry_of(instance)
+                self._groups.convert(group, instance, geometry, update.attributes)
             transforms = np.array(source.matrix_world, np.float32)[None, :3]
             places.append(Placed(key, transforms, _ONE_ROW, _ONE_ROW))
         self.placement.place(self._shown, places, update.attributes, self._index)
@@ -215,7 +217,9 @@ class ObjectSync:
                 key = f"{owner}/{name}"
                 counts[key] = count = counts.get(key, 0) + 1
                 key = f"{key}#{count}"
-            shown = [show(key, name, owner, instance, source)] if instance.show_self else []
+            shown = []
+            if instance.show_self:
+                shown.append(show(key, name, owner, instance, groups.geometry_of(instance)))
             if hair:
                 self._instancing.add(name)
                 shown.append(show(key + HAIR_SUFFIX, name, owner, instance, hair))

@@ -7,7 +7,6 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..depsgraph.names import name_of
-from ..geometry.subdivision import subdivision_warnings
 from .layers import layer_world
 from .render import cycles_settings
 
@@ -66,10 +65,10 @@ def unsupported_on(subject: str, source: Any) -> list[str]:
     return warnings
 
 
-def unsupported_on_object(source: Any, is_viewport: bool) -> list[str]:
+def unsupported_on_object(source: Any) -> list[str]:
     if source.type == "LIGHT":
         return unsupported_on("light", source.data)
-    return unsupported_on("object", source) + subdivision_warnings(source, is_viewport)
+    return unsupported_on("object", source)
 
 
 def unsupported_in_scene(depsgraph: Any) -> list[str]:

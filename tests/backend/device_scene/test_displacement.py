@@ -180,18 +180,6 @@ def test_normals_follow_the_slope_unless_a_bump_turns_them(vertex_normals, unbum
     np.testing.assert_allclose(moved.normals.values - normal, 0, atol=1e-6)
 
 
-@pytest.mark.usefixtures("empty_scene")
-def test_adaptive_subdivision_uses_the_fixed_level_and_says_so():
-    kit.camera()
-    cube = kit.shape("cube", name="Cliff")
-    kit.modify(cube, "SUBSURF", levels=1, use_adaptive_subdivision=True)
-    scene = converted()
-    assert [len(mesh.triangles) for mesh in scene.meshes.values()] == [48]
-    (warning,) = scene.warnings
-    assert "'Cliff': adaptive subdivision" in warning
-    assert "level of 1" in warning
-
-
 def test_from_behind_a_bump_of_uvs_is_a_dent_and_one_of_positions_is_not(empty_scene):
     def normal(coordinates):
         height = kit.N.SeparateXYZ(coordinates)["X"]
