@@ -37,7 +37,8 @@ def cases(patterns=("*",)):
     return [
         case
         for name, case in kit.CASES.items()
-        if any(fnmatch.fnmatch(name, p) or name.startswith(p + ".") for p in patterns)
+        if not case.bake
+        and any(fnmatch.fnmatch(name, p) or name.startswith(p + ".") for p in patterns)
     ]
 
 

@@ -2,6 +2,9 @@
 
 from tools.scene_kit import *
 
+# isort: split
+import bmesh  # which exists once bpy is imported
+
 SIDE = 48
 P = N.BsdfPrincipled
 
@@ -42,8 +45,17 @@ def _paint(**inputs):
     return P(color, 0.3, 0.4, Emission_Color=color, Emission_Strength=0.2, **inputs)
 
 
+def _sphere(surface, at, **values):
+    """Blender orders its faces anew each time, and that decides which takes a texel on an edge."""
+    made, edited = shape("uv_sphere", surface, at, **values), bmesh.new()
+    edited.from_mesh(made.data)
+    edited.faces.sort(key=lambda face: face.calc_center_median().dot((1, math.pi, 20)))
+    edited.to_mesh(made.data)
+    return made
+
+
 def _ball(surface=None, image=None, at=(0, 0, 1.1), **values):
-    made = shape("uv_sphere", surface or _paint(), at, **values)
+    made = _sphere(surface or _paint(), at, **values)
     _bake_to(made.active_material, image or _image())
     return _select(made)
 
@@ -70,7 +82,7 @@ def _patchwork():
         N.MixShader(N.Fresnel(4), N.BsdfDiffuse(Roughness=0.5), N.BsdfTransparent((1, 0.6, 0.6))),
         N.MixShader(0.3, N.BsdfTranslucent((0.8, 0.8, 0.2)), N.Holdout()),
     ]
-    ball, image = shape("uv_sphere", None, (0, 0, 1.1)), _image()
+    ball, image = _sphere(None, (0, 0, 1.1)), _image()
     for surface in map(material, surfaces):
         _bake_to(surface, image)
         ball.data.materials.append(surface)
@@ -118,8 +130,9 @@ def bake_surface_properties():
 
 @lit(bake("SHADOW"))
 def bake_shadow():
-    _staged()
+    ball = _staged()
     shape("cube", (0.7, 0.1, 0.1), (-1.2, -1.2, 2.8), scale=0.4)
+    _select(ball)
 
 
 # Cycles adds up the samples of Position, and has UVs only if a material reads them.
@@ -149,7 +162,7 @@ _TO_ACTIVE = {"use_selected_to_active": True}
 )
 def bake_two_objects_through_a_cage():
     low = _staged()
-    shape("uv_sphere", None, low.location, scale=1.3, name="Cage")
+    _sphere(None, low.location, scale=1.3, name="Cage")
     body = shape("ico_sphere", _paint(), low.location)
     stud = shape("cube", (0.1, 0.2, 0.9), (0, -0.8, 1.1), scale=0.3)
     _select(low, body, stud)
@@ -182,7 +195,8 @@ def bake_several_objects_and_images():
 
 @unlit(bake("AO", target="VERTEX_COLORS"), bake("EMIT", target="VERTEX_COLORS"), samples=32)
 def bake_color_attributes():
-    first = _staged()
+    stage()
+    first = shape("monkey", _paint(), (0, 0, 1.1), smooth=True)
     second = shape("monkey", _paint(), (-2, 0, 0.7), scale=0.6)
     for each, domain in ((first, "CORNER"), (second, "POINT")):
         colors = each.data.color_attributes
@@ -222,7 +236,8 @@ def bake_a_displaced_object():
 
 @lit(bake("COMBINED"))
 def bake_in_fog():
-    _staged()
+    ball = _staged()
     fog = N.VolumeAbsorption((0.9, 0.6, 0.3), 0.15)
     world((0.25, 0.25, 0.3), Volume=fog)
     shape("cube", material(Volume=N.VolumeAbsorption((0.2, 0.3, 0.9), 1)), (-1, -1, 2), scale=0.9)
+    _select(ball)
