@@ -57,11 +57,16 @@ uvec2 segment_vertices(uint mesh, uint primitive) {
 }
 
 // The segment runs between the two in the middle. A strand's ends count twice.
-mat4 control_spheres(uint mesh, uint word) {
+uvec4 control_vertices(uint word) {
     uint first = first_vertex(word);
-    return mat4(vertex_sphere(mesh, first - uint(!has(word, SEGMENT_FLAG_STARTS_STRAND))),
-                vertex_sphere(mesh, first), vertex_sphere(mesh, first + 1u),
-                vertex_sphere(mesh, first + 1u + uint(!has(word, SEGMENT_FLAG_ENDS_STRAND))));
+    return uvec4(first - uint(!has(word, SEGMENT_FLAG_STARTS_STRAND)), first, first + 1u,
+                 first + 1u + uint(!has(word, SEGMENT_FLAG_ENDS_STRAND)));
+}
+
+mat4 control_spheres(uint mesh, uint word) {
+    uvec4 at = control_vertices(word);
+    return mat4(vertex_sphere(mesh, at.x), vertex_sphere(mesh, at.y), vertex_sphere(mesh, at.z),
+                vertex_sphere(mesh, at.w));
 }
 
 // A Catmull-Rom spline's coefficients of 1, u, u² and u³.

@@ -1,36 +1,37 @@
 // Traverses the software two-level BVH, nearest child first. Needs `payload`.
 
-#include "trace/boxes.glsl"
 #include "trace/candidates.glsl"
+#include "trace/leaves.glsl"
+#include "trace/stack.glsl"
 #include "trace/wide_nodes.glsl"
 
 const uint LEAVE_INSTANCE = NONE - 1u;
 
-uint stack[2 * BVH_STACK + 2];
-uint stack_height;
-
-void push(uint reference) { stack[stack_height++] = reference; }
-uint pop() { return stack[--stack_height]; }
+// Of each round of a walk, before its one leaf. With more, lanes wait for others to find a leaf.
+// With fewer, they wait for the others' leaves.
+const uint NODES_A_ROUND = 2u;
 
 // Returns what to visit next.
 uint visit_node(WideNodeArray nodes, uint index, uint key_count, Ray ray, vec3 reciprocal) {
     uvec4 children;
     vec4 distances = enter_children(nodes, index, key_count, ray, reciprocal, children);
     if (!SHADOW_RAYS) sort_nearest_first(distances, children);
-    [[unroll]] for (int i = 3; i > 0; i--) {
-        if (distances[i] < HUGE) push(children[i]);
+    uint next = NONE;
+    float distance = HUGE;
+    [[unroll]] for (int i = 3; i >= 0; i--) {
+        if (distances[i] < HUGE) {
+            if (next != NONE) push(next, distance);
+            next = children[i], distance = distances[i];
+        }
     }
-    return distances[0] < HUGE ? children[0] : pop();
+    return next != NONE ? next : pop(ray.far);
 }
 
-// The ray is in object space. Returns whether it has a hit within its range.
-bool intersect_primitive(uint instance, uint mesh, uint primitive, Ray ray, out float t,
-                         out vec2 barycentrics) {
-    t = is_made_of_boxes(mesh) ? intersect_box(instance, primitive, ray.origin, ray.direction,
-                                               ray.near, ray.far, barycentrics)
-                               : intersect_triangle(triangle_corners(mesh, primitive), ray.origin,
-                                                    ray.direction, barycentrics);
-    return t > ray.near && t < ray.far;
+uint visit_nodes(Level level, uint next, Ray ray, vec3 reciprocal) {
+    [[dont_unroll]] for (uint i = 0u; i < NODES_A_ROUND && next < LEAF; i++) {
+        next = visit_node(level.nodes, next, level.key_count, ray, reciprocal);
+    }
+    return next;
 }
 
 Ray in_object_space(Ray ray, uint instance) {
@@ -39,52 +40,58 @@ Ray in_object_space(Ray ray, uint instance) {
                transform_direction(to_object, ray.direction), ray.far);
 }
 
+bool is_opaque_to_ray(uint instance) {
+    return has(RAY_FLAGS, RAY_ALL_OPAQUE) ||
+           frame.instances.at[instance].is_opaque != 0u && !has(RAY_FLAGS, RAY_NONE_OPAQUE);
+}
+
 void walk(WideNodeArray top, Ray in_world, uint mask) {
     stack_height = 0u;
-    push(NONE);
+    push_marker(NONE);
 
-    WideNodeArray nodes = top;
-    uint instance = NONE, mesh = 0u, key_count = TOP_KEYS;
+    Level level = Level(top, TOP_KEYS, false);
+    uint instance = NONE;
     bool is_opaque = true;
     Ray ray = in_world;
     vec3 reciprocal = reciprocal_direction(ray.direction);
 
-    // One node and one leaf in each round, so that no lane waits for the others to find a leaf.
     for (uint next = 0u; next != NONE;) {
-        if (next < LEAF) next = visit_node(nodes, next, key_count, ray, reciprocal);
+        next = visit_nodes(level, next, ray, reciprocal);
 
-        uint leaf = next & ~LEAF;
-        bool is_leaf = next >= LEAF && next != NONE;
+        if (instance != NONE && next >= LEAF && next < LEAVE_INSTANCE) {
+            LeafHit hit, other;
+            intersect_leaf(level, instance, next - LEAF, ray, hit, other);
+            for (; is_within(hit, ray); hit = other, other = NO_LEAF_HIT) {
+                if (is_opaque || stops_ray(in_world.origin, in_world.direction, hit.t, instance,
+                                           hit.primitive, hit.barycentrics)) {
+                    COMMIT(hit.t, instance, hit.primitive, hit.barycentrics);
+                    if (has(RAY_FLAGS, RAY_FIRST_HIT)) return;
+                    ray.far = hit.t;
+                }
+            }
+            next = pop(ray.far);
+        }
+
         if (next == LEAVE_INSTANCE) {
             instance = NONE;
-            nodes = top, key_count = TOP_KEYS;
+            level = Level(top, TOP_KEYS, false);
             ray.origin = in_world.origin, ray.direction = in_world.direction;
             reciprocal = reciprocal_direction(ray.direction);
-            next = pop();
-        } else if (is_leaf && instance != NONE) {
-            float t;
-            vec2 barycentrics;
-            if (intersect_primitive(instance, mesh, leaf, ray, t, barycentrics) &&
-                (is_opaque ||
-                 stops_ray(in_world.origin, in_world.direction, t, instance, leaf, barycentrics))) {
-                COMMIT(t, instance, leaf, barycentrics);
-                if (has(RAY_FLAGS, RAY_FIRST_HIT)) return;
-                ray.far = t;
+            next = pop(ray.far);
+        }
+
+        if (instance == NONE && next >= LEAF && next != NONE) {
+            if (has(frame.instances.at[next - LEAF].visibility, mask)) {
+                instance = next - LEAF;
+                level = level_of(instance);
+                is_opaque = is_opaque_to_ray(instance);
+                ray = in_object_space(ray, instance);
+                reciprocal = reciprocal_direction(ray.direction);
+                push_marker(LEAVE_INSTANCE);
+                next = 0u;
+            } else {
+                next = pop(ray.far);
             }
-            next = pop();
-        } else if (is_leaf && has(frame.instances.at[leaf].visibility, mask)) {
-            instance = leaf;
-            mesh = frame.instances.at[leaf].mesh;
-            is_opaque =
-                has(RAY_FLAGS, RAY_ALL_OPAQUE) ||
-                frame.instances.at[leaf].is_opaque != 0u && !has(RAY_FLAGS, RAY_NONE_OPAQUE);
-            nodes = frame.meshes.at[mesh].bvh, key_count = frame.meshes.at[mesh].key_count;
-            ray = in_object_space(ray, leaf);
-            reciprocal = reciprocal_direction(ray.direction);
-            push(LEAVE_INSTANCE);
-            next = 0u;
-        } else if (is_leaf) {
-            next = pop();
         }
     }
 }
@@ -92,22 +99,21 @@ void walk(WideNodeArray top, Ray in_world, uint mask) {
 // The ray is in object space, and all is opaque to it.
 void walk_mesh(Ray ray, uint instance) {
     stack_height = 0u;
-    push(NONE);
+    push_marker(NONE);
 
-    uint mesh = frame.instances.at[instance].mesh, key_count = frame.meshes.at[mesh].key_count;
-    WideNodeArray nodes = frame.meshes.at[mesh].bvh;
+    Level level = level_of(instance);
     vec3 reciprocal = reciprocal_direction(ray.direction);
     for (uint next = 0u; next != NONE;) {
-        if (next < LEAF) next = visit_node(nodes, next, key_count, ray, reciprocal);
+        next = visit_nodes(level, next, ray, reciprocal);
         if (next >= LEAF && next != NONE) {
-            float t;
-            vec2 barycentrics;
-            if (intersect_primitive(instance, mesh, next & ~LEAF, ray, t, barycentrics)) {
-                COMMIT(t, instance, next & ~LEAF, barycentrics);
+            LeafHit hit, other;
+            intersect_leaf(level, instance, next - LEAF, ray, hit, other);
+            for (; is_within(hit, ray); hit = other, other = NO_LEAF_HIT) {
+                COMMIT(hit.t, instance, hit.primitive, hit.barycentrics);
                 if (has(RAY_FLAGS, RAY_FIRST_HIT)) return;
-                ray.far = t;
+                ray.far = hit.t;
             }
-            next = pop();
+            next = pop(ray.far);
         }
     }
 }

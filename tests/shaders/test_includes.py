@@ -11,6 +11,7 @@ LAYERS = [
     "guiding",
     "scene",
     "camera",
+    "bvh",
     "trace",
     "nodes",
     "closures",

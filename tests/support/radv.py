@@ -73,8 +73,10 @@ def formatted(table):
 def _compile(snapshot, route, interactive):
     """Runs under the shim."""
     import rt_backend
+    from rt_backend.device_scene.routes.bvh_builder import BvhBuilder
     from rt_backend.gpu.acceleration import Builder
     from rt_backend.gpu.pipelines import Compiler
+    from rt_backend.kernel.structs.bvh import BVH_ROOT
     from tests.support.kernels import compile_all, kernel_name
     from tests.support.scenes import open_renderer
 
@@ -86,6 +88,7 @@ def _compile(snapshot, route, interactive):
 
     Compiler._start = in_turn
     Builder._compacted_sizes = lambda _, built: [each.memory.size for each in built]
+    BvhBuilder._cluster = lambda _, trees, *rest: BVH_ROOT.zeros(len(trees))
     with open_renderer(route, interactive=interactive) as renderer:
         compile_all(renderer, rt_backend.load_all(Path(snapshot))[0])
 

@@ -1,19 +1,17 @@
 """Binary hierarchies over boxes, by locally ordered clustering (Meister and Bittner 2018).
 
-Boxes are sorted along a Morton curve. In each round, those that are each other's best neighbour
-merge. A round is a few array operations, so Python loops only over rounds.
+The boundaries of volumes are in these, and the light tree shares their form. Boxes are sorted
+along a Morton curve. In each round, those that are each other's best neighbour merge. A round is a
+few array operations, so Python loops only over rounds.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from ...kernel.structs import BVH_HEIGHT, BVH_NODE, LEAF, NONE
-from .resident import Boxes
 
 _SEARCH_RADIUS = 6
 _MAX_ROUNDS = 200
@@ -75,20 +73,14 @@ def _morton_codes(centres: np.ndarray) -> np.ndarray:
     return bits[0] << 2 | bits[1] << 1 | bits[2]
 
 
-def _morton_order(low: np.ndarray, high: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Within each run of boxes, in a cube of its own."""
-    centres, starts = np.add(low, high, dtype=np.float64), sizes.cumsum() - sizes
-    centres -= np.minimum.reduceat(centres, starts, 1).repeat(sizes, 1)
-    centres /= np.maximum.reduceat(centres, starts, 1).max(0).clip(1e-300).repeat(sizes)
-    run_bits = (len(sizes) - 1).bit_length()
-    runs = np.arange(len(sizes)) << 63 - run_bits if run_bits else np.zeros(1, np.int64)
-    return np.argsort(runs.repeat(sizes) | _morton_codes(centres) >> run_bits, kind="stable")
+def _morton_order(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    centres = np.add(low, high, dtype=np.float64)
+    centres -= centres.min(1, keepdims=True)
+    return np.argsort(_morton_codes(centres / max(centres.max(), 1e-300)), kind="stable")
 
 
-def _mutual_neighbours(
-    low: np.ndarray, high: np.ndarray, trees: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of boxes of one tree that each prefer the other, by the area of their union."""
+def _mutual_neighbours(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of boxes that each prefer the other, by the area of their union."""
     count = low.shape[1]
     index = np.arange(count, dtype=np.uint32)
     best = np.full(count, NONE, np.uint32)
@@ -101,97 +93,54 @@ def _mutual_neighbours(
         code = (
             (x * (y + z) + y * z).view(np.uint32) >> 4 << 4 | step << 1 | index[:-step] // step & 1
         )
-        if trees is not None:
-            code[trees[step:] != trees[:-step]] = NONE
         np.minimum(best[:-step], code, out=best[:-step])
         np.minimum(best[step:], code, out=best[step:])
     steps = best >> 1 & 7
-    first = np.flatnonzero(((best ^ index // steps) & 1 == 0) & (best != NONE))
+    first = np.flatnonzero((best ^ index // steps) & 1 == 0)
     second = first + steps[first]
     is_mutual = best[first] == best[second]
     return first[is_mutual], second[is_mutual]
 
 
-def _halves(trees: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs each tree's boxes in their order."""
-    places = np.arange(len(trees)) - np.searchsorted(trees, trees)
-    second = np.flatnonzero(places & 1)
-    return second - 1, second
-
-
-def _cluster(low: np.ndarray, high: np.ndarray, sizes: np.ndarray) -> Bvh:
-    """Merges each run of `sizes` boxes into a tree. The trees share the rounds and the ids."""
+def build(low: np.ndarray, high: np.ndarray) -> Bvh:
+    """From finite boxes, each corner of shape (count, 3). It is at most BVH_HEIGHT high."""
     count = len(low)
-    children = np.empty((2, count - len(sizes)), np.int64)
+    if count < 2:
+        return Bvh(count, np.empty((2, 0), np.int64), [])
+    children = np.empty((2, count - 1), np.int64)
     low, high = (np.ascontiguousarray(corner.T, np.float32) for corner in (low, high))
-    ids = _morton_order(low, high, sizes)
+    ids = _morton_order(low, high)
     low, high = low.take(ids, 1), high.take(ids, 1)
-    trees = np.arange(len(sizes), dtype=np.uint32).repeat(sizes)
     heights, made, ends = np.zeros(count, np.uint8), 0, list[int]()
-    while len(ids) > len(sizes):
-        largest = min(len(ids) - len(sizes) + 1, int(sizes.max()))
-        room = BVH_HEIGHT - int(heights.max()) - largest.bit_length()
+    while len(ids) > 1:
+        room = BVH_HEIGHT - int(heights.max()) - len(ids).bit_length()
         if room > 0 and len(ends) < _MAX_ROUNDS:
             with np.errstate(over="ignore", invalid="ignore"):
-                first, second = _mutual_neighbours(low, high, trees if len(sizes) > 1 else None)
+                first, second = _mutual_neighbours(low, high)
         else:  # halving always finishes in time
-            first, second = _halves(trees)
+            second = np.arange(1, len(ids), 2)
+            first = second - 1
         children[:, made : made + len(first)] = ids[first], ids[second]
         ids[first] = count + made + np.arange(len(first))
         heights[first] = np.maximum(heights[first], heights[second]) + 1
         low[:, first] = np.minimum(low.take(first, 1), low.take(second, 1))
         high[:, first] = np.maximum(high.take(first, 1), high.take(second, 1))
         kept = np.delete(np.arange(len(ids)), second)
-        ids, trees, heights = ids[kept], trees[kept], heights[kept]
+        ids, heights = ids[kept], heights[kept]
         low, high = low.take(kept, 1), high.take(kept, 1)
         made += len(first)
         ends.append(made)
     return Bvh(count, children, ends)
 
 
-def build(low: np.ndarray, high: np.ndarray) -> Bvh:
-    """From finite boxes, each corner of shape (count, 3). It is at most BVH_HEIGHT high."""
-    if len(low) < 2:
-        return Bvh(len(low), np.empty((2, 0), np.int64), [])
-    return _cluster(low, high, np.array([len(low)]))
-
-
-def _nodes(tree: Bvh, ids: np.ndarray, references: np.ndarray, boxes: Boxes) -> np.ndarray:
-    """`ids` and `references` are as those of `Bvh.pairs`."""
+def fit(tree: Bvh, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The GPU's nodes, around the boxes that the leaves have now."""
+    ids, references = tree.pairs()
     nodes = BVH_NODE.zeros(len(ids))
     # A node is four VEC4s. NumPy moves a short row several times as fast if it is a single item.
     corners, padded = nodes[:, None].view("V16"), np.zeros((tree.leaf_count, 4), np.float32)
     for end, combine in enumerate((np.minimum, np.maximum) if tree.leaf_count else ()):
-        padded[:, :3].view("V12")[:] = np.ascontiguousarray(boxes[end], np.float32).view("V12")
+        padded[:, :3].view("V12")[:] = np.ascontiguousarray((low, high)[end], "f4").view("V12")
         corners[:, end::2] = tree.reduce(combine, padded).view("V16").take(ids)
     nodes["child0"], nodes["child1"] = references.T
     return nodes
-
-
-def fit(tree: Bvh, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """The GPU's nodes, around the boxes that the leaves have now."""
-    return _nodes(tree, *tree.pairs(), (low, high))
-
-
-def fit_keys(tree: Bvh, keys: Sequence[Boxes]) -> np.ndarray:
-    """The nodes around the leaves' boxes at each motion key, (nodes, keys)."""
-    ids, references = tree.pairs()
-    return np.stack([_nodes(tree, ids, references, each) for each in keys], 1)
-
-
-def build_and_fit_each(keys: Sequence[Boxes], sizes: np.ndarray) -> list[np.ndarray]:
-    """The nodes of a hierarchy for each run of two or more boxes, in the array calls of one.
-
-    The middle key decides the trees.
-    """
-    forest, numbers = _cluster(*keys[len(keys) // 2], sizes), np.arange(len(sizes))
-    count, first_leaves = forest.leaf_count, sizes.cumsum() - sizes
-    first_nodes = first_leaves - numbers
-    trees = forest.reduce(np.minimum, numbers.repeat(sizes))[count:]
-    order = len(trees) - 1 - np.argsort(trees[::-1], kind="stable")  # by tree, each root first
-    references = np.empty(count + len(order), np.uint32)
-    references[:count] = np.arange(count) - first_leaves.repeat(sizes) | LEAF
-    references[count + order] = np.arange(len(order)) - first_nodes.repeat(sizes - 1)
-    ids = forest.children.T[order]
-    nodes = np.stack([_nodes(forest, ids, references[ids], each) for each in keys], 1)
-    return [nodes[start:end] for start, end in pairwise([*first_nodes.tolist(), len(nodes)])]

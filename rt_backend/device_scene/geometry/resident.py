@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -100,7 +99,8 @@ class TriangleMesh(ResidentMesh):
         return 0, 0, 0
 
     def boxes(self, positions: np.ndarray) -> Boxes:
-        return _triangle_boxes(positions, self.indices)
+        a, b, c = (positions.take(corner, 0) for corner in self.indices.T)
+        return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
     def positions_for(self, mesh: Mesh) -> np.ndarray | None:
         if mesh.strands or len(mesh.positions) != len(self.positions):
@@ -143,24 +143,6 @@ class StrandMesh(ResidentMesh):
 
 def resident_mesh(source: Mesh) -> ResidentMesh:
     return StrandMesh(source, source.strands) if source.strands else TriangleMesh(source)
-
-
-def joined_boxes(meshes: Sequence[ResidentMesh], positions: Sequence[np.ndarray]) -> Boxes:
-    """The `boxes` of each mesh with its `positions`, end to end."""
-    if len(meshes) == 1:
-        return meshes[0].boxes(positions[0])
-    if not all(isinstance(each, TriangleMesh) for each in meshes):
-        boxes = [mesh.boxes(each) for mesh, each in zip(meshes, positions, strict=True)]
-        lows, highs = zip(*boxes, strict=True)
-        return np.concatenate(lows), np.concatenate(highs)
-    starts = np.cumsum([0, *map(len, positions[:-1])]).repeat([len(m.indices) for m in meshes])
-    triangles = np.concatenate([each.indices for each in meshes]) + starts[:, None]
-    return _triangle_boxes(np.concatenate(positions), triangles)
-
-
-def _triangle_boxes(positions: np.ndarray, triangles: np.ndarray) -> Boxes:
-    a, b, c = (positions.take(corner, 0) for corner in triangles.T)
-    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
 def is_finite(positions: np.ndarray) -> bool:

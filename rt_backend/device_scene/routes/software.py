@@ -18,7 +18,7 @@ class ComputeRoute(Route):
     ) -> None:
         super().__init__(context, meshes, instances, allow_refit)
         self._bvh = SoftwareBvh(context, meshes, instances)
-        self.memory = self._bvh.memory
+        self.memory, self.builder = self._bvh.memory, self._bvh.builder
 
     def prepare_local_rays(self) -> None:
         """They walk their mesh's own hierarchy."""
@@ -42,4 +42,4 @@ class ComputeRoute(Route):
         self.root = self._bvh.build_top(rows)
 
     def _refit_top(self) -> None:
-        self.root = self._bvh.refit_top()
+        self._bvh.refit_top()

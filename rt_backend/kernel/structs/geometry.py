@@ -1,5 +1,6 @@
 """Meshes, instances and their motion."""
 
+from dataclasses import replace
 from enum import IntEnum, IntFlag, auto
 
 from ..layout import (
@@ -68,6 +69,22 @@ BVH_NODE = struct("BvhNode", low0=VEC3, child0=UINT, high0=VEC3, child1=UINT, lo
 # For each axis, `low` and `high` have a byte for each child: so many cells from the origin.
 WIDE_NODE = struct("WideNode", origin=VEC3, cell=VEC3, low=UVEC3, high=UVEC3, children=UVEC4)
 
+# A leaf of one or two triangles, in a slot among the wide nodes. The first is a, b and c. The
+# second, unless it is NONE, picks each of its vertices among the four with two bits of `corners`.
+TRIANGLE_PAIR = struct(
+    "TrianglePair",
+    a=VEC3,
+    first=UINT,
+    b=VEC3,
+    second=UINT,
+    c=VEC3,
+    corners=UINT,
+    d=VEC3,
+    spare=UINT,
+)
+
+_SLOTS = replace(array(WIDE_NODE), uses=(WIDE_NODE, array(TRIANGLE_PAIR)))  # read as either
+
 # With a `shape`, each position has a radius after it, and segments stand in place of triangles.
 MESH = struct(
     "Mesh",
@@ -79,7 +96,7 @@ MESH = struct(
     attributes=array(ATTRIBUTE),
     attribute_count=UINT,
     primitive_count=UINT,
-    bvh=array(WIDE_NODE),
+    bvh=_SLOTS,
     local_top=ADDRESS,  # the driver's top level over this mesh alone, or null
     keyed_positions=array(VEC3),  # all keys of a vertex are adjacent
     keyed_normals=array(VEC3),

@@ -128,7 +128,6 @@ def test_triangles_are_uploaded_once(renderer):
     before = renderer.context.stream.uploaded_bytes
     renderer.update(replace(scene, meshes={"tile": grid}))
     uploaded = renderer.context.stream.uploaded_bytes - before
-    uploaded -= renderer.device_scene.route.memory.used
     assert uploaded < 2 * grid.positions.nbytes + 1.5 * grid.triangles.nbytes
 
 

@@ -12,7 +12,7 @@ from rt_backend.device_scene.geometry import bvh
 from rt_backend.gpu import acceleration
 from rt_backend.gpu.free_list import FreeList
 from rt_backend.gpu.memory import Pool
-from rt_backend.kernel.structs import BVH_HEIGHT, LEAF
+from rt_backend.kernel.structs import BVH_HEIGHT
 from rt_backend.scene import Mesh, Object, primitives
 from tests.support import scenes
 from tests.support.scenes import ROUTES, open_renderer, render_fresh, render_image, with_object
@@ -112,7 +112,7 @@ def test_a_freed_mesh_s_memory_is_reused(route):
             if route == "compute"
             else renderer.device_scene.route.builder.memory
         )
-        render_image(scene, renderer)  # a mesh that is built beside others may get other nodes
+        render_image(scene, renderer)
         for key in "abc":
             swapped = replace(scene, meshes=scene.meshes | {key: primitives.ball(40)})
             render_image(with_object(swapped, "balls", mesh=key), renderer)
@@ -174,29 +174,6 @@ def test_bvhs_hold_every_box_once_and_stay_low(centres):
     for parents, first, second in tree.rounds():
         heights[parents] = np.maximum(heights[first], heights[second]) + 1
     assert heights[-1] <= BVH_HEIGHT
-
-
-def test_hierarchies_built_together_each_hold_their_own_boxes():
-    sizes, random = np.array([2, 300, 3, 200, 41]), np.random.default_rng(0)
-    low = random.random((2, sizes.sum(), 3), "f4")
-    low[:, 305:505] = (1.2 ** np.arange(200))[:, None]  # so lopsided that it must be halved
-    built = bvh.build_and_fit_each([(each, each + 1) for each in low], sizes)
-
-    def box_of(nodes, reference, own, leaves, depth=0):
-        if reference >= LEAF:
-            leaves.append(reference - LEAF)
-            assert depth <= BVH_HEIGHT
-            return np.array([own[:, leaves[-1]], own[:, leaves[-1]] + 1])
-        node, boxes = nodes[reference], []
-        for side in "01":
-            boxes.append(box_of(nodes, int(node[f"child{side}"][0]), own, leaves, depth + 1))
-            stored = [node[f"low{side}"][:, :3], node[f"high{side}"][:, :3]]
-            np.testing.assert_array_equal(stored, boxes[-1])
-        return np.array([np.min(boxes, 0)[0], np.max(boxes, 0)[1]])
-
-    for nodes, own in zip(built, np.split(low, sizes.cumsum()[:-1], 1), strict=True):
-        box_of(nodes, 0, own, leaves := [])
-        assert sorted(leaves) == list(range(own.shape[1]))
 
 
 def test_small_arrays_are_stored_together_and_freed_one_by_one(context):
