@@ -46,8 +46,8 @@ class Probe:
         sampling = replace(sampling, seed=scene.sampling.seed)
         renderer.update(replace(scene, film=Film(1, 1), sampling=sampling, world=None, lamps={}))
         # Every ray gets the same random numbers, so that it can be sent again from another slot.
-        self._put("path_ids", np.zeros(self._state.capacity, np.uint32))
-        self._context.bind_frame(renderer.path_tracer.frame(Batch(0, 1, 0, 1)))
+        self._put("path_samples", np.zeros(2 * self._state.capacity, np.uint32))
+        self._context.bind_frame(renderer.path_tracer.frame(Batch(1, 0, 1)))
 
     def trace(self, rays: np.ndarray) -> Findings:
         return self._in_batches(rays, self._trace)

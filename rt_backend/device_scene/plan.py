@@ -55,8 +55,13 @@ def plan_render(scene: Scene, *, specialise: bool) -> RenderPlan:
 
 
 def _with_pass_data(features: KernelFeatures, layout: PassLayout) -> KernelFeatures:
-    generated = {**features.generated, "generated/fields.glsl": layout.pass_data.glsl}
-    return replace(features, pass_data_floats=layout.pass_data.size, generated=generated)
+    data = layout.pass_data
+    return replace(
+        features,
+        pass_data_floats=data.size,
+        accumulated_floats=data.accumulated_size,
+        generated={**features.generated, "generated/fields.glsl": data.glsl},
+    )
 
 
 def _bake_features(bake: Bake | None) -> dict[str, Any]:

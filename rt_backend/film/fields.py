@@ -11,6 +11,7 @@ from functools import cached_property
 
 from ..kernel.layout import declare_switch
 from ..kernel.structs import NONE, AccumulateMode
+from ..util.arithmetic import ceil_div
 from ..util.ids import name_id
 from . import catchers, media
 from .passes import BAKED_COLOR, BUILT_IN, CRYPTOMATTE, IMAGE, SAMPLE_SHARE, PassBuffer
@@ -40,14 +41,17 @@ _NAMED_FIELDS = "light_group", "color_aov", "value_aov"
 
 
 class PathPassData:
-    """`places` has the offset of each field, by field and name. Offsets and `size` count floats."""
+    """`places` has the offset of each field, by field and name. Those that are accumulated come
+    first. Offsets and sizes count floats.
+    """
 
     def __init__(self, buffers: Iterable[PassBuffer], scratch_fields: Iterable[str]) -> None:
-        widths = {(each.field, each.name): each.width for each in buffers}
-        widths |= {(field, ""): _SCRATCH_WIDTHS[field] for field in scratch_fields}
+        accumulated = dict(sorted(((each.field, each.name), each.width) for each in buffers))
+        scratch = {(field, ""): _SCRATCH_WIDTHS[field] for field in sorted(scratch_fields)}
+        self.accumulated_size = sum(accumulated.values())
         self.places: dict[tuple[str, str], int] = {}
         self.size = 0
-        for key, width in sorted(widths.items()):
+        for key, width in (accumulated | scratch).items():
             self.places[key] = self.size
             self.size += width
 
@@ -55,7 +59,7 @@ class PathPassData:
     def glsl(self) -> str:
         has_first_sample = any(field in _FIRST_SAMPLE_FIELDS for field, _ in self.places)
         lines = [
-            f"const uint PASS_DATA_SIZE = {self.size}u;",
+            f"const uint PASS_DATA_VECTORS = {ceil_div(self.size, 4)}u;",
             declare_switch("HAS_PASS_DATA", self.size > 0),
             declare_switch("HAS_FIRST_SAMPLE_PASSES", has_first_sample),
         ]

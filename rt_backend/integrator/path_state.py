@@ -12,7 +12,7 @@ MAX_BYTES = 1 << 30
 _MEMORY_SHARE = 1 / 8
 _MAX_PATHS_ON_A_CPU, _MAX_PATHS_ON_A_GPU = 1 << 16, 1 << 22
 _MIN_PATHS = 1 << 12
-# A batch ends with a tail of iterations for its longest paths, so it should have many.
+# The film takes results in order, so those of short paths wait for the longest one before them.
 _RESULTS_FOR_A_PATH = 4
 
 
@@ -26,14 +26,14 @@ class PathState:
         self._bytes_per_path: dict[str, int] = {}
 
     @property
-    def batch_capacity(self) -> int:
+    def result_capacity(self) -> int:
         return self.capacity * _RESULTS_FOR_A_PATH
 
     def reserve(self, paths: int, features: KernelFeatures, memory: int) -> None:
         """Makes room for as many of `paths` as the device can well hold, within `memory` bytes."""
         sizes = {
             each.name: each.item.size * each.per_path(features) * copies
-            for arrays, copies in ((PATH_STATE, 1), (PATH_RESULTS, _RESULTS_FOR_A_PATH))
+            for arrays, copies in ((PATH_STATE, 1), ([PATH_RESULTS], _RESULTS_FOR_A_PATH))
             for each in arrays
         }
         adapter, total = self._context.device.adapter, sum(sizes.values())

@@ -20,7 +20,6 @@ from ..util.progress import Progress
 from .adaptive import sample_ranges
 from .guiding import Guiding, max_memory
 from .render_buffers import RenderBuffers, bytes_for_a_pixel
-from .scheduler import RenderScheduler
 from .stages import compile_stages
 from .wavefront import Batch, Wavefront
 
@@ -43,7 +42,6 @@ class PathTracer:
         self.wavefront = Wavefront(context)
         self.buffers = RenderBuffers(context)
         self._guiding = Guiding(context)
-        self._scheduler = RenderScheduler(context.device)
         self._kernels = self.wavefront.kernels
         self._scene_frame = new_frame()
         self._sampling, self._settings = Sampling(), _settings(Sampling())
@@ -78,42 +76,39 @@ class PathTracer:
         frame["settings"], frame["batch"] = self._settings, batch
         return frame
 
-    def run(self, pass_seconds: float, batch_seconds: float) -> Iterator[Progress]:
+    def run(self, pass_seconds: float, submission_seconds: float) -> Iterator[Progress]:
         sampling, start = self._sampling, time.perf_counter()
         done, traced = self._samples_done, 0
         is_denoised = self._layout.is_all_light_denoised
         for samples, paths_left in sample_ranges(self.buffers, sampling, done, is_denoised):
-            pixels, paths = len(self.buffers.pixels), traced + paths_left
-            for batch in self._batches(samples, pass_seconds, batch_seconds):
-                self._trace(batch)
-                traced, seconds = traced + batch.paths, time.perf_counter() - start
-                time_used = seconds / sampling.time_limit if sampling.time_limit else 0
-                if batch.first_pixel + batch.pixel_count == pixels:
-                    done += batch.sample_count
-                    if done == sampling.samples or time_used >= 1:
-                        yield Progress(done, sampling.samples, 1, seconds)
-                        return
-                fraction = min(max(traced / paths, time_used), _ALMOST_DONE)
-                yield Progress(done, sampling.samples, fraction, seconds)
+            paths = traced + paths_left
+            for batch in self._batches(samples, pass_seconds):
+                for share in self._trace(batch, submission_seconds):
+                    seconds = time.perf_counter() - start
+                    time_used = seconds / sampling.time_limit if sampling.time_limit else 0
+                    if share == 1:
+                        done += batch.sample_count
+                        if done == sampling.samples or time_used >= 1:
+                            yield Progress(done, sampling.samples, 1, seconds)
+                            return
+                    fraction = max((traced + share * batch.paths) / paths, time_used)
+                    yield Progress(done, sampling.samples, min(fraction, _ALMOST_DONE), seconds)
+                traced += batch.paths
         yield Progress(sampling.samples, sampling.samples, 1, time.perf_counter() - start)
 
-    def _batches(
-        self, samples: range, pass_seconds: float, batch_seconds: float
-    ) -> Iterator[Batch]:
-        pixels, capacity = len(self.buffers.pixels), self.wavefront.state.batch_capacity
+    def _batches(self, samples: range, seconds: float) -> Iterator[Batch]:
+        pixels, seconds = len(self.buffers.pixels), seconds / len(self._layout.batch_kinds)
         for interval in self._guiding.training_intervals(samples):
-            yield from self._scheduler.batches(
-                pixels, interval, capacity, pass_seconds, batch_seconds
-            )
+            for each in self.wavefront.scheduler.batches(pixels, interval, seconds):
+                yield Batch(pixels, self._sampling.first_sample + each.start, len(each))
 
-    def _trace(self, batch: Batch) -> None:
-        batch = batch._replace(first_sample=self._sampling.first_sample + batch.first_sample)
-        start = time.perf_counter()
-        for kind in self._layout.batch_kinds:
-            self._context.bind_frame(self.frame(batch._replace(kind=kind)))
-            self.wavefront.trace(batch)
-            self.buffers.accumulate(batch.pixel_count)
-        self._scheduler.observe(batch, time.perf_counter() - start)
+    def _trace(self, batch: Batch, seconds: float) -> Iterator[float]:
+        """Yields the share of the batch that is done."""
+        seconds = seconds or self.wavefront.scheduler.submission_seconds
+        kinds = self._layout.batch_kinds
+        for index, kind in enumerate(kinds):
+            for share in self.wavefront.trace(batch, self.frame(batch._replace(kind=kind)), seconds):
+                yield (index + share) / len(kinds)
 
     def state(self) -> tuple[Arrays, Arrays]:
         return self.buffers.state(), self._guiding.state()

@@ -73,7 +73,6 @@ class RenderBuffers:
         self._tile_sizes = np.zeros(0, int)
         """How many of those each tile has."""
         self.uniforms = np.zeros((), FILM.dtype)
-        self._accumulate = context.kernel("film_accumulate")
         self._resolve = context.kernel("film_resolve")
         self._measure_noise = context.kernel("film_measure_noise")
 
@@ -127,13 +126,6 @@ class RenderBuffers:
             )
         self._tables["pass_buffers"].write(np.array(rows, PASS_BUFFER.dtype))
         self.uniforms["pass_buffer_count"] = len(rows)
-
-    def accumulate(self, pixel_count: int) -> None:
-        """Adds the paths of the batch that the bound frame describes."""
-        commands = self._stream.work()
-        self._accumulate.launch(commands, ceil_div(pixel_count, GROUP_SIZE))
-        commands.next_stage()
-        commands.lap("film_accumulate")
 
     def _launch_over(self, kernel: ComputeKernel, count: int) -> None:
         self._context.bind_frame(new_frame(film=self.uniforms))

@@ -46,6 +46,7 @@ ITERATION = (
     Stage("intersect_subsurface", QueueId.WALKS, needs="has_random_walks", rays="node"),
     INIT_FROM_CAMERA,
     SWAP_QUEUES,
+    Stage("film_accumulate", QueueId.PIXELS, overlaps_next=True),
 )
 _SLOWEST_TO_COMPILE = "shade_volume", "shade_surface"
 

@@ -1,27 +1,43 @@
-"""Takes a batch of paths through the stages. A path that ends leaves its slot to the next."""
+"""Takes a batch of paths through the stages, and into the film.
+
+A path that ends leaves its slot to the next, so the slots stay full until the batch ends.
+"""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ..device_scene.context import Context
-from ..gpu.commands import Commands
+from ..gpu.commands import HOST_READ, TRANSFER, Commands
 from ..gpu.pipelines import ComputeKernel
 from ..kernel.features import KernelFeatures
-from ..kernel.structs import BIN, CONSTANT_BINS, GROUP_SIZE, QUEUE, WAVEFRONT, BatchKind, QueueId
+from ..kernel.structs import (
+    BIN,
+    CONSTANT_BINS,
+    GROUP_SIZE,
+    NONE,
+    PATH_RESULTS,
+    QUEUE,
+    RESULT_RING,
+    WAVEFRONT,
+    BatchKind,
+    QueueId,
+)
 from ..util.arithmetic import ceil_div
 from .path_state import PathState
+from .scheduler import RenderScheduler
 from .stages import EVAL_MATERIAL, INIT_FROM_CAMERA, ITERATION, SWAP_QUEUES, Stage, StageKernels
 
-_MAX_PATHS_UNTIMED = 1 << 19
-_SUBMISSION_SECONDS = 0.03
+_MAX_ITERATIONS_AT_ONCE = 16
 
 
 class Batch(NamedTuple):
-    first_pixel: int
+    """Some samples of each pixel that the film has left."""
+
     pixel_count: int
     first_sample: int
     sample_count: int
@@ -38,13 +54,17 @@ class Wavefront:
     def __init__(self, context: Context) -> None:
         self._context, self._stream = context, context.stream
         self.state = PathState(context)
+        self.scheduler = RenderScheduler(context.device)
         self.queues = context.memory.allocate(len(QueueId) * QUEUE.size)
         self.uniforms = np.zeros((), WAVEFRONT.dtype)
         self.kernels = StageKernels({}, ())
         self.rays_traced = 0
+        self._result_ring = context.memory.allocate(RESULT_RING.size)
         self._bins = context.array()
         self._iterations = [Commands(context.device)]
         self._expected_iterations = 4
+        self._queues_on_host = self._stream.host_memory.allocate(self.queues.size)
+        self._read_queues = self._record_reading()
 
     def reserve(self, paths: int, features: KernelFeatures, memory: int) -> None:
         self.state.reserve(paths, features, memory)
@@ -52,7 +72,10 @@ class Wavefront:
         for name, array in self.state.arrays.items():
             self.uniforms[name] = array.address
         self.uniforms["queues"] = self.queues.address
+        self.uniforms["result_ring"] = self._result_ring.address
         self.uniforms["capacity"] = self.state.capacity
+        self.uniforms["result_capacity"] = self.state.result_capacity
+        self.uniforms["result_size"] = PATH_RESULTS.per_path(features)
         self.uniforms["register_count"] = max(features.register_floats, 1)
 
     def use(self, kernels: StageKernels) -> None:
@@ -80,26 +103,60 @@ class Wavefront:
             commands.next_stage()
         commands.lap(stage.name)
 
-    def trace(self, batch: Batch) -> None:
-        """The bound frame must hold this batch. Each path's light is left in its results."""
-        assert batch.paths <= self.state.batch_capacity
+    def trace(self, batch: Batch, frame: np.ndarray, seconds: float) -> Iterator[float]:
+        """Yields the share of the pixels that are done, after each submission of about `seconds`.
+
+        `frame` must hold this batch.
+        """
+        scheduler, done, rays, pixels = self.scheduler, 0, np.zeros(2, np.uint32), 0
+        paths, rays_before = batch.paths, self.rays_traced
+        while pixels < batch.pixel_count:
+            frame["wavefront"]["slot_limit"] = slots = scheduler.slots(seconds)
+            self._context.bind_frame(frame)
+            if not done:
+                self._start(batch)
+            # An iteration on empty queues costs less than a look at them.
+            likely = max(self._expected_iterations - done, done // 2, 2)
+            affordable = scheduler.iterations(min(paths, slots, self.state.capacity), seconds)
+            count, start = min(likely, affordable, _MAX_ITERATIONS_AT_ONCE), time.perf_counter()
+            self._stream.submit(*self._recorded_iterations(count), self._read_queues)
+            queues = self._queues_on_host.mapped[: len(QueueId) * QUEUE.size].view(QUEUE.dtype)
+            traced = (queues["total"] - queues["count"])[: QueueId.BOTH]
+            new_rays = int((traced - rays).sum())  # the counters may wrap
+            scheduler.observe_submission(new_rays, time.perf_counter() - start)
+            self.rays_traced += new_rays
+            done, rays = done + count, traced
+            pixels = int(queues["total"][QueueId.PIXELS] + queues["count"][QueueId.PIXELS])
+            paths = (batch.pixel_count - pixels) * batch.sample_count
+            if queues["taken"][QueueId.SLOTS] == batch.paths:
+                paths = int(queues["count"][QueueId.BOTH])
+            if pixels == batch.pixel_count:
+                self._expected_iterations = int(queues["total"][QueueId.BOTH])
+                scheduler.observe_batch(batch.paths, self.rays_traced - rays_before)
+            yield pixels / batch.pixel_count
+
+    def _start(self, batch: Batch) -> None:
         queues, slots = QUEUE.zeros(len(QueueId)), min(batch.paths, self.state.capacity)
         queues["count"][QueueId.SLOTS] = slots
         queues["launch"]["groups"][QueueId.SLOTS] = ceil_div(slots, GROUP_SIZE), 1, 1
         self._stream.upload(self.queues, queues)
+        ring = NONE, min(batch.paths, self.state.result_capacity)
+        self._stream.upload(self._result_ring, np.array(ring, RESULT_RING.dtype))
         commands = self._stream.work()
         commands.lap("other")
         self.launch(commands, INIT_FROM_CAMERA)
         self.launch(commands, SWAP_QUEUES)
-        # An iteration on empty queues costs less than reading them back, so the first look at them
-        # comes after as many iterations as the last batch took.
-        iterations, paths = self._expected_iterations, batch.paths
-        while paths:
-            self._run_iterations(iterations, paths)
-            queues = self._stream.download(self.queues, QUEUE.dtype, len(QueueId))
-            iterations, paths = max(iterations // 2, 2), int(queues["count"][QueueId.BOTH])
-        self._expected_iterations = int(queues["total"][QueueId.BOTH])
-        self.rays_traced += int(np.sum(queues["total"][: QueueId.BOTH], dtype=np.int64))
+
+    def _record_reading(self) -> Commands:
+        """Copies the queues to the host, in the submission of the iterations before."""
+        commands, source, target = Commands(self._context.device), self.queues, self._queues_on_host
+        region = np.array([source.offset, target.offset, source.size], np.uint64)
+        commands.next_stage()
+        commands.barrier(commands.shaders, TRANSFER)
+        commands.add("CopyBuffer", source.buffer, target.buffer, 1, region)
+        commands.barrier(TRANSFER, HOST_READ)
+        commands.end()
+        return commands
 
     def _record_iteration(self, commands: Commands) -> None:
         commands.restart()
@@ -116,15 +173,3 @@ class Wavefront:
             self._iterations.append(Commands(self._context.device))
             self._record_iteration(self._iterations[-1])
         return self._iterations[:count]
-
-    def _run_iterations(self, count: int, paths: int) -> None:
-        """Submits one iteration of a large batch first and times it, so that no submission runs
-        long enough to trip the GPU's watchdog.
-        """
-        is_small = paths <= self._context.device.for_one_submission(_MAX_PATHS_UNTIMED)
-        at_once = count if is_small else 1
-        while count:
-            step, start = min(at_once, count), time.perf_counter()
-            self._stream.submit(*self._recorded_iterations(step))
-            seconds = max(time.perf_counter() - start, 1e-6)
-            count, at_once = count - step, max(int(step * _SUBMISSION_SECONDS / seconds), 1)

@@ -58,6 +58,8 @@ class KernelFeatures:
     # Floats in the state of each path
     register_floats: int = 0
     pass_data_floats: int = 0
+    accumulated_floats: int = 0
+    """The first of the pass data, which the film takes."""
 
     generated: Mapping[str, str] = field(default_factory=dict)
     """GLSL by the name that includes it: the scene's closures, media and pass data."""

@@ -59,10 +59,7 @@ uint shuffled_index(uint index, uint seed) {
     return bitfieldReverse(scramble_reversed(bitfieldReverse(index), seed));
 }
 
-uint film_pixel(uint path) {
-    uint place = frame.wavefront.path_ids.at[path] / frame.batch.sample_count;
-    return frame.film.pixels.at[frame.batch.first_pixel + place];
-}
+uint film_pixel(uint path) { return frame.wavefront.path_samples.at[path].x; }
 
 uint texel_index(uint path) {
     uint pixel = film_pixel(path);
@@ -79,9 +76,7 @@ uint path_pixel(uint path) {
 }
 
 // Which of its pixel's samples a path is.
-uint path_sample(uint path) {
-    return frame.batch.first_sample + frame.wavefront.path_ids.at[path] % frame.batch.sample_count;
-}
+uint path_sample(uint path) { return frame.wavefront.path_samples.at[path].y; }
 
 // Of three bits each.
 uint morton_code(uvec2 place) {

@@ -1,7 +1,8 @@
-// Adds a finished batch to the film. In order, so that the sums do not depend on the batching.
+// Adds the paths of the queued pixels to the film. In order, so that the sums do not depend on the
+// batching.
 
 #include "film/pixels.glsl"
-#include "state/pass_data_layout.glsl"
+#include "state/results.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -19,7 +20,7 @@ void add_light(uint pixel, uint first_path, uint samples_done) {
     Noise noise = Noise(vec3(0), vec3(0), vec3(0));
     if (measures_noise) noise = frame.film.noise.at[pixel];
     for (uint i = 0u; i < frame.batch.sample_count; i++) {
-        vec4 light = frame.wavefront.final_radiance.at[first_path + i];
+        vec4 light = RESULT(result_of(first_path + i), 0u);
         sum += light;
         measure_sample(noise, samples_done + i, light.rgb, sum.rgb);
     }
@@ -48,24 +49,24 @@ void add_pass_buffer(PassBuffer pass_buffer, uint pixel, uint first_path, uint s
     if (pass_buffer.mode == ACCUMULATE_MODE_RANKED) {
         for (uint path = first_path; path < first_path + count; path++) {
             add_ranked(pass_buffer, pixel,
-                       vec2(FINAL_PASS_DATA(path, pass_buffer.field),
-                            FINAL_PASS_DATA(path, pass_buffer.field + 1u)));
+                       vec2(result_field(path, pass_buffer.field),
+                            result_field(path, pass_buffer.field + 1u)));
         }
         return;
     }
     for (uint channel = 0u; channel < pass_buffer.width; channel++) {
         float sum = pass_buffer.sums.at[pixel * pass_buffer.width + channel];
         for (uint i = 0u; i < count; i++) {
-            sum += FINAL_PASS_DATA(first_path + i, pass_buffer.field + channel);
+            sum += result_field(first_path + i, pass_buffer.field + channel);
         }
         pass_buffer.sums.at[pixel * pass_buffer.width + channel] = sum;
     }
 }
 
 void main() {
-    uint index = gl_GlobalInvocationID.x;
-    if (index >= frame.batch.pixel_count) return;
-    uint place = frame.film.pixels.at[frame.batch.first_pixel + index];
+    Queue queue = frame.wavefront.queues.at[QUEUE_ID_PIXELS];
+    if (gl_GlobalInvocationID.x >= queue.count) return;
+    uint index = queue.total + gl_GlobalInvocationID.x, place = frame.film.pixels.at[index];
     uint pixel = film_index(uvec2(place & 0xFFFFu, place >> 16) - frame.film.region.xy);
     uint first_path = index * frame.batch.sample_count, samples_done = frame.film.counts.at[pixel];
     for (uint i = 0u; i < frame.film.pass_buffer_count; i++) {

@@ -7,6 +7,7 @@
 #include "guiding/training.glsl"
 #include "state/queues.glsl"
 #include "state/pass_data.glsl"
+#include "state/results.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -20,11 +21,9 @@ float filter_offset(float u) {
 }
 
 void store_results(uint path_index) {
-    uint id = WAVE.path_ids.at[path_index];
-    WAVE.final_radiance.at[id] = WAVE.radiance.at[path_index];
-    for (uint field = 0u; field < PASS_DATA_SIZE; field++) {
-        FINAL_PASS_DATA(id, field) = PASS_DATA(path_index, field);
-    }
+    uint result = result_of(WAVE.path_ids.at[path_index]);
+    RESULT(result, 0u) = WAVE.radiance.at[path_index];
+    for (uint i = 1u; i < WAVE.result_size; i++) RESULT(result, i) = PASS_VECTOR(path_index, i - 1u);
 }
 
 #if IS_BAKING
@@ -76,18 +75,20 @@ void start_path(uint path_index) {
     PUSH(QUEUE_ID_PATHS, path_index)
 }
 
-// Returns whether the batch had a path left.
+// Returns whether the batch had a path that may start.
 bool take_path(uint path_index) {
-    if (WAVE.queues.at[QUEUE_ID_SLOTS].taken >= batch_paths()) return false;
-    uint id;
-    TAKE_NUMBER(WAVE.queues.at[QUEUE_ID_SLOTS].taken, id)
+    if (path_index >= WAVE.slot_limit || PATHS_STARTED >= RESULT_RING.end) return false;
+    uint id, samples = frame.batch.sample_count;
+    TAKE_NUMBER(PATHS_STARTED, id)
+    if (id >= RESULT_RING.end) return false;
     WAVE.path_ids.at[path_index] = id;
-    return id < batch_paths();
+    WAVE.path_samples.at[path_index] =
+        uvec2(frame.film.pixels.at[id / samples], frame.batch.first_sample + id % samples);
+    return true;
 }
 
-void main() {
-    uint path_index = gl_GlobalInvocationID.x;
-    if (path_index >= queue_length(QUEUE_ID_SLOTS)) return;
+// Returns the number of the path that the slot then has, or NONE.
+uint refill(uint path_index) {
     uint state = WAVE.slot_states.at[path_index];
     if (state == SLOT_STATE_ENDED) store_results(path_index);
     bool is_in_use = state == SLOT_STATE_QUEUED;
@@ -95,4 +96,17 @@ void main() {
     if (is_in_use || state != SLOT_STATE_EMPTY) {
         WAVE.slot_states.at[path_index] = is_in_use ? SLOT_STATE_ENDED : SLOT_STATE_EMPTY;
     }
+    return is_in_use ? WAVE.path_ids.at[path_index] : NONE;
+}
+
+shared uint oldest;
+
+void main() {
+    bool is_first = gl_LocalInvocationID.x == 0u;
+    if (is_first) oldest = NONE;
+    barrier();
+    uint path_index = gl_GlobalInvocationID.x;
+    if (path_index < queue_length(QUEUE_ID_SLOTS)) atomicMin(oldest, refill(path_index));
+    barrier();
+    if (is_first && oldest < RESULT_RING.oldest) atomicMin(RESULT_RING.oldest, oldest);
 }

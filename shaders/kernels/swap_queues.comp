@@ -1,6 +1,7 @@
 // Ends an iteration: what was pushed becomes what the next one reads.
 
 #include "state/queues.glsl"
+#include "state/results.glsl"
 
 layout(local_size_x = 1) in;
 
@@ -12,8 +13,21 @@ uint swap_queue(uint id) {
     return count;
 }
 
+// Gives the film the pixels whose paths have all ended, and their room in the ring to new paths.
+void queue_pixels() {
+    PATHS_STARTED = min(PATHS_STARTED, RESULT_RING.end);
+    uint samples = frame.batch.sample_count;
+    uint ended = min(RESULT_RING.oldest, PATHS_STARTED) / samples;
+    uint before = WAVE.queues.at[QUEUE_ID_PIXELS].total + queue_length(QUEUE_ID_PIXELS);
+    WAVE.queues.at[QUEUE_ID_PIXELS] =
+        Queue(launch_for(ended - before), ended - before, 0u, 0u, before, 0u);
+    RESULT_RING =
+        ResultRing(NONE, min(ended * samples + WAVE.result_capacity, batch_paths()));
+}
+
 void main() {
     uint count = swap_queue(QUEUE_ID_PATHS) + swap_queue(QUEUE_ID_SHADOWS);
     uint iterations = WAVE.queues.at[QUEUE_ID_BOTH].total + min(count, 1u);
     WAVE.queues.at[QUEUE_ID_BOTH] = Queue(launch_for(count), count, 0u, 0u, iterations, 0u);
+    queue_pixels();
 }

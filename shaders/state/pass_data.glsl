@@ -1,8 +1,12 @@
 // Per-path data for the passes. film/passes.py declares the fields, and film/fields.py lays them
 // out.
 
-#include "state/pass_data_layout.glsl"
+#include "common/frame.glsl"
+#include "common/math.glsl"
 #include "generated/fields.glsl"
+
+#define PASS_VECTOR(path, index) frame.wavefront.pass_data.at[(path) * PASS_DATA_VECTORS + (index)]
+#define PASS_DATA(path, field) PASS_VECTOR(path, (field) / 4u)[(field) % 4u]
 
 bool wants(uint field) { return field != NONE; }
 
@@ -39,7 +43,7 @@ void add(uint path, uint field, vec3 value) {
 }
 
 void init_pass_data(uint path) {
-    for (uint field = 0u; field < PASS_DATA_SIZE; field++) PASS_DATA(path, field) = 0.0;
+    for (uint i = 0u; i < PASS_DATA_VECTORS; i++) PASS_VECTOR(path, i) = vec4(0);
     write(path, FIELD_DENOISING_THROUGHPUT, vec3(1));
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import IntEnum, IntFlag, auto
 from typing import NamedTuple
 
+from ...util.arithmetic import ceil_div
 from ..features import KernelFeatures
 from ..layout import FLOAT, UINT, UVEC2, UVEC3, VEC2, VEC3, VEC4, GpuType, array, struct
 from .guiding import TRAINING_VERTEX
@@ -107,6 +108,15 @@ class QueueId(IntEnum):
     BOTH = 2
     WALKS = 3  # its slots are in `walkers`
     SLOTS = 4  # all that the batch uses. `taken` counts the batch's paths that have started
+    PIXELS = 5  # whose paths have just ended. They follow the `total` that the film already has
+
+
+# The part of a batch that is under way. Its paths are numbered by pixel, and then by sample.
+RESULT_RING = struct(
+    "ResultRing",
+    oldest=UINT,  # the first that has not ended
+    end=UINT,  # from here on, a path's result would have no room yet
+)
 
 
 class SlotState(IntEnum):
@@ -129,6 +139,7 @@ def _per_slot(_: KernelFeatures) -> int:
 
 PATH_STATE = (
     StateArray("path_ids", UINT),  # which of the batch's paths it is
+    StateArray("path_samples", UVEC2),  # its pixel, and which of that one's samples it is
     StateArray("slot_states", UINT),
     StateArray("rays", RAY, _per_slot),
     StateArray("hits", HIT, _per_slot),
@@ -145,8 +156,7 @@ PATH_STATE = (
     # By slot: the instance, and the strand or triangle to skip.
     StateArray("left_strands", UVEC2, lambda f: 2 * bool(f.strand_shapes or f.has_self_skipping)),
     StateArray("radiance", VEC4),
-    # By field, and then by path.
-    StateArray("pass_data", FLOAT, lambda f: max(f.pass_data_floats, 1)),
+    StateArray("pass_data", VEC4, lambda f: ceil_div(f.pass_data_floats, 4)),
     StateArray("walks", WALK, lambda f: f.has_random_walks),
     StateArray("walkers", UINT, lambda f: f.has_random_walks),
     StateArray("volume_states", VOLUME_STATE, lambda f: f.has_volumes),
@@ -160,17 +170,18 @@ PATH_STATE = (
 )
 
 # What each path of a batch leaves when it ends, so that another can have its place.
-PATH_RESULTS = (
-    StateArray("final_radiance", VEC4),
-    StateArray("final_pass_data", FLOAT, lambda f: f.pass_data_floats),
-)
+PATH_RESULTS = StateArray("results", VEC4, lambda f: 1 + ceil_div(f.accumulated_floats, 4))
 
 WAVEFRONT = struct(
     "Wavefront",
-    **{each.name: array(each.item) for each in (*PATH_STATE, *PATH_RESULTS)},
+    **{each.name: array(each.item) for each in (*PATH_STATE, PATH_RESULTS)},
     queues=array(QUEUE),
     bins=array(BIN),
+    result_ring=array(RESULT_RING),
     capacity=UINT,
+    result_capacity=UINT,
+    result_size=UINT,
+    slot_limit=UINT,  # no path starts in a later slot
     register_count=UINT,
     bin_count=UINT,
 )
@@ -185,6 +196,4 @@ class BatchKind(IntEnum):
     IMAGE = 3
 
 
-BATCH = struct(
-    "Batch", first_pixel=UINT, pixel_count=UINT, first_sample=UINT, sample_count=UINT, kind=UINT
-)
+BATCH = struct("Batch", pixel_count=UINT, first_sample=UINT, sample_count=UINT, kind=UINT)
