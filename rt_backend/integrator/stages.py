@@ -41,6 +41,7 @@ ITERATION = (
     EVAL_MATERIAL,
     Stage("shade_shadow", QueueId.BOTH, needs="has_shadow_shading"),
     Stage("shade_volume", QueueId.PATHS, needs="has_volumes"),
+    Stage("shade_emission", QueueId.BOTH),
     Stage("shade_surface", QueueId.BOTH),
     Stage("count_subsurface", needs="has_random_walks"),
     Stage("intersect_subsurface", QueueId.WALKS, needs="has_random_walks", rays="node"),

@@ -15,6 +15,15 @@ void add_to_path(uint path, vec4 gain) {
     train_on_light(path, average(gain.rgb));
 }
 
+// What a path's own ray has found. The light is in the passes already.
+void add_hit_light(uint path, vec4 gain) {
+    if (gain.a != 0.0) {
+        if (read_bool(path, FIELD_IS_CAUGHT)) add(path, FIELD_CAUGHT_TRANSPARENCY, gain.a);
+        write_volume_light(path, gain.a, false);
+    }
+    add_to_path(path, gain);
+}
+
 // The hit on the light whose material a shadow ray must run. Without cutouts and media, the ray can
 // hit nothing else that it has to keep.
 const bool HAS_TARGETS = HAS_ALPHA || HAS_VOLUMES;

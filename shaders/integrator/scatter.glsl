@@ -1,5 +1,6 @@
 // Samples a path's next direction at a surface, within Cycles' bounce limits.
 
+#include "integrator/continuation.glsl"
 #include "integrator/direct_light.glsl"
 #include "integrator/fast_gi.glsl"
 #include "integrator/guided_bounce.glsl"
@@ -10,16 +11,6 @@ const uint EVENT_FLAGS = VISIBILITY_ALL | PATH_FLAG_REFLECTED | PATH_FLAG_SINGUL
                          PATH_FLAG_BELOW_SURFACE;
 
 const uint CLEAR_GLASS = VISIBILITY_GLOSSY | VISIBILITY_TRANSMISSION;
-
-// Counts transparent surfaces. Returns false if the path would have ended at one of them.
-bool pass_layers(inout Path path, uint layers) {
-    if (layers == 0u) return true;
-    bool had_ended = has(path.flags, PATH_FLAG_LAST_SURFACE);
-    uint depth = increment_depth(path.depths, DEPTH_TRANSPARENT, layers);
-    uint limit = frame.settings.transparent_bounces;
-    if (depth >= limit) path.flags |= PATH_FLAG_LAST_SURFACE;
-    return !had_ended && depth <= max(limit, 1u);
-}
 
 void count_bounce(inout Path path, uint event) {
     uint kind = DEPTH_GLOSSY, limit = frame.settings.glossy_bounces;
@@ -64,7 +55,7 @@ Ray leave_portal(inout Path path, PrevBounce bounce, BsdfSample next, float offs
 }
 
 // `bounce` is the previous one, but with the lights' total importance at this surface.
-void scatter(Path path, Ray ray, PrevBounce bounce, vec4 u, float offset) {
+void scatter(Path path, PrevBounce bounce, vec4 u, float offset) {
     BsdfSample next = sample_guided_bsdf(path.throughput, bounce, u.xyz);
     if (path.throughput == vec3(0) || !is_finite(path.throughput)) return;
 
@@ -75,8 +66,10 @@ void scatter(Path path, Ray ray, PrevBounce bounce, vec4 u, float offset) {
         }
         return;
     }
+    Ray ray;
     if (has(next.event, PATH_FLAG_PASSED_THROUGH)) {
         // The ray keeps its origin, from which the lights' densities are known.
+        ray = WAVE.rays.at[surface.path_index];
         ray.near = just_beyond(surface.ray_length);
         bool is_portal = HAS_PORTAL && has(next.event, PATH_FLAG_SINGULAR);
         if (is_portal) ray = leave_portal(path, bounce, next, offset);

@@ -146,6 +146,7 @@ PATH_STATE = (
     StateArray("paths", PATH, _per_slot),
     StateArray("registers", FLOAT, lambda f: 2 * max(f.register_floats, 1)),
     StateArray("prev_bounces", PREV_BOUNCE),
+    StateArray("emissions", VEC3),  # what the surface that the path has hit would add to it
     # The light of a shadow ray. It waits in the ray's hit if nothing else can come there first.
     StateArray("targets", HIT, lambda f: f.has_alpha or f.has_volumes),
     StateArray("shadow_feedback", SHADOW_FEEDBACK),
