@@ -1,7 +1,7 @@
 // Finds each path's closest hit.
 
 #include "generated/route.glsl"
-#include "state/queues.glsl"
+#include "state/sort.glsl"
 #include "state/pass_data.glsl"
 #include "trace/alpha.glsl"
 #include "trace/valid_ray.glsl"
@@ -42,17 +42,28 @@ Hit trace(uint path_index, uint flags, Ray ray, uint mask) {
 }
 #endif
 
+// Returns the bin of the path's hit.
+uint intersect(uint path_index) {
+    uint flags = WAVE.paths.at[path_index].flags;
+    if (has(flags, PATH_FLAG_TRACED)) return idle_bin();
+    uint material;
+    if (has(flags, PATH_FLAG_BELOW_SURFACE)) {
+        material = WAVE.hits.at[path_index].material;
+    } else {
+        enter_time_of(path_index);
+        uint mask =
+            has(flags, VISIBILITY_TRANSMISSION) ? VISIBILITY_TRANSMISSION : flags & VISIBILITY_ALL;
+        if (is_among_catchers(path_index)) mask = VISIBILITY_CATCHER;
+        SET_SELF(skipped_triangle(path_index));
+        Hit hit = trace(path_index, flags, WAVE.rays.at[path_index], mask);
+        if (hit.instance != NONE) hit.material = triangle_material(hit.instance, hit.primitive);
+        WAVE.hits.at[path_index] = hit;
+        material = hit.material;
+    }
+    return material == NONE || is_dead_end(flags, material) ? idle_bin() : bin_of(material);
+}
+
 void main() {
     if (WORK_INDEX >= queue_length(QUEUE_ID_PATHS)) return;
-    uint path_index = queued(QUEUE_ID_PATHS, WORK_INDEX);
-    uint flags = WAVE.paths.at[path_index].flags;
-    if (has(flags, PATH_FLAG_TRACED | PATH_FLAG_BELOW_SURFACE)) return;
-    enter_time_of(path_index);
-    uint mask =
-        has(flags, VISIBILITY_TRANSMISSION) ? VISIBILITY_TRANSMISSION : flags & VISIBILITY_ALL;
-    if (is_among_catchers(path_index)) mask = VISIBILITY_CATCHER;
-    SET_SELF(skipped_triangle(path_index));
-    Hit hit = trace(path_index, flags, WAVE.rays.at[path_index], mask);
-    if (hit.instance != NONE) hit.material = triangle_material(hit.instance, hit.primitive);
-    WAVE.hits.at[path_index] = hit;
+    set_bin(QUEUE_ID_PATHS, WORK_INDEX, intersect(queued(QUEUE_ID_PATHS, WORK_INDEX)));
 }

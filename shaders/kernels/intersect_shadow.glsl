@@ -3,6 +3,7 @@
 #include "generated/route.glsl"
 #include "integrator/radiance.glsl"
 #include "scene/meshes.glsl"
+#include "state/sort.glsl"
 #include "trace/valid_ray.glsl"
 
 void start_payload(uint path_index, Path shadow) {
@@ -21,40 +22,43 @@ void start_payload(uint path_index, Path shadow) {
 }
 
 // Cutouts are hit again on every pass, so only the last pass applies them.
-void finish(uint path_index) {
+uint finish(uint path_index) {
 #if HAS_ALPHA
     if (payload.instance != NONE) {
         uint material = triangle_material(payload.instance, payload.primitive);
         WAVE.hits.at[path_index] = Hit(payload.distance, payload.instance, payload.primitive,
                                        material, payload.barycentrics, 0u, 0u);
-        return;
+        return bin_of(material);
     }
 #endif
     Path shadow = WAVE.paths.at[path_index];
     shadow.throughput *= payload.transmittance;
-    if (has(shadow.flags, PATH_FLAG_HAS_TARGET)) {
-        shadow.flags = shadow.flags & ~VISIBILITY_ALL | PATH_FLAG_AT_LIGHT;
-        if (HAS_TARGETS) WAVE.hits.at[path_index] = WAVE.targets.at[path_of(path_index)];
-        WAVE.paths.at[path_index] = shadow;
-    } else {
-        WAVE.hits.at[path_index] = NO_HIT;
+    if (!has(shadow.flags, PATH_FLAG_HAS_TARGET)) {
         add_shadow_light(path_index, shadow, shadow.throughput);
+        return NONE;
     }
+    shadow.flags = shadow.flags & ~VISIBILITY_ALL | PATH_FLAG_AT_LIGHT;
+    if (HAS_TARGETS) WAVE.hits.at[path_index] = WAVE.targets.at[path_of(path_index)];
+    WAVE.paths.at[path_index] = shadow;
+    return bin_of(WAVE.hits.at[path_index].material);
 }
 
-void main() {
-    if (WORK_INDEX >= queue_length(QUEUE_ID_SHADOWS)) return;
-    uint path_index = queued(QUEUE_ID_SHADOWS, WORK_INDEX);
-    enter_time_of(path_index);
+// Returns the bin of the material that has to run, or NONE.
+uint intersect(uint path_index) {
     Ray ray = WAVE.rays.at[path_index];
     Path shadow = WAVE.paths.at[path_index];
 #if HAS_VOLUMES
-    if (has(shadow.flags, PATH_FLAG_TRACED)) return;  // it has not come through the media
+    if (has(shadow.flags, PATH_FLAG_TRACED)) return NONE;  // it has not come through the media
 #endif
+    enter_time_of(path_index);
     start_payload(path_index, shadow);
     uint mask = shadow.flags & VISIBILITY_ALL;
     if (mask != 0u && is_among_catchers(path_of(path_index))) mask = VISIBILITY_CATCHER;
     if (is_traceable(ray)) traverse(ray, mask);
-    if (payload.transmittance > 0.0) finish(path_index);
-    else WAVE.hits.at[path_index] = NO_HIT;
+    return payload.transmittance > 0.0 ? finish(path_index) : NONE;
+}
+
+void main() {
+    if (WORK_INDEX >= queue_length(QUEUE_ID_SHADOWS)) return;
+    set_bin(QUEUE_ID_SHADOWS, WORK_INDEX, intersect(queued(QUEUE_ID_SHADOWS, WORK_INDEX)));
 }

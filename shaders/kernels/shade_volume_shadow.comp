@@ -63,7 +63,6 @@ void main() {
     WAVE.paths.at[path_index].throughput = shadow.throughput * segment.transmittance;
     WAVE.paths.at[path_index].flags =
         arrives ? shadow.flags & ~PATH_FLAG_TRACED : shadow.flags | PATH_FLAG_TRACED;
-    if (!arrives) WAVE.hits.at[path_index].material = NONE;
     VOLUME_STATE(path).shadow_segments = goes_on ? segments + 1u : 0u;
     if (!goes_on) return;
     VOLUME_STATE(path).shadow_reach = reach;

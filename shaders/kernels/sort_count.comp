@@ -5,7 +5,7 @@ layout(local_size_x = GROUP_SIZE) in;
 void main() {
     uint index = gl_GlobalInvocationID.x;
     if (index >= queue_length(QUEUE_ID_BOTH)) return;
-    uint bin = bin_of(path_to_sort(index)), rank = 0u;
+    uint bin = WAVE.ranks.at[index].x, rank = 0u;
 #if HAS_SUBGROUP_BALLOT
     // One bin at a time, so that a subgroup adds to each counter once.
     for (bool is_counted = bin == NONE; !is_counted;) {

@@ -8,17 +8,17 @@ uint path_to_sort(uint index) {
     return index < paths ? queued(QUEUE_ID_PATHS, index) : queued(QUEUE_ID_SHADOWS, index - paths);
 }
 
-// Returns NONE for a shadow ray that has ended.
-uint bin_of(uint path_index) {
-    uint material = WAVE.hits.at[path_index].material, idle_bin = WAVE.bin_count - 1u;
-    if (material == NONE) return path_index < WAVE.capacity ? idle_bin : NONE;
-    uint flags = WAVE.paths.at[path_index].flags;
-    if (has(flags, PATH_FLAG_TRACED) || is_dead_end(flags, material)) return idle_bin;
+uint idle_bin() { return WAVE.bin_count - 1u; }
+
+uint bin_of(uint material) {
     uint kernel = frame.materials.at[material].kernel;
-    return kernel != NONE ? kernel : idle_bin - 1u - material % CONSTANT_BINS;
+    return kernel != NONE ? kernel : idle_bin() - 1u - material % CONSTANT_BINS;
 }
 
-uint sorted_count() {
-    uint last = WAVE.bin_count - 1u;
-    return WAVE.bins.at[last].first + WAVE.bins.at[last].count;
+// The kernels that trace set each ray's bin by its place in its queue, so sorting reads no path's
+// state. A shadow ray that has ended gets NONE.
+void set_bin(uint queue, uint index, uint bin) {
+    WAVE.ranks.at[index + (queue == QUEUE_ID_SHADOWS ? queue_length(QUEUE_ID_PATHS) : 0u)].x = bin;
 }
+
+uint sorted_count() { return WAVE.bins.at[idle_bin()].first + WAVE.bins.at[idle_bin()].count; }
