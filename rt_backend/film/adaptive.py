@@ -19,6 +19,7 @@ _STEP = 16
 # Cycles stops when nine pixels at once seem to be within five thresholds. The worst of a tile's
 # sixteen is then at about this many.
 _THRESHOLDS_AT_THE_END = 5.5
+_MAX_LEAD, _TRUST_IN_LEAD = 32, 0.8
 _TILES_TO_SOLVE_ON = 1 << 13
 
 
@@ -51,11 +52,23 @@ def _smoothed(tiles: np.ndarray) -> np.ndarray:
     return (rows[:, :-2] + rows[:, 2:] + 2 * rows[:, 1:-1]) / 16
 
 
+def _lead_in_variance(tiles: np.ndarray) -> np.ndarray:
+    """How many of Cycles' samples one of OHAO's is worth, by guiding and by its choice of lights."""
+    saved, variance = (
+        _smoothed(_smoothed(tiles[name] * tiles["samples"]))
+        for name in ("variance_saved", "variance")
+    )
+    return (1 + saved / (variance + 1e-12)).clip(1, _MAX_LEAD) ** _TRUST_IN_LEAD
+
+
 def cycles_samples(tiles: np.ndarray, sampling: Sampling) -> np.ndarray:
-    """About what Cycles would take, with noise like this. `tiles` is of `TILE_NOISE`."""
+    """About how many leave the noise that Cycles would. `tiles` is of `TILE_NOISE`.
+
+    Where Cycles runs out of samples before it reaches the threshold, OHAO's lead counts.
+    """
     excess = tiles["cycles_error"] / (_THRESHOLDS_AT_THE_END * sampling.adaptive_threshold)
     wanted = np.maximum(tiles["samples"] * excess**2, _whole_steps(_cycles_min_samples(sampling)))
-    return _smoothed(np.minimum(wanted, sampling.samples))
+    return _smoothed(np.minimum(wanted, sampling.samples / _lead_in_variance(tiles)))
 
 
 def _share_left_by_denoiser(variance: np.ndarray, detail: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..kernel.structs import NONE, AccumulateMode
 from ..util.arithmetic import ceil_div
 from ..util.ids import name_id
 from . import catchers, media
-from .passes import BAKED_COLOR, BUILT_IN, CRYPTOMATTE, IMAGE, SAMPLE_SHARE, PassBuffer
+from .passes import BAKED_COLOR, BUILT_IN, CRYPTOMATTE, IMAGE, SAMPLE_SHARE, VARIANCE_SAVED, PassBuffer
 
 # State that lasts from one kernel to the next, and is never accumulated.
 _SCRATCH_WIDTHS = {
@@ -33,6 +33,7 @@ _BUFFERS = {
     *CRYPTOMATTE.values(),
     *catchers.BUFFERS,
     *media.BUFFERS,
+    VARIANCE_SAVED,
     BAKED_COLOR,
 } - {IMAGE, SAMPLE_SHARE}
 _FIELDS = sorted({*(each.field for each in _BUFFERS), *_SCRATCH_WIDTHS})

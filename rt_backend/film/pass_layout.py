@@ -8,7 +8,7 @@ from . import catchers
 from .denoising import CATCHER_COVER, denoising_pass_names
 from .fields import PathPassData
 from .media import behind_media, depends_on_media, has_media
-from .passes import BAKED_LIGHT, BUILT_IN, IMAGE, SAMPLE_SHARE, Pass, chosen_passes
+from .passes import BAKED_LIGHT, BUILT_IN, IMAGE, SAMPLE_SHARE, VARIANCE_SAVED, Pass, chosen_passes
 
 
 def has_catchers(scene: Scene) -> bool:
@@ -32,6 +32,8 @@ class PassLayout:
         passes = self.passes.values()
         buffers = dict.fromkeys(buffer for each in passes for buffer in each.buffers)
         self.pass_buffers = [each for each in buffers if each not in (IMAGE, SAMPLE_SHARE)]
+        if self.is_all_light_denoised:
+            self.pass_buffers.append(VARIANCE_SAVED)
         self.pass_data = PathPassData(
             self.pass_buffers, (field for each in passes for field in each.scratch_fields)
         )

@@ -39,6 +39,8 @@ IMAGE = PassBuffer("image", 4)
 """A placeholder for the film's own RGBA, with exposure applied."""
 SAMPLE_SHARE = PassBuffer("sample_share", 1)
 """A placeholder for each pixel's sample count, as a fraction of the limit."""
+VARIANCE_SAVED = PassBuffer("variance_saved", 1)
+"""How much more variance each sample would have had in Cycles, for adaptive sampling."""
 CRYPTOMATTE = {
     kind: PassBuffer(f"{kind.lower()}_cryptomatte", 2, mode=AccumulateMode.RANKED)
     for kind in ("Object", "Material", "Asset")

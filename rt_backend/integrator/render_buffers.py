@@ -10,7 +10,7 @@ from ..device_scene.context import Context
 from ..errors import OhaoError
 from ..film.filters import filter_offsets
 from ..film.pass_layout import PassLayout
-from ..film.passes import Pass, PassBuffer
+from ..film.passes import VARIANCE_SAVED, Pass, PassBuffer
 from ..film.render_state import COUNTS, LIGHT, NOISE_SUMS
 from ..film.resolve import resolve_passes
 from ..gpu.pipelines import ComputeKernel
@@ -126,6 +126,8 @@ class RenderBuffers:
             )
         self._tables["pass_buffers"].write(np.array(rows, PASS_BUFFER.dtype))
         self.uniforms["pass_buffer_count"] = len(rows)
+        saved = self._sums.get(VARIANCE_SAVED)
+        self.uniforms["variances_saved"] = saved.address if saved else 0
 
     def _launch_over(self, kernel: ComputeKernel, count: int) -> None:
         self._context.bind_frame(new_frame(film=self.uniforms))

@@ -54,8 +54,8 @@ MisWeight weigh_hit(MisContext ctx, uint light, vec3 direction, float shape_pdf)
 }
 
 vec3 clamped_contribution(MisContext ctx, vec3 radiance, MisWeight mis) {
-    return clamp_light(ctx.path.throughput * radiance * mis.weight,
-                       mis.clamp_scales * ctx.guiding_weight, is_indirect(ctx));
+    return clamp_contribution(ctx.path_index, ctx.path.throughput * radiance * mis.weight,
+                              mis.clamp_scales * ctx.guiding_weight, is_indirect(ctx));
 }
 
 // Adds `light` to the passes, and returns it.

@@ -15,6 +15,18 @@ void add_to_path(uint path, vec4 gain) {
     train_on_light(path, average(gain.rgb));
 }
 
+// Applies the clamps. The scales are Cycles' densities over OHAO's, so they also tell what the
+// mean square of this light would be in Cycles.
+vec3 clamp_contribution(uint path, vec3 light, vec2 scales, bool is_indirect) {
+    light = clamp_light(light, scales, is_indirect);
+#if WANTS_VARIANCE_SAVED
+    float mean = average(abs(light)), limit = clamp_limit(is_indirect);
+    float in_cycles = min(safe_divide(mean, scales.x + scales.y), limit > 0.0 ? limit : HUGE);
+    add(path, FIELD_VARIANCE_SAVED, mean * (in_cycles - mean));
+#endif
+    return light;
+}
+
 // What a path's own ray has found. The light is in the passes already.
 void add_hit_light(uint path, vec4 gain) {
     if (gain.a != 0.0) {
@@ -46,7 +58,8 @@ void add_shadow_light(uint path_index, Path shadow, vec3 light) {
     if (light == vec3(0)) return;
     count_arrived_ray(feedback.entry,
                       safe_divide(average(abs(shadow.throughput)), feedback.expected));
-    light = clamp_light(light, feedback.clamp_scales, depth_of(shadow.depths, DEPTH_TOTAL) > 0u);
+    light = clamp_contribution(path_of(path_index), light, feedback.clamp_scales,
+                               depth_of(shadow.depths, DEPTH_TOTAL) > 0u);
     add_to_path(path_of(path_index), vec4(light, 0));
     write_shadow_light(path_of(path_index), light);
 }

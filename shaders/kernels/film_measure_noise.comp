@@ -13,7 +13,7 @@ vec3 slope_of_shown(vec3 light) { return 0.5 / (shown(light) * (1.0 + light) * (
 
 struct PixelNoise {
     vec3 value;
-    float variance;
+    float variance, variance_saved;
     float cycles_error;
 };
 
@@ -24,12 +24,14 @@ PixelNoise measure_pixel(uint pixel, float samples) {
     vec3 squares = max(noise.squares - noise.last_sum * noise.last_sum / blocks, 0.0);
     vec3 slope = slope_of_shown(mean) * scale;
     float variance = average(squares * slope * slope) * blocks / (blocks - 1.0);
+    float saved = IS_NULL(frame.film.variances_saved) ? 0.0 : frame.film.variances_saved.at[pixel];
+    saved *= square(slope_of_shown(vec3(average(mean))).x * scale);
 
     float level = 3.0 * average(mean);
     float difference = 3.0 * average(abs(noise.last_sum - 2.0 * noise.half_sum)) * scale;
     float error = difference / (1.0e-4 + max(level, sqrt(level)));
-    if (!is_finite(variance + error + level)) return PixelNoise(vec3(0), 0.0, 0.0);
-    return PixelNoise(shown(mean), variance, error);
+    if (!is_finite(variance + saved + error + level)) return PixelNoise(vec3(0), 0.0, 0.0, 0.0);
+    return PixelNoise(shown(mean), variance, saved, error);
 }
 
 void main() {
@@ -37,7 +39,7 @@ void main() {
     uvec2 size = frame.film.region.zw, tiles = (size + NOISE_TILE - 1u) / NOISE_TILE;
     if (tile >= tiles.x * tiles.y) return;
     uvec2 corner = NOISE_TILE * uvec2(tile % tiles.x, tile / tiles.x);
-    TileNoise found = TileNoise(float(frame.film.counts.at[film_index(corner)]), 0.0, 0.0, 0.0);
+    TileNoise found = TileNoise(float(frame.film.counts.at[film_index(corner)]), 0.0, 0.0, 0.0, 0.0);
     // The plane's three coefficients, in an orthonormal basis, of the differences from one pixel.
     mat3 plane = mat3(0);
     vec3 reference;
@@ -50,6 +52,7 @@ void main() {
         plane += outerProduct(pixel.value - reference, vec3(place, 1) / float(NOISE_TILE));
         found.detail += length_squared(pixel.value - reference);
         found.variance += pixel.variance / PIXELS;
+        found.variance_saved += pixel.variance_saved / PIXELS;
         found.cycles_error = max(found.cycles_error, pixel.cycles_error);
     }
     float explained =

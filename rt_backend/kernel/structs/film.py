@@ -36,6 +36,7 @@ TILE_NOISE = struct(
     "TileNoise",
     samples=FLOAT,
     variance=FLOAT,  # of a pixel, after those samples
+    variance_saved=FLOAT,  # how much more it would be in Cycles
     detail=FLOAT,  # the mean square of the pixels about their best plane, noise included
     cycles_error=FLOAT,  # the largest of a pixel, by Cycles' measure
 )
@@ -48,6 +49,7 @@ FILM = struct(
     image=array(VEC4),
     filter_offsets=array(FLOAT),
     noise=array(NOISE),
+    variances_saved=array(FLOAT),  # or null
     tile_noise=array(TILE_NOISE),  # in `image`, which is unused between two resolves
     pass_buffers=array(PASS_BUFFER),
     size=UVEC2,
