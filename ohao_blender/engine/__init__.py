@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from . import shared_state
+from .bake import ObjectBaker
 from .final import render_frame
 from .lifetime import close_all
 from .passes import register_passes
@@ -25,9 +26,16 @@ class Engine(bpy.types.RenderEngine):
 
     _session = None
     _viewport: Viewport | None = None
+    _baker: ObjectBaker | None = None
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:  # type: ignore[override]
         self._session = render_frame(self, depsgraph, self._session)
+
+    def bake(  # type: ignore[override]
+        self, depsgraph: Any, source: Any, pass_type: str, pass_filter: int, width: int, height: int
+    ) -> None:
+        self._baker = self._baker or ObjectBaker()
+        self._baker.bake_image(self, depsgraph, source, pass_type, pass_filter, (width, height))
 
     def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
         register_passes(self, scene, renderlayer)

@@ -25,6 +25,7 @@ from ..kernel.structs import (
     new_frame,
 )
 from ..scene import Panorama, Scene
+from ..scene.bake import view_of_bake
 from ..util.arithmetic import ceil_div, round_up
 
 # After so many samples, what the paths have found is put to use.
@@ -65,6 +66,13 @@ def _pixel_size(scene: Scene) -> tuple[float, float]:
     if isinstance(camera.kind, Panorama):
         return 0, np.pi * width
     return (width, 0.1 / across) if camera.kind == "ORTHOGRAPHIC" else (0, width)
+
+
+def _view_of(scene: Scene) -> tuple[np.ndarray, float, float]:
+    """The viewpoint, and the `_pixel_size`."""
+    if scene.film.bake:
+        return view_of_bake(scene, _PIXEL_LIMITS[1])
+    return scene.camera.transform[:, 3], *_pixel_size(scene)
 
 
 def _entry_counts(lights: np.ndarray) -> dict[str, int]:
@@ -114,8 +122,8 @@ class Guiding:
             return
         grid, cache = self._frame["hash_grid"], self._frame["visibility_cache"]
         grid["cell_count"] = cells = _cell_count(scene.film.pixel_count)
-        grid["viewpoint"] = scene.camera.transform[:, 3]
-        grid["cell_width"], grid["cell_spread"] = np.multiply(_CELL_PIXELS, _pixel_size(scene))
+        grid["viewpoint"], *pixel_size = _view_of(scene)
+        grid["cell_width"], grid["cell_spread"] = np.multiply(_CELL_PIXELS, pixel_size)
         if _has_choice(lights):
             counts = _entry_counts(lights)
             for name, start in zip(list(counts)[1:], accumulate(counts.values()), strict=False):

@@ -26,6 +26,7 @@ from ..kernel.structs import (
     new_frame,
 )
 from ..scene import Film
+from ..scene.bake import covered_tiles
 from ..scene.limits import SIDE
 from ..util.arithmetic import ceil_div
 
@@ -91,6 +92,8 @@ class RenderBuffers:
             tables["pixels"].write(self.pixels)
             tables["filter_offsets"].write(filter_offsets(film.filter, film.filter_width))
             self._film = film
+            if film.bake:
+                self.keep_sampling(covered_tiles(film, NOISE_TILE))
         tables["image"].reserve(VEC4.size * count)
         for name, size in {
             "sums": VEC4.size,
@@ -185,7 +188,10 @@ class RenderBuffers:
         columns, rows = (ceil_div(side, NOISE_TILE) for side in self._film.region[2:])
         self._launch_over(self._measure_noise, columns * rows)
         source = self._tables["image"].buffer_range
-        return self._stream.download(source, TILE_NOISE.dtype, columns * rows).reshape(rows, -1)
+        tiles = self._stream.download(source, TILE_NOISE.dtype, columns * rows).reshape(rows, -1)
+        # Those outside a bake's islands take no samples, and count as free of noise.
+        tiles["samples"][tiles["samples"] == 0] = tiles["samples"].max()
+        return tiles
 
     def keep_sampling(self, tiles: np.ndarray) -> None:
         """The pixels of the other tiles take no more samples."""

@@ -19,6 +19,7 @@ const uint LOBE_NEVER_REFLECTS = 1u << 27;
 const uint LOBE_FLIPPED = 1u << 28;   // reflected, then mirrored to the far side of a thin wall
 const uint LOBE_SINGULAR = 1u << 29;  // in one direction only
 const uint LOBE_METHOD = 1u << 30;    // the unit of a subsurface lobe's `WalkMethod`
+const uint LOBE_COMPENSATED = LOBE_METHOD;  // a microfacet lobe that scatters more than once
 
 struct Lobe {
     uint flags;

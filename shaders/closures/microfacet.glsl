@@ -38,6 +38,7 @@ float signed_stretch(float anisotropy) {
 float compensate_energy(inout Lobe lobe, float albedo, float average_albedo, vec3 color) {
     vec3 fresnel_ms = color * average_albedo / max(1.0 - color * (1.0 - average_albedo), 1e-4);
     lobe.weight *= 1.0 + fresnel_ms * (1.0 / albedo - 1.0);
+    lobe.flags |= LOBE_COMPENSATED;
     return albedo;
 }
 

@@ -15,7 +15,7 @@ bool hit_catcher(Path path) {
 }
 
 void cast_occlusion_ray(Path path, vec2 u, float offset) {
-#if WANTS_OCCLUSION
+#if WANTS_OCCLUSION || IS_UNLIT_BAKE
     vec3 direction = basis_around(mean_normal(VISIBILITY_DIFFUSE, 0.0)) * sample_diffuse(u);
     uint flags = path.flags / PATH_STEP * PATH_STEP | VISIBILITY_SHADOW;
     if (HAS_SHADOW_LINKS) WAVE.links.at[surface.path_index].y = 0u;

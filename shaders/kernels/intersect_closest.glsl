@@ -47,7 +47,7 @@ uint intersect(uint path_index) {
     uint flags = WAVE.paths.at[path_index].flags;
     if (has(flags, PATH_FLAG_TRACED)) return idle_bin();
     uint material;
-    if (has(flags, PATH_FLAG_BELOW_SURFACE)) {
+    if (has(flags, PATH_FLAG_BELOW_SURFACE | PATH_FLAG_HIT_LAMPS)) {  // its hit is given
         material = WAVE.hits.at[path_index].material;
     } else {
         enter_time_of(path_index);

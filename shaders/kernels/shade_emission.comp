@@ -1,12 +1,12 @@
 // The light that each path's ray finds: of the lamps along it, and of the world or the surface at
 // its end. Only the paths that may scatter there are left in `sorted`, for `shade_surface`.
 
+#include "integrator/bake.glsl"
 #include "integrator/continuation.glsl"
 #include "integrator/fast_gi.glsl"
 #include "integrator/lamp_light.glsl"
 #include "state/sort.glsl"
 #include "film/denoising.glsl"
-#include "film/surface.glsl"
 #include "subsurface/surface.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
@@ -22,8 +22,8 @@ bool shows_film(Path path) {
 }
 
 bool collects_light(Path path) {
-    if (surface.instance != NONE) return !is_below_surface(path.flags);
-    return (!shows_film(path) || wants(FIELD_ENVIRONMENT)) &&
+    if (surface.instance != NONE) return !is_below_surface(path.flags) && keeps_emission(path);
+    return (!shows_film(path) || wants(FIELD_ENVIRONMENT)) && keeps_lamps_and_world(path) &&
            is_light_visible(path.flags, frame.lights.world_visibility);
 }
 
@@ -49,7 +49,7 @@ bool collect_light(uint path_index, Path path, Hit hit, inout vec4 gain) {
 
     Ray ray = WAVE.rays.at[path_index];
     MisContext ctx = mis_context(path_index, path, ray, load_prev_bounce(path_index, path));
-    if (!has(path.flags, PATH_FLAG_HIT_LAMPS)) {
+    if (!has(path.flags, PATH_FLAG_HIT_LAMPS) && keeps_lamps_and_world(path)) {
         float u = sample_1d(path_sampler(path_index), sample_key(path.flags, FOR_LAMP_HITS));
         LampHits lamp_hits = intersect_lamps(ctx, ray, hit, u);
         gain.rgb = lamp_hits.light;

@@ -3,7 +3,7 @@
 #include "integrator/scatter.glsl"
 #include "state/sort.glsl"
 #include "film/denoising.glsl"
-#include "integrator/extra_batches.glsl"
+#include "integrator/bake.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -16,7 +16,7 @@ float surface_cutout() {
 // Whether the ray has stopped here whatever the alpha, which then has to become part of the BSDF.
 bool is_alpha_unresolved(Path path) {
     if (is_below_surface(path.flags)) return false;
-    return shades_cutouts(surface.path_index, path.flags) ||
+    return is_baked_surface(path) || shades_cutouts(surface.path_index, path.flags) ||
            awaits_catcher(surface.path_index, path.flags) && is_catcher(surface.instance);
 }
 
@@ -49,16 +49,17 @@ float avoid_self_intersection() {
     return offset;
 }
 
-// Adds the light that `shade_emission` has found, of which `share` counts.
+// The light that `shade_emission` has found.
+vec3 emission() {
+    bool emits = has(frame.materials.at[surface.material].flags, MATERIAL_FLAG_EMITS);
+    return emits ? WAVE.emissions.at[surface.path_index] : vec3(0);
+}
+
 void add_emission(Path path, float share, float transparency) {
-    uint path_index = surface.path_index;
-    vec3 light = vec3(0);
-    if (share > 0.0 && has(frame.materials.at[surface.material].flags, MATERIAL_FLAG_EMITS)) {
-        light = share * WAVE.emissions.at[path_index];
-        write_hit_light(path_index, light, depth_of(path.depths, DEPTH_TOTAL),
-                        OBJECT_OF(surface.instance).light_group_id, FIELD_EMISSION);
-    }
-    add_hit_light(path_index, vec4(light, transparency));
+    vec3 light = share * emission();
+    write_hit_light(surface.path_index, light, depth_of(path.depths, DEPTH_TOTAL),
+                    OBJECT_OF(surface.instance).light_group_id, FIELD_EMISSION);
+    add_hit_light(surface.path_index, vec4(light, transparency));
 }
 
 // Builds the BSDF, and gives the film what it sees here. Returns whether the path may scatter.
@@ -82,6 +83,12 @@ bool arrive(inout Path path, PrevBounce bounce, Sampler sequence, float survival
     if (HAS_DISPERSION) bsdf.u_wavelength = sample_1d(sequence, FOR_WAVELENGTH);
     build_bsdf(blur_after(bounce));
     if (alpha < 1.0) apply_alpha(alpha);
+#if IS_UNLIT_BAKE
+    add_hit_light(path_index, bake_surface(path, alpha * emission(), avoid_self_intersection()));
+    return false;
+#elif IS_BAKING
+    if (is_baked_surface(path)) filter_baked_bsdf(path);
+#endif
     if (is_exit) keep_only_exit(), survival = 1.0;
     bool sees_film = has(path.flags, PATH_FLAG_SEES_FILM);
     if (sees_film && OBJECT_OF(surface.instance).holdout != 0u) {
@@ -125,7 +132,7 @@ void leave(Path path, PrevBounce bounce, Sampler sequence) {
         cast_occlusion_ray(path, u.xy, offset), keep_only_transparency();
     }
     if (bsdf_is_rough() && !is_non_scattering(surface.path_index)) {
-        sample_direct_light(path, bounce, u, offset);
+        sample_direct_light(for_light_sample(path), bounce, u, offset);
     }
     scatter(path, bounce, sample_4d(sequence, sample_key(path.flags, FOR_BSDF)), offset);
 }

@@ -27,6 +27,7 @@ QUICK = [
     ("reported.instancer_attribute_in_a_collection_instance", "compute"),  # scattered instances
     ("untidy.paths_from_windows", "query"),
     ("workflows.bake_normals_from_a_sculpt", "query"),
+    ("workflows.bake_udim_tiles", "compute"),
 ]
 
 
