@@ -14,7 +14,15 @@ from ..kernel.structs import NONE, AccumulateMode
 from ..util.arithmetic import ceil_div
 from ..util.ids import name_id
 from . import catchers, media
-from .passes import BAKED_COLOR, BUILT_IN, CRYPTOMATTE, IMAGE, SAMPLE_SHARE, VARIANCE_SAVED, PassBuffer
+from .passes import (
+    BAKED_COLOR,
+    BUILT_IN,
+    CRYPTOMATTE,
+    IMAGE,
+    SAMPLE_SHARE,
+    VARIANCE_SAVED,
+    PassBuffer,
+)
 
 # State that lasts from one kernel to the next, and is never accumulated.
 _SCRATCH_WIDTHS = {

@@ -107,7 +107,9 @@ class PathTracer:
         seconds = seconds or self.wavefront.scheduler.submission_seconds
         kinds = self._layout.batch_kinds
         for index, kind in enumerate(kinds):
-            for share in self.wavefront.trace(batch, self.frame(batch._replace(kind=kind)), seconds):
+            for share in self.wavefront.trace(
+                batch, self.frame(batch._replace(kind=kind)), seconds
+            ):
                 yield (index + share) / len(kinds)
 
     def state(self) -> tuple[Arrays, Arrays]:

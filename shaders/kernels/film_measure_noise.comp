@@ -39,7 +39,8 @@ void main() {
     uvec2 size = frame.film.region.zw, tiles = (size + NOISE_TILE - 1u) / NOISE_TILE;
     if (tile >= tiles.x * tiles.y) return;
     uvec2 corner = NOISE_TILE * uvec2(tile % tiles.x, tile / tiles.x);
-    TileNoise found = TileNoise(float(frame.film.counts.at[film_index(corner)]), 0.0, 0.0, 0.0, 0.0);
+    TileNoise found =
+        TileNoise(float(frame.film.counts.at[film_index(corner)]), 0.0, 0.0, 0.0, 0.0);
     // The plane's three coefficients, in an orthonormal basis, of the differences from one pixel.
     mat3 plane = mat3(0);
     vec3 reference;

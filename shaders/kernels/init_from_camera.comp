@@ -23,7 +23,8 @@ float filter_offset(float u) {
 void store_results(uint path_index) {
     uint result = result_of(WAVE.path_ids.at[path_index]);
     RESULT(result, 0u) = WAVE.radiance.at[path_index];
-    for (uint i = 1u; i < WAVE.result_size; i++) RESULT(result, i) = PASS_VECTOR(path_index, i - 1u);
+    for (uint i = 1u; i < WAVE.result_size; i++)
+        RESULT(result, i) = PASS_VECTOR(path_index, i - 1u);
 }
 
 #if IS_BAKING

@@ -21,8 +21,7 @@ void queue_pixels() {
     uint before = WAVE.queues.at[QUEUE_ID_PIXELS].total + queue_length(QUEUE_ID_PIXELS);
     WAVE.queues.at[QUEUE_ID_PIXELS] =
         Queue(launch_for(ended - before), ended - before, 0u, 0u, before, 0u);
-    RESULT_RING =
-        ResultRing(NONE, min(ended * samples + WAVE.result_capacity, batch_paths()));
+    RESULT_RING = ResultRing(NONE, min(ended * samples + WAVE.result_capacity, batch_paths()));
 }
 
 void main() {

@@ -113,20 +113,21 @@ def test_a_lost_device_is_replaced_once_and_the_samples_are_kept(driver):
     assert driver.calls["CreateDevice"] == 2
 
 
-def test_slow_iterations_of_a_large_batch_are_submitted_one_by_one(driver, monkeypatch):
+def test_slow_iterations_are_submitted_one_by_one(driver):
     sizes = []
 
     def count_iterations(function, arguments):
         if function == "QueueSubmit":
-            sizes.append(len(arguments[2]["pCommandBuffers"]) - 1)
+            sizes.append(
+                len(arguments[2]["pCommandBuffers"]) - 2
+            )  # but the uploads and the read-back
 
     driver.watch = count_iterations
     with scenes.open_renderer("pipeline") as renderer:
         together = scenes.render_image(scenes.balls(), renderer)
         assert max(sizes) > 1
         sizes.clear()
-        monkeypatch.setattr("rt_backend.integrator.wavefront._MAX_PATHS_UNTIMED", 0)
-        monkeypatch.setattr("rt_backend.integrator.wavefront._SUBMISSION_SECONDS", 0)
+        renderer.path_tracer.wavefront.scheduler.submission_seconds = 1e-9
         np.testing.assert_array_equal(scenes.render_image(scenes.balls(), renderer), together)
     assert max(sizes) == 1
 
