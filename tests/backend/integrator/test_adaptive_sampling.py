@@ -111,6 +111,14 @@ def test_for_the_denoiser_samples_go_from_smooth_areas_to_detail():
     assert (denoised[:, 18:] > cycles[:, 18:]).all() and denoised.mean() < 0.8 * cycles.mean()
 
 
+@pytest.mark.parametrize(("limit", "least", "most"), [(256, 0.25, 0.5), (1 << 20, 0.99, 1.01)])
+def test_a_lead_in_variance_saves_samples_only_where_cycles_would_run_out(limit, least, most):
+    sampling, ahead = Sampling(limit, adaptive_threshold=0.01), noisy_tiles()
+    ahead["variance_saved"] = 3 * ahead["variance"]
+    share = cycles_samples(ahead, sampling) / cycles_samples(noisy_tiles(), sampling)
+    assert least <= share.min() <= share.max() <= most
+
+
 def test_the_measured_variance_is_that_between_seeds(scene, renderer):
     def shown(image):
         return np.sqrt(image[..., :3] / (1 + image[..., :3]) + 1e-3)

@@ -7,7 +7,7 @@ import pytest
 
 from rt_backend.integrator import guiding, path_state
 from rt_backend.kernel.structs import Visibility
-from rt_backend.scene import Lamp, Object, primitives
+from rt_backend.scene import Denoising, Lamp, Object, primitives
 from tests.support import scenes
 from tests.support.scenes import open_renderer, render_image
 
@@ -76,3 +76,19 @@ def test_a_resumed_render_goes_on_learning(renderer):
     renderer.restore(5, *state)
     list(renderer.run())
     np.testing.assert_allclose(renderer.image(), whole, rtol=1e-5)
+
+
+def test_the_variance_that_guiding_saves_is_known(renderer, monkeypatch):
+    scene = replace(floor_under_a_reflector(adaptive_threshold=1e-5), denoising=Denoising(True))
+
+    def tiles():
+        render_image(scene, renderer)
+        return renderer.path_tracer.buffers.tile_noise()
+
+    guided = tiles()
+    monkeypatch.setattr(guiding, "UPDATE_SAMPLES", ())
+    plain = tiles()
+    assert abs(plain["variance_saved"].mean()) < 0.2 * plain["variance"].mean()
+    estimate = np.median(guided["variance"] + guided["variance_saved"])
+    assert estimate > 3 * np.median(guided["variance"])
+    assert estimate == pytest.approx(np.median(plain["variance"]), rel=0.4)
