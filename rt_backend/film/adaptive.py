@@ -53,7 +53,7 @@ def _smoothed(tiles: np.ndarray) -> np.ndarray:
 
 
 def _lead_in_variance(tiles: np.ndarray) -> np.ndarray:
-    """How many of Cycles' samples one of OHAO's is worth, by guiding and by its choice of lights."""
+    """How many of Cycles' samples one of OHAO's is worth, by guiding and light selection."""
     saved, variance = (
         _smoothed(_smoothed(tiles[name] * tiles["samples"]))
         for name in ("variance_saved", "variance")
