@@ -11,6 +11,7 @@ import numpy as np
 
 from ..util.arithmetic import round_up
 from ..util.batches import batches
+from ..util.threads import in_chunks
 from .budget import MEBIBYTE
 from .commands import BUILD_INPUT, HOST_READ, INDIRECT, TRANSFER, Commands
 from .device import Device
@@ -18,11 +19,17 @@ from .memory import ALIGNMENT, BufferRange, MappedPool, Pool
 
 STAGING_SIZE = 32 * MEBIBYTE
 _SHARED_COPY_SIZE = MEBIBYTE // 4
+_BYTES_FOR_A_THREAD = 4 * MEBIBYTE
 _FOREVER = (1 << 64) - 1
 
 
 def as_bytes(array: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def _copy_bytes(target: np.ndarray, source: np.ndarray) -> None:
+    """One core cannot fill the memory bus, least of all while it faults pages in."""
+    in_chunks(lambda part: np.copyto(target[part], source[part]), len(source), _BYTES_FOR_A_THREAD)
 
 
 def _row_size(table: np.ndarray) -> int:
@@ -43,7 +50,7 @@ class Stream:
         self.longest_submission = 0.0
         """In seconds. Windows resets the GPU if a submission takes two."""
         self.uploaded_bytes = 0
-        self._commands = Commands(device)
+        self._commands, self._read_back = Commands(device), Commands(device)
         self._fence = device.create("Fence")
         self.host_memory = MappedPool(device)
         self._staging = self.host_memory.allocate(STAGING_SIZE)
@@ -82,7 +89,7 @@ class Stream:
     def stage(self, data: np.ndarray) -> BufferRange:
         """Puts at most STAGING_SIZE bytes where the next command can copy them from."""
         staged = self._reserve(data.nbytes)
-        staged.mapped[:] = as_bytes(data)
+        _copy_bytes(staged.mapped, as_bytes(data))
         self.uploaded_bytes += data.nbytes
         return staged
 
@@ -143,8 +150,22 @@ class Stream:
             self._copy(staged, source, [(start, 0, staged.size)])
             self._commands.barrier(TRANSFER, HOST_READ)
             self.submit()
-            data[start : start + staged.size] = staged.mapped
+            _copy_bytes(data[start : start + staged.size], staged.mapped)
         return result
+
+    def download_after(
+        self, recorded: Sequence[Commands], source: BufferRange, dtype: np.dtype, count: int
+    ) -> np.ndarray:
+        """Runs those commands, and reads a small array that they write, in one submission."""
+        staged, commands = self._reserve(dtype.itemsize * count), self._read_back
+        region = np.array([source.offset, staged.offset, staged.size], np.uint64)
+        commands.restart()
+        commands.barrier(self._readers, self._readers | TRANSFER)
+        commands.add("CopyBuffer", source.buffer, staged.buffer, 1, region)
+        commands.barrier(TRANSFER, HOST_READ)
+        commands.end()
+        self.submit(*recorded, commands)
+        return staged.mapped.view(dtype).copy()
 
     def when_done(self, action: Callable[[], None]) -> None:
         """For freeing what recorded commands may still use."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..device_scene.context import Context
-from ..gpu.commands import HOST_READ, TRANSFER, Commands
+from ..gpu.commands import Commands
 from ..gpu.pipelines import ComputeKernel
 from ..kernel.features import KernelFeatures
 from ..kernel.structs import (
@@ -63,8 +63,6 @@ class Wavefront:
         self._bins = context.array()
         self._iterations = [Commands(context.device)]
         self._expected_iterations = 4
-        self._queues_on_host = self._stream.host_memory.allocate(self.queues.size)
-        self._read_queues = self._record_reading()
 
     def reserve(self, paths: int, features: KernelFeatures, memory: int) -> None:
         self.state.reserve(paths, features, memory)
@@ -119,8 +117,9 @@ class Wavefront:
             likely = max(self._expected_iterations - done, done // 2, 2)
             affordable = scheduler.iterations(min(paths, slots, self.state.capacity), seconds)
             count, start = min(likely, affordable, _MAX_ITERATIONS_AT_ONCE), time.perf_counter()
-            self._stream.submit(*self._recorded_iterations(count), self._read_queues)
-            queues = self._queues_on_host.mapped[: len(QueueId) * QUEUE.size].view(QUEUE.dtype)
+            queues = self._stream.download_after(
+                self._recorded_iterations(count), self.queues, QUEUE.dtype, len(QueueId)
+            )
             traced = (queues["total"] - queues["count"])[: QueueId.BOTH]
             new_rays = int((traced - rays).sum())  # the counters may wrap
             scheduler.observe_submission(new_rays, time.perf_counter() - start)
@@ -146,17 +145,6 @@ class Wavefront:
         commands.lap("other")
         self.launch(commands, INIT_FROM_CAMERA)
         self.launch(commands, SWAP_QUEUES)
-
-    def _record_reading(self) -> Commands:
-        """Copies the queues to the host, in the submission of the iterations before."""
-        commands, source, target = Commands(self._context.device), self.queues, self._queues_on_host
-        region = np.array([source.offset, target.offset, source.size], np.uint64)
-        commands.next_stage()
-        commands.barrier(commands.shaders, TRANSFER)
-        commands.add("CopyBuffer", source.buffer, target.buffer, 1, region)
-        commands.barrier(TRANSFER, HOST_READ)
-        commands.end()
-        return commands
 
     def _record_iteration(self, commands: Commands) -> None:
         commands.restart()
