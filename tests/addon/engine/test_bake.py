@@ -52,7 +52,7 @@ def image(empty_scene):
 def paths(monkeypatch):
     """The size of each batch."""
     sizes, trace = [], Wavefront.trace
-    monkeypatch.setattr(Wavefront, "trace", lambda w, b: (sizes.append(b.paths), trace(w, b)))
+    monkeypatch.setattr(Wavefront, "trace", lambda *a: sizes.append(a[1].paths) or trace(*a))
     return sizes
 
 
