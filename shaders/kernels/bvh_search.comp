@@ -3,7 +3,7 @@
 
 #include "bvh/merges.glsl"
 
-const uint RADIUS = 16u;
+const uint RADIUS = 8u;
 const uint WINDOW = GROUP_SIZE + 2u * RADIUS;
 
 shared Box boxes[WINDOW];

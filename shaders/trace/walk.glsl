@@ -9,7 +9,7 @@ const uint LEAVE_INSTANCE = NONE - 1u;
 
 // Of each round of a walk, before its one leaf. With more, lanes wait for others to find a leaf.
 // With fewer, they wait for the others' leaves.
-const uint NODES_A_ROUND = 2u;
+const uint NODES_A_ROUND = 3u;
 
 // Returns what to visit next.
 uint visit_node(WideNodeArray nodes, uint index, uint key_count, Ray ray, vec3 reciprocal) {

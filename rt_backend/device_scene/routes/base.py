@@ -44,8 +44,8 @@ class Route(ABC):
     def update_instances(self, changed: np.ndarray | None, meshes_changed: bool) -> None:
         """`changed` is the rows that did, or None if their number or order did."""
         if changed is None or self._has_decayed():
-            self._build_top()
             low, high = self.instances.world_boxes()
+            self._build_top((low + high) / 2)
             self._built_positions = self._positions().copy()
             self._built_diagonal = (
                 float(np.linalg.norm(high.max(0) - low.min(0))) if len(low) else 0
@@ -78,7 +78,8 @@ class Route(ABC):
     def _free_mesh(self, mesh: ResidentMesh) -> None: ...
 
     @abstractmethod
-    def _build_top(self) -> None: ...
+    def _build_top(self, centres: np.ndarray) -> None:
+        """`centres` are those of the instances' boxes."""
 
     @abstractmethod
     def _refit_top(self) -> None: ...

@@ -79,13 +79,13 @@ class QueryRoute(Route):
         if mesh in self._moving.bottom:
             self._moving.free_mesh(mesh)
 
-    def _build_moving(self) -> None:
+    def _build_moving(self, centres: np.ndarray) -> None:
         rows = np.flatnonzero(self.instances.is_moving)
         used = set(np.unique(self.instances.table["mesh"][rows]).tolist())
         new = [m for m in self._bottom if m.row in used and m not in self._moving.bottom]
         self._moving.build_meshes(new)
         self.meshes.publish()
-        self.moving_root = self._moving.build_top(rows)
+        self.moving_root = self._moving.build_top(rows, centres[rows])
 
     @cached_property
     def _nothing(self) -> AccelerationStructure:
@@ -111,13 +111,13 @@ class QueryRoute(Route):
         self._records.patch(records)
         return acceleration.instances(self._records.buffer_range, len(records))
 
-    def _build_top(self) -> None:
+    def _build_top(self, centres: np.ndarray) -> None:
         if self._top:
             self.builder.release(self._top)
         self._top = self.builder.build(self._upload_records())
         self.root = self._top.address
         if self.meshes.has_motion:
-            self._build_moving()
+            self._build_moving(centres)
 
     def _refit_top(self) -> None:
         assert self._top

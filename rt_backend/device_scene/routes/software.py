@@ -37,9 +37,9 @@ class ComputeRoute(Route):
     def _free_mesh(self, mesh: ResidentMesh) -> None:
         self._bvh.free_mesh(mesh)
 
-    def _build_top(self) -> None:
+    def _build_top(self, centres: np.ndarray) -> None:
         rows = np.arange(len(self.instances.table))
-        self.root = self._bvh.build_top(rows)
+        self.root = self._bvh.build_top(rows, centres)
 
     def _refit_top(self) -> None:
         self._bvh.refit_top()

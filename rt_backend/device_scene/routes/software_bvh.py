@@ -87,17 +87,15 @@ class SoftwareBvh:
             tree["positions"] = self._swept_boxes.write(boxes)
         return tree
 
-    def build_top(self, rows: np.ndarray) -> int:
-        """Over some rows of the instance table. Returns the root's address."""
+    def build_top(self, rows: np.ndarray, centres: np.ndarray) -> int:
+        """Over some rows of the instance table, with these centres. Returns the root's address."""
         stream, self._top_size = self._context.stream, len(rows)
-        tree, stored = (
-            self._top_tree(),
-            stream.store(self._context.working_memory, rows.astype("u4")),
-        )
+        stored = stream.store(self._context.working_memory, rows.astype(np.uint32))
+        tree = self._top_tree()
         tree["indices"] = stored.address
         if len(rows):
-            centres = np.add(*self._instances.world_boxes())[rows] / 2
-            _set_cubes(tree, centres.min(0), centres.max(0))
+            axes = np.ascontiguousarray(centres.T)  # rows reduce many times as fast as columns
+            _set_cubes(tree, axes.min(1), axes.max(1))
         if self._top:
             stream.release(self._top.nodes)
         (self._top,) = self.builder.build(tree)

@@ -7,6 +7,7 @@ from rt_backend.device_scene.routes import bvh_builder
 from rt_backend.kernel.structs import BVH_HEIGHT, BVH_STACK, LEAF, NONE, TRIANGLE_PAIR, WIDE_NODE
 from rt_backend.kernel.structs.bvh import BVH_TREE, Leaves
 from rt_backend.scene import primitives
+from tests.support.glsl import edit_shader
 
 RANDOM = np.random.default_rng(0)
 
@@ -104,6 +105,16 @@ def test_trees_are_built_and_refitted_together(context, builder, batch_leaves, m
     assert context.stream.submissions - submissions <= 1
     for hierarchy, boxes in zip(built, after, strict=True):
         check(context, hierarchy, boxes)
+
+
+def test_nodes_stay_narrow_where_the_stack_would_overflow(context, builder, monkeypatch):
+    boxes = with_keys(BOXES["ever smaller"], 1)
+    tree = tree_of(context, boxes)
+    assert leaves_below(nodes_of(context, *builder.build(tree)), boxes)[1] > BVH_HEIGHT
+    edit_shader(monkeypatch, "kernels/bvh_merge.comp", "BVH_STACK", "BVH_HEIGHT")
+    built = bvh_builder.BvhBuilder(context, context.memory).build(tree)
+    leaves, need = leaves_below(nodes_of(context, *built), boxes)
+    assert len(leaves) == len(boxes) and need <= BVH_HEIGHT
 
 
 def test_a_tree_is_the_same_every_time(context, builder):
