@@ -81,6 +81,9 @@ def choose_routes(adapter: Adapter, wanted: str) -> list[str]:
     """In order of preference."""
     candidates = ROUTE_CHOICES[wanted]
     if offered := [route for route in candidates if route in adapter.routes]:
+        # A driver with pipelines but no ray query traces in software, more slowly than we do.
+        if "query" not in adapter.routes:
+            offered.sort(key=lambda route: route != "compute")
         return offered
     reasons = "; ".join(dict.fromkeys(str(adapter.missing[route]) for route in candidates))
     if not adapter.routes:

@@ -14,7 +14,7 @@ from rt_backend.gpu.adapter import Adapter
 from rt_backend.gpu.budget import MEBIBYTE, Budget
 from rt_backend.gpu.device import Device
 from tests.support import cards
-from tests.support.cards import ARC, DOZEN, GTX, IRIS_XE, LAVAPIPE, M1, RTX, RX_580, RYZEN
+from tests.support.cards import ARC, DOZEN, GTX, GTX_16, IRIS_XE, LAVAPIPE, M1, RTX, RX_580, RYZEN
 
 ANY_TYPE = 0xFFFFFFFF
 TOO_OLD = replace(GTX, name="Vulkan 1.1", version=(1 << 22) | (1 << 12))
@@ -78,6 +78,12 @@ def test_memory_comes_from_the_heap_that_the_budget_measures(card, route, mebiby
     assert flags & cards.CACHED and flags & cards.MAPPED == cards.MAPPED
     heap, _ = card.types[adapter.host_memory_type(ANY_TYPE)]
     assert card.heaps[heap] == max(card.heaps)
+
+
+def test_auto_prefers_compute_where_the_driver_traces_in_software():
+    assert selection.choose_routes(GTX_16.adapter(), "auto") == ["compute", "pipeline"]
+    assert selection.choose_routes(GTX_16.adapter(), "hardware") == ["pipeline"]
+    assert selection.choose_routes(RTX.adapter(), "auto") == ["pipeline", "query", "compute"]
 
 
 def test_an_image_that_the_large_heap_refuses_takes_another():
