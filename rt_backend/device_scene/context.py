@@ -19,6 +19,7 @@ from ..kernel.structs import FRAME
 
 RayKind = Literal["path", "shadow", "node"]
 """What a kernel traces: a path's next ray, its shadow ray, or the rays of a shader node."""
+SequenceKind = Literal["animation", "viewport"]
 
 _UNIFORM_ALIGNMENT = 256
 _NO_FEATURES = KernelFeatures()
@@ -41,6 +42,8 @@ class Context:
             raise
         self.work: Counter[str] = Counter()
         """How often each kind of work has been done, such as "tlas_refits"."""
+        self.sequence: SequenceKind | None = None
+        """If set, a render may start from what the last one learned, which changes its noise."""
 
     def array(self) -> DeviceArray:
         return DeviceArray(self.stream, self.memory)

@@ -2,40 +2,59 @@
 
 The visibility cache lets light selection pass over hidden lights (lights/visibility_cache.glsl),
 and the guiding field sends bounces to where the light comes from (guiding/mixture.glsl).
+Neither can bias the picture, so what an earlier frame has learned costs only noise if it is wrong.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..device_scene.context import Context
 from ..film.render_state import Arrays
+from ..gpu.bindings import address_words
+from ..gpu.pipelines import ComputeKernel
 from ..gpu.stream import DeviceArray
 from ..kernel.structs import (
-    CACHED_NODES,
-    CACHED_SUNS,
     GROUP_SIZE,
     GUIDING_LOBES,
     GUIDING_MIXTURE,
     LOBE_STATISTICS,
-    WORLD_REGIONS,
     new_frame,
 )
-from ..scene import Panorama, Scene
+from ..scene import Film, Panorama, Scene
 from ..scene.bake import view_of_bake
+from ..scene.diff import diff_scenes
 from ..util.arithmetic import ceil_div, round_up
+from .light_entries import MAX_ENTRIES, LightEntries, same_layout, visibility_cache_for
 
 # After so many samples, what the paths have found is put to use.
 UPDATE_SAMPLES = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, *(1 << bits for bits in range(7, 16))
-_MAX_TRAINING_SAMPLES = 16  # before each update
+_WARM_UPDATE_SAMPLES = 1, 3, 8, *(1 << bits for bits in range(5, 16))
+_MAX_TRAINING_SAMPLES = 16  # before each update, and half as many after a warm start
+_MIN_SAMPLES_TO_KEEP = 8
+_MEMORY, _WARM_MEMORY = 0.5, 0.8  # the share of the guiding field's sums that outlasts an update
+_MAX_AGE_IN_A_VIEWPORT = 16  # a preview has too few paths to visit every cell
+_SEEN_BY_CAMERA = 1 << 31  # in a key
 _CELL_PIXELS = 24
 _PIXELS_FOR_A_CELL = 32
 _PIXEL_LIMITS = 1 << 17, 1 << 21
-_MAX_ENTRIES = WORLD_REGIONS + 4 + CACHED_SUNS + CACHED_NODES
 _PARTS = "hash_grid", "visibility_cache", "guiding_field"
+
+
+class _Change(NamedTuple):
+    """How far a render trusts what the last one learned."""
+
+    memory: float
+    """The share of the guiding field's sums that it keeps."""
+    shadow_rays: int
+    """The most that an entry counts for, so that a light which has come into view is soon found."""
+
+
+_CAMERA_MOVED, _EDITED, _RELIT = _Change(1, 256), _Change(0.5, 64), _Change(0.1, 16)
 
 
 def _cell_count(pixels: int) -> int:
@@ -47,6 +66,7 @@ def _bytes_for_a_cell(entry_count: int) -> dict[tuple[str, str], int]:
     return {
         ("hash_grid", "keys"): 4,
         ("hash_grid", "claims"): 4,
+        ("hash_grid", "ages"): 4,
         ("visibility_cache", "shadow_counts"): 8 * entry_count,
         ("visibility_cache", "occlusions"): 4 * entry_count,
         ("guiding_field", "mixtures"): GUIDING_MIXTURE.size,
@@ -56,7 +76,7 @@ def _bytes_for_a_cell(entry_count: int) -> dict[tuple[str, str], int]:
 
 
 def max_memory(pixels: int) -> int:
-    return _cell_count(pixels) * sum(_bytes_for_a_cell(_MAX_ENTRIES).values())
+    return _cell_count(pixels) * sum(_bytes_for_a_cell(MAX_ENTRIES).values())
 
 
 def _pixel_size(scene: Scene) -> tuple[float, float]:
@@ -75,35 +95,48 @@ def _view_of(scene: Scene) -> tuple[np.ndarray, float, float]:
     return scene.camera.transform[:, 3], *_pixel_size(scene)
 
 
-def _entry_counts(lights: np.ndarray) -> dict[str, int]:
-    """The entries of a cell for each source of light, in order, by the field that locates them."""
-    return {
-        "regions": int(lights["region_count"]),  # which come first, and so need no field
-        "portals_entry": 1,
-        "sun_discs_entry": 1,
-        "first_sun_entry": min(int(lights["sun_count"]), CACHED_SUNS),
-        "first_node_entry": min(int(lights["node_count"]), CACHED_NODES),
-    }
+def _is_coarser(film: Film, finest: Film) -> bool:
+    """Whether it shows the same view in fewer pixels, as a viewport's preview does."""
+    divider = finest.width / film.width
+    return divider > 1 and abs(film.height - finest.height / divider) < 2
 
 
-def _has_choice(lights: np.ndarray) -> bool:
-    kinds = "region", "sun", "emitter", "portal", "sun_disc"
-    return sum(int(lights[f"{kind}_count"]) for kind in kinds) > 1
+def _frame_of(film: Film) -> tuple[object, ...]:
+    return film.width, film.height, film.region, film.layer, film.view
+
+
+def _paying(updates: Iterable[int], samples: int) -> list[int]:
+    """An update pays only if at least as many samples follow it."""
+    return [each for each in updates if 2 * each <= samples]
+
+
+def _float_word(value: float) -> int:
+    return int(np.float32(value).view(np.uint32))
 
 
 class Guiding:
+    """In a `Context.sequence`, a render goes on from the cells of the last where it can."""
+
     def __init__(self, context: Context) -> None:
         self._context, self._stream = context, context.stream
         self._frame = new_frame()
-        self._tables = {
-            name: DeviceArray(self._stream, context.working_memory)
-            for _, name in _bytes_for_a_cell(0)
-        }
+        self._tables = {name: self._table() for _, name in _bytes_for_a_cell(0)}
         self._sizes: dict[str, int] = {}
+        self._entries, self._entry_sources = LightEntries(context), context.array()
         self._update_visibility = context.kernel("update_visibility")
         self._update_guiding = context.kernel("update_guiding")
+        self._carry_cells = context.kernel("carry_cells")
+        self._move_counts = context.kernel("move_shadow_counts")
+        self._last: Scene | None = None
+        """Of the render whose cells the next may take over."""
+        self._finest = Film(1, 1)
+        """The film that sets the cells' size."""
         self._update_samples: list[int] = []
         self._last_update = 0
+        self._is_warm = self._has_trained = False
+
+    def _table(self) -> DeviceArray:
+        return DeviceArray(self._stream, self._context.working_memory)
 
     @property
     def uniforms(self) -> dict[str, np.ndarray]:
@@ -111,60 +144,151 @@ class Guiding:
         return {part: self._frame[part] for part in _PARTS}
 
     def restart(self, scene: Scene, lights: np.ndarray) -> None:
-        """Forgets everything. `lights` is the scene's `Lights` struct."""
-        self._frame, self._last_update, self._sizes = new_frame(), 0, {}
-        # An update pays only if at least as many samples follow it.
-        self._update_samples = [
-            each for each in UPDATE_SAMPLES if 2 * each <= scene.sampling.samples
-        ]
+        """For an empty image. `lights` is the scene's `Lights` struct."""
+        if self._last and self._can_go_on(self._last, scene):
+            self._go_on(self._last, scene, lights)
+        else:
+            self._start_afresh(scene, lights)
+        self._last_update = 0
+
+    def _can_go_on(self, last: Scene, scene: Scene) -> bool:
+        if self._context.sequence == "viewport" and _is_coarser(scene.film, self._finest):
+            return True
+        if not self._is_worth_keeping(scene) or _frame_of(scene.film) != _frame_of(self._finest):
+            return False
+        # With the same seed and camera, the noise must stand still, as Cycles' does.
+        is_still = scene.camera is last.camera and scene.sampling.seed == last.sampling.seed
+        return self._context.sequence == "viewport" or not is_still
+
+    def _is_worth_keeping(self, scene: Scene) -> bool:
+        is_long = scene.sampling.samples >= _MIN_SAMPLES_TO_KEEP
+        return bool(self._context.sequence) and is_long and not scene.film.bake
+
+    def _start_afresh(self, scene: Scene, lights: np.ndarray) -> None:
+        self._frame, self._sizes, self._finest, self._last = new_frame(), {}, scene.film, None
+        self._is_warm = self._has_trained = False
+        self._update_samples = _paying(UPDATE_SAMPLES, scene.sampling.samples)
         if len(self._update_samples) < 2:  # the first only makes the cells
             self._update_samples = []
             return
-        grid, cache = self._frame["hash_grid"], self._frame["visibility_cache"]
-        grid["cell_count"] = cells = _cell_count(scene.film.pixel_count)
-        grid["viewpoint"], *pixel_size = _view_of(scene)
+        self._frame["hash_grid"]["cell_count"] = _cell_count(scene.film.pixel_count)
+        self._frame["visibility_cache"] = visibility_cache_for(lights)
+        self._set_view(scene)
+        self._empty_tables(*self._tables)
+        if self._is_worth_keeping(scene):
+            self._entries.follow(lights)
+            self._last = scene
+
+    def _go_on(self, last: Scene, scene: Scene, lights: np.ndarray) -> None:
+        if self._has_trained:  # a preview, which ended before its first update
+            self._update()
+        change = _CAMERA_MOVED
+        if diff_scenes(last, scene):
+            sources, is_relit = self._entries.follow(lights)
+            change = _RELIT if is_relit else _EDITED
+            self._move_entries(visibility_cache_for(lights), sources)
+        is_viewport = self._context.sequence == "viewport"
+        self._carry(change, _MAX_AGE_IN_A_VIEWPORT if is_viewport else 1)
+        self._set_view(scene)
+        self._last, self._is_warm = scene, change is not _RELIT
+        updates = _WARM_UPDATE_SAMPLES if self._is_warm and not is_viewport else UPDATE_SAMPLES
+        self._update_samples = _paying(updates, scene.sampling.samples)
+        self._context.work["guiding_carries"] += 1
+
+    def _set_view(self, scene: Scene) -> None:
+        grid = self._frame["hash_grid"]
+        grid["viewpoint"], *pixel_size = _view_of(replace(scene, film=self._finest))
         grid["cell_width"], grid["cell_spread"] = np.multiply(_CELL_PIXELS, pixel_size)
-        if _has_choice(lights):
-            counts = _entry_counts(lights)
-            for name, start in zip(list(counts)[1:], accumulate(counts.values()), strict=False):
-                cache[name] = start
-            cache["entry_count"] = round_up(sum(counts.values()), 4)
-        for (part, name), size in _bytes_for_a_cell(int(cache["entry_count"])).items():
-            if size:
+
+    def _empty_tables(self, *names: str) -> None:
+        cells, entries = self._cell_count, int(self._frame["visibility_cache"]["entry_count"])
+        for (part, name), size in _bytes_for_a_cell(entries).items():
+            if name in names:
                 table, self._sizes[name] = self._tables[name], cells * size
                 table.reserve(cells * size)
                 self._stream.clear(table.buffer_range)
                 self._frame[part][name] = table.address
 
+    @property
+    def _cell_count(self) -> int:
+        return int(self._frame["hash_grid"]["cell_count"])
+
+    def _move_entries(self, cache: np.ndarray, sources: np.ndarray) -> None:
+        """Lays the visibility cache out anew. `sources` has each entry's old place, or NONE."""
+        old = self._frame["visibility_cache"].copy()
+        if same_layout(old, cache) and np.array_equal(sources, np.arange(len(sources))):
+            return
+        counts, self._tables["shadow_counts"] = self._tables["shadow_counts"], self._table()
+        self._frame["visibility_cache"] = cache
+        self._empty_tables("shadow_counts", "occlusions")
+        if old["entry_count"] and cache["entry_count"]:
+            addresses = address_words(counts.address, self._entry_sources.write(sources))
+            self._launch(self._move_counts, *addresses, int(old["entry_count"]))
+        self._stream.release(counts.buffer_range)
+
+    def _carry(self, change: _Change, max_age: int) -> None:
+        self._launch(self._carry_cells, _float_word(change.memory), change.shadow_rays, max_age)
+        self._weigh_entries()
+
     def training_intervals(self, samples: range) -> Iterator[range]:
         """Cuts a range of samples where training starts or ends, and makes each update in turn."""
-        updates = self._update_samples
-        training = [
-            range(max(last, each - _MAX_TRAINING_SAMPLES), each)
-            for last, each in pairwise([0, *updates])
-        ]
-        edges = {edge for each in training for edge in (each.start, each.stop) if edge in samples}
-        for start, stop in pairwise(sorted({samples.start, *edges, samples.stop})):
-            if start in updates and start > self._last_update:
+        while samples:
+            start = samples.start
+            if start in self._update_samples and start > self._last_update:
+                if start == 1 and self._is_warm and self._context.sequence == "animation":
+                    self._look_for_a_cut()
                 self._update()
                 self._last_update = start
-            self._frame["hash_grid"]["is_training"] = any(start in each for each in training)
+            following = next((each for each in self._update_samples if each > start), None)
+            stop, is_training = samples.stop, False
+            if following:
+                first = following - _MAX_TRAINING_SAMPLES // (1 + self._is_warm)
+                is_training = start >= first
+                stop = min(stop, following if is_training else first)
+            self._frame["hash_grid"]["is_training"] = is_training
+            self._has_trained |= is_training
             yield range(start, stop)
+            samples = range(stop, samples.stop)
+
+    def _look_for_a_cut(self) -> None:
+        """After one sample. If the camera sees mostly other cells, those left behind make room."""
+        keys, claims, ages = map(self._download, ("keys", "claims", "ages"))
+        seen_again = np.count_nonzero((keys >= _SEEN_BY_CAMERA) & (ages == 0))
+        if self._last and seen_again < np.count_nonzero(claims >= _SEEN_BY_CAMERA) / 2:
+            self._carry(_CAMERA_MOVED, max_age=1)
+            self._is_warm = False
+            self._update_samples = _paying(UPDATE_SAMPLES, self._last.sampling.samples)
+            self._context.work["guiding_cuts"] += 1
 
     def _update(self) -> None:
-        self._context.bind_frame(self._frame)
-        commands, cells = self._stream.work(), int(self._frame["hash_grid"]["cell_count"])
-        if entries := cells * int(self._frame["visibility_cache"]["entry_count"]):
-            self._update_visibility.launch(commands, ceil_div(entries, GROUP_SIZE))
-        self._update_guiding.launch(commands, ceil_div(cells, GROUP_SIZE))
-        commands.next_stage()
+        memory = _MEMORY
+        if self._last and self._is_warm and self._last_update < _MIN_SAMPLES_TO_KEEP:
+            memory = _WARM_MEMORY ** (self._last.film.pixel_count / self._finest.pixel_count)
+        self._launch(self._update_guiding, _float_word(memory))
+        self._weigh_entries()
         self._stream.copy(self._tables["keys"].buffer_range, self._tables["claims"].buffer_range)
+        self._has_trained = False
+
+    def _launch(self, kernel: ComputeKernel, *arguments: int) -> None:
+        """With a thread for each cell."""
+        self._context.bind_frame(self._frame)
+        commands = self._stream.work()
+        kernel.launch(commands, ceil_div(self._cell_count, GROUP_SIZE), *arguments)
+        commands.next_stage()
+
+    def _weigh_entries(self) -> None:
+        """After a `_launch`, whose frame it uses."""
+        if entries := self._cell_count * int(self._frame["visibility_cache"]["entry_count"]):
+            commands = self._stream.work()
+            self._update_visibility.launch(commands, ceil_div(entries, GROUP_SIZE))
+            commands.next_stage()
+
+    def _download(self, name: str) -> np.ndarray:
+        source = self._tables[name].buffer_range
+        return self._stream.download(source, np.dtype("u4"), self._sizes[name] // 4)
 
     def state(self) -> Arrays:
-        state = {
-            name: self._stream.download(self._tables[name].buffer_range, np.dtype("u4"), size // 4)
-            for name, size in self._sizes.items()
-        }
+        state = {name: self._download(name) for name, size in self._sizes.items() if size}
         return state | {"last_update": np.array([self._last_update])}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:

@@ -47,7 +47,10 @@ class RendererCache:
         from ..integrator.route_fallback import RouteFallback
 
         self._fallback = self._fallback or RouteFallback(*self.choice)
-        return Renderer(self._fallback.open(), interactive=self._interactive)
+        renderer = Renderer(self._fallback.open(), interactive=self._interactive)
+        if self._interactive or self._keep is not Keep.NEVER:
+            renderer.context.sequence = "viewport" if self._interactive else "animation"
+        return renderer
 
     @contextmanager
     def _if_idle(self) -> Iterator[bool]:

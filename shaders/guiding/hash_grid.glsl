@@ -1,5 +1,6 @@
 // The cells of space in which a render learns. They are about equally wide on screen, and the two
-// sides of a surface have different cells.
+// sides of a surface have different cells. The camera sets only their size, so a cell keeps its key
+// while the camera moves.
 //
 // New keys go to `claims` by atomicMax, and are committed between training intervals, so the result
 // does not depend on thread order.
@@ -27,14 +28,19 @@ uint facing(vec3 direction) {
 // Each pixel's grid is shifted at random, so that no cell's outline shows in the noise.
 uint cell_key(uint path, vec3 position, uint side, vec2 scales, bool has_bounced) {
     vec4 shift = unpackUnorm4x8(mix_bits(path_pixel(path), frame.settings.seed));
-    vec3 from_camera = position - HASH_GRID.viewpoint;
+    float reach = distance(position, HASH_GRID.viewpoint);
     float scale = has_bounced ? scales.y : scales.x;
-    float size = scale * (HASH_GRID.cell_width + HASH_GRID.cell_spread * length(from_camera));
+    float size = scale * (HASH_GRID.cell_width + HASH_GRID.cell_spread * reach);
     float level = round(log2(max(size, 1.0e-30)));
-    uvec3 place = uvec3(ivec3(floor(from_camera * exp2(-level) + shift.xyz)));
+    uvec3 place = uvec3(ivec3(clamp(floor(position * exp2(-level) + shift.xyz), -1.0e9, 1.0e9)));
     uint key = mix_bits(uint(int(level)) * 12u + side);
     key = mix_bits(mix_bits(mix_bits(key, place.x), place.y), place.z);
     return has_bounced ? max(key & ~SEEN_BY_CAMERA, 1u) : key | SEEN_BY_CAMERA;
+}
+
+uint visited(uint cell) {
+    if (is_training()) HASH_GRID.ages.at[cell] = 0u;
+    return cell;
 }
 
 // Returns NONE for a key that is not in the table. Each bucket has four places.
@@ -42,7 +48,7 @@ uint find_cell(uint path, uint key) {
     uint first = (key >> 2) % (HASH_GRID.cell_count / 4u) * 4u, free = NONE;
     uvec4 keys = Uvec4Array(HASH_GRID.keys).at[first / 4u];
     [[unroll]] for (uint i = 0u; i < 4u; i++) {
-        if (keys[i] == key) return first + i;
+        if (keys[i] == key) return visited(first + i);
         if (keys[i] == 0u && (free == NONE || i == (key & 3u))) free = first + i;
     }
     if (!is_training() || free == NONE) return NONE;

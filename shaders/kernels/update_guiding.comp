@@ -1,11 +1,13 @@
 // One step of expectation maximisation for each cell's mixture. Paths have done the expectation.
 
+#include "guiding/fading.glsl"
 #include "guiding/hash_grid.glsl"
-#include "guiding/statistics.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
+layout(push_constant) uniform Arguments {
+    float memory;  // the share of the sums that lasts into the next step
+};
 
-const float MEMORY = 0.5;         // the share of the sums that lasts into the next step
 const float PRIOR_SPREAD = 0.05;  // 1 - the mean cosine, of a lobe that knows a single ray
 const float PRIOR_COUNT = 2.0;    // a lobe that knows so few rays is sampled half as often
 const float PRIOR_RAYS = 64.0;    // of even light, so that a cell does not trust its first few rays
@@ -13,11 +15,6 @@ const float MAX_CONCENTRATION = 2000.0;
 const float MIN_WEIGHT = 0.08;      // so that a new lobe gets the rays from its direction
 const float MAX_PROBABILITY = 0.8;  // of all lobes together
 const float MIN_GAIN = 0.15;        // below which the BSDF's stratification is worth more
-
-struct Evidence {
-    vec4 moments;
-    uint brightest;
-};
 
 // About how many rays the light is spread over.
 float effective_count(Evidence evidence) {
@@ -72,15 +69,6 @@ GuidingMixture fit_mixture(Evidence evidence[GUIDING_LOBES + 1u], float total) {
     return mixture;
 }
 
-void store_faded(uint lobe, Evidence evidence, uint ray_count) {
-    LobeStatistics faded;
-    to_fixed_point(MEMORY * evidence.moments, faded.low, faded.high);
-    uint ray = evidence.brightest;
-    faded.brightest = pack_ray(MEMORY * radiance_of(ray), direction_of(ray));
-    faded.ray_count = uint(ceil(MEMORY * float(ray_count)));
-    STATISTICS(lobe) = faded;
-}
-
 void main() {
     uint cell = gl_GlobalInvocationID.x, first = first_lobe_of(cell), ray_count = 0u;
     if (cell >= HASH_GRID.cell_count) return;
@@ -97,6 +85,6 @@ void main() {
     seed_lobe(evidence, total);
     GUIDING_FIELD.mixtures.at[cell] = fit_mixture(evidence, total);
     for (uint i = 0u; i <= GUIDING_LOBES; i++) {
-        store_faded(first + i, evidence[i], i == 0u ? ray_count : 0u);
+        store_faded(first + i, evidence[i], i == 0u ? ray_count : 0u, memory);
     }
 }

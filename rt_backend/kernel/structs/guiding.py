@@ -6,6 +6,7 @@ HASH_GRID = struct(
     "HashGrid",
     keys=array(UINT),
     claims=array(UINT),
+    ages=array(UINT),  # how many renders have started since a training path was in the cell
     viewpoint=VEC3,
     cell_width=FLOAT,  # at the viewpoint
     cell_spread=FLOAT,  # what it grows by with each metre

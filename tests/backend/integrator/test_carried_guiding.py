@@ -1,0 +1,122 @@
+"""A frame that starts from what the last one learned has less noise, and the same mean."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rt_backend.kernel.structs import Visibility
+from rt_backend.scene import Lamp, Object, primitives
+from tests.support import scenes
+from tests.support.scenes import open_renderer, render_image, with_object
+
+SIZE, BRIGHT, DIM = 48, 20.0, 1.0
+
+
+@pytest.fixture(scope="module")
+def opened():
+    with open_renderer() as made:
+        yield made
+
+
+@pytest.fixture
+def renderer(opened):
+    opened.context.sequence = None
+    opened.update(shaded_floor())
+    opened.context.sequence = "animation"
+    opened.context.work.clear()
+    return opened
+
+
+def sun(direction, irradiance):
+    return Lamp("Sun", "SUN", primitives.aimed(direction), (np.pi * irradiance,) * 3)
+
+
+def shaded_floor():
+    """Two suns, and a roof that keeps the bright one off."""
+    roof = primitives.placed((0, 0, 1000), 200)
+    return scenes.from_above(
+        SIZE,
+        8,
+        meshes={"square": primitives.grid(1)},
+        materials={"white": primitives.diffuse((1, 1, 1))},
+        objects={
+            "floor": Object("Floor", "square", ("white",), primitives.placed(scale=200)),
+            "roof": Object("Roof", "square", ("white",), roof, visibility=Visibility.SHADOW.value),
+        },
+        lamps={"bright": sun((0, 0, 1), BRIGHT), "dim": sun((3, 0, 4), DIM / 0.8)},
+    )
+
+
+def panned(scene, distance):
+    transform = scene.camera.transform.copy()
+    transform[0, 3] += distance
+    return replace(scene, camera=replace(scene.camera, transform=transform))
+
+
+def red(scene, renderer):
+    return render_image(scene, renderer)[..., 0]
+
+
+def test_cells_outlast_a_move_of_the_camera(renderer):
+    scene = shaded_floor()
+    first, second = red(scene, renderer), red(panned(scene, 0.7), renderer)
+    assert second.mean() == pytest.approx(DIM, rel=0.03)
+    assert second.std() < 0.6 * first.std()
+    assert not renderer.context.work["guiding_cuts"]
+
+
+def test_the_noise_of_a_still_camera_and_seed_stands_still(renderer):
+    scene = shaded_floor()
+    np.testing.assert_allclose(red(scene, renderer), red(scene, renderer), rtol=1e-5)
+
+
+def test_entries_follow_their_lights(renderer):
+    scene = shaded_floor()
+    first = red(scene, renderer)
+    reordered = replace(panned(scene, 0.1), lamps=dict(reversed(scene.lamps.items())))
+    second = red(reordered, renderer)
+    assert second.mean() == pytest.approx(DIM, rel=0.04)
+    assert second.std() < 0.8 * first.std()
+
+
+def test_more_lights_and_then_a_single_one_are_right_at_once(renderer):
+    scene = shaded_floor()
+    red(scene, renderer)
+    more = {f"{k}": sun((0, 3 + k, 4), DIM * np.hypot(3 + k, 4) / 4) for k in range(3)}
+    for step, (lamps, light) in enumerate([(more | scene.lamps, 4), ({"0": more["0"]}, 1)], 1):
+        image = red(replace(panned(scene, 0.1 * step), lamps=lamps), renderer)
+        assert image.mean() == pytest.approx(light * DIM, rel=0.04)
+    assert renderer.context.work["guiding_carries"] == 2
+
+
+def test_a_light_that_comes_into_view_is_soon_found(renderer):
+    scene = shaded_floor()
+    for step in range(3):
+        red(panned(scene, 0.1 * step), renderer)
+    aside = with_object(scene, "roof", transforms=primitives.placed((-900, 0, 1000), 200))
+    image = red(aside, renderer)
+    assert image.mean() == pytest.approx(BRIGHT + DIM, rel=0.01)
+    assert image.std() < 1.1 * BRIGHT / 8  # what half the pixels missing it in one sample gives
+
+
+def test_a_cut_frees_the_old_cells_and_learns_as_a_first_frame_does(renderer):
+    scene = shaded_floor()
+    first = red(scene, renderer)
+    cells = renderer.state()[1]["keys"]
+    after = red(panned(scene, 100), renderer)
+    assert renderer.context.work["guiding_cuts"] == 1
+    assert not np.isin(cells[cells > 0], renderer.state()[1]["keys"]).any()
+    assert after.std() == pytest.approx(first.std(), rel=0.15)
+
+
+def test_a_coarse_preview_uses_and_keeps_the_cells_of_the_whole_view(renderer):
+    scene = shaded_floor()
+    coarse = replace(scene, film=replace(scene.film, width=SIZE // 2, height=SIZE // 2))
+    renderer.context.sequence = "viewport"
+    first = red(scene, renderer)
+    for step in range(3):
+        renderer.update(panned(coarse, 0.1 * step), is_preview=True)
+        next(each for each in renderer.run(pass_seconds=0) if each.samples)
+        assert (renderer.image()[..., 0] > 0).mean() > 0.5  # one in 21 at first
+    assert red(scene, renderer).std() < 0.6 * first.std()
