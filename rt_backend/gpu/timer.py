@@ -8,7 +8,7 @@ from ..util.profiling import add_gpu_time
 from .api import Handle, vk
 from .device import Device
 
-_MAX_LAPS = 32
+_MAX_LAPS = 64
 _VALID_TICKS = (1 << 36) - 1  # the fewest bits that a timestamp may have
 
 

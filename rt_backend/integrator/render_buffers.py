@@ -147,9 +147,17 @@ class RenderBuffers:
 
     def image(self) -> np.ndarray:
         """Linear, premultiplied RGBA."""
+        self.resolve_image()
+        return self._download(self._tables["image"], "f4", 4)
+
+    def resolve_image(self) -> None:
+        """Leaves the image on the GPU, for the kernels that follow."""
         assert self._film
         self._launch_over(self._resolve, self._film.pixel_count)
-        return self._download(self._tables["image"], "f4", 4)
+        self._stream.work().next_stage()
+
+    def address_of(self, pass_buffer: PassBuffer) -> int:
+        return self._sums[pass_buffer].address
 
     def resolve(self, passes: Iterable[Pass], samples: int) -> list[np.ndarray]:
         assert self._film

@@ -5,27 +5,35 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..errors import RouteFailed
-from ..film.denoising import Denoiser, denoising_pass_names
+from ..film.denoising import Denoiser, denoising_pass_names, for_viewport
+from ..film.denoising.backend import Cancelled
 from ..scene import Film, Scene
 from ..util.arithmetic import ceil_div
+from .preview_pace import PreviewPace
 from .renderer_cache import RendererCache
 
 if TYPE_CHECKING:
+    from ..gpu.memory import BufferRange
+    from ..integrator.denoising.view import ViewDenoiser
     from ..integrator.renderer import Renderer
 
-MAX_PREVIEW_PIXELS = 960 * 540
+MAX_PREVIEW_PIXELS = 1920 * 1200
+_MAX_FRESH_PIXELS = 960 * 540  # of a preview that reuses no earlier frames
 _MIN_PIXELS = 64 * 36
 # How many seconds a batch may take, and a first guess at a preview's pixels.
 _GPU_PACE, _CPU_PACE = (0.012, 480 * 270), (0.1, 128 * 72)
 _BATCHES_FOR_A_PREVIEW = 1.5  # a preview hardly fills a GPU, so a smaller one is not much faster
 _DENOISED_PREVIEW_SECONDS = 0.04  # or a denoiser on the CPU would leave hardly any pixels
+_REUSING_PREVIEW_SECONDS = 1 / 24
 _REST_SECONDS = 0.15  # with no change for this long, refinement starts
 _SLOWEST_REFRESH_SECONDS = 1.0
 _SAMPLING_PER_IMAGE = 2  # the least ratio of sampling time to read-back and denoising time
@@ -40,6 +48,8 @@ class ViewportImage:
     """The scene's, or a coarser one."""
     image: np.ndarray
     samples: int
+    is_preview: bool = False
+    """Whether it is one of those that follow a move, of which each should reach the screen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +63,9 @@ class ViewportStatus:
     error: Exception | None = None
 
 
-def coarser(film: Film, divider: int) -> Film:
+def coarser(film: Film, divider: float) -> Film:
     """The same view in fewer pixels. Its border covers at least what the old one did."""
-    width, height = ceil_div(film.width, divider), ceil_div(film.height, divider)
+    width, height = math.ceil(film.width / divider), math.ceil(film.height / divider)
     if film.border is None:
         return replace(film, width=width, height=height)
     x, y, across, up = film.border
@@ -89,6 +99,10 @@ class ViewportRender:
         self.renderer_cache = RendererCache(device, route, interactive=True)
         self.status = ViewportStatus()
         self._denoiser: Denoiser | None = None
+        self._view_denoiser: ViewDenoiser | None = None
+        self._pace = PreviewPace(
+            _REUSING_PREVIEW_SECONDS, _GPU_PACE[1], (_MIN_PIXELS, MAX_PREVIEW_PIXELS)
+        )
         self._scene: Scene | None = None
         self._is_stopped = False
         self._changed = threading.Condition()
@@ -122,44 +136,112 @@ class ViewportRender:
         try:
             while scene := self._next_scene():
                 try:
-                    with self.renderer_cache.acquire() as renderer:
+                    with self.renderer_cache.acquire() as renderer, ExitStack() as on_failure:
+                        on_failure.callback(self._drop_view_denoiser)
                         self._render(renderer, scene)
+                        on_failure.pop_all()
                 except RouteFailed:
                     continue
                 except Exception as error:
                     self.status = ViewportStatus(is_loading=False, finished=scene, error=error)
         finally:
+            self._drop_view_denoiser()
             if self._denoiser:
                 self._denoiser.close()
             self.renderer_cache.close()
 
+    def _update_status(self, **changes: Any) -> None:
+        """Frames may come from the thread of a read-back."""
+        with self._changed:
+            self.status = replace(self.status, **changes)
+
     def _render(self, renderer: Renderer, scene: Scene) -> None:
         """Returns when the image is finished or the scene has changed."""
-        self.status = replace(self.status, is_loading=True, finished=None, error=None)
+        self._update_status(is_loading=True, finished=None, error=None)
         self._denoiser = self._denoiser or Denoiser(renderer.gpu)
         if not scene.denoising.enabled:
             self._denoiser.close()
-        for _ in self._stages(renderer, scene):
+        for _ in self._stages(renderer, scene, self._view_denoiser_for(renderer, scene)):
             if self._next_scene() is not scene:
                 return
-        self.status = replace(self.status, finished=scene)
+        self._update_status(finished=scene)
 
-    def _stages(self, renderer: Renderer, scene: Scene) -> Iterator[None]:
+    def _view_denoiser_for(self, renderer: Renderer, scene: Scene) -> ViewDenoiser | None:
+        """None unless the scene is denoised, and on the device that renders it."""
+        # Imported late, as the renderer is.
+        from ..integrator.denoising.film import can_denoise_film
+        from ..integrator.denoising.view import ViewDenoiser
+
+        if scene.denoising.enabled:
+            renderer.load(for_viewport(scene), is_preview=True)
+            if can_denoise_film(renderer):
+                self._view_denoiser = self._view_denoiser or ViewDenoiser(renderer)
+                return self._view_denoiser
+        if self._view_denoiser:
+            self._view_denoiser.release()
+        return None
+
+    def _drop_view_denoiser(self) -> None:
+        """Before its renderer is closed."""
+        view, self._view_denoiser = self._view_denoiser, None
+        if view:
+            view.readback.wait()
+
+    def _stages(
+        self, renderer: Renderer, scene: Scene, view: ViewDenoiser | None
+    ) -> Iterator[None]:
         """From coarse to fine. It yields wherever it may be interrupted."""
         is_gpu = renderer.device.adapter.kind != "CPU"
         budget, first_guess = _GPU_PACE if is_gpu else _CPU_PACE
+        if view and _is_denoised(scene, 1) and view.can_preview(scene):
+            worth = yield from self._preview_with_history(view, scene)
+            self._load(renderer, scene, 1, scene.sampling.samples)
+            yield from self._refine(renderer, scene, view, budget, worth)
+            return
+        if self._view_denoiser:
+            self._view_denoiser.readback.wait()  # or its frame might replace a later one
         self._preview_pixels = self._preview_pixels or first_guess
         divider = math.ceil(math.sqrt(scene.film.pixel_count / self._preview_pixels))
-        yield from self._preview(renderer, scene, divider, _BATCHES_FOR_A_PREVIEW * budget)
+        yield from self._preview(renderer, scene, view, divider, _BATCHES_FOR_A_PREVIEW * budget)
         while True:
             divider = ceil_div(divider, _STEP)
-            self._load(renderer, scene, divider, 1 if divider > 1 else scene.sampling.samples)
-            yield from self._refine(renderer, scene, budget)
+            film = self._load(
+                renderer, scene, divider, 1 if divider > 1 else scene.sampling.samples
+            )
+            last = self.status.frame
+            assert last
+            yield from self._refine(
+                renderer, scene, view, budget, last.samples * (last.film == film)
+            )
             if divider == 1:
                 return
 
+    def _preview_with_history(self, view: ViewDenoiser, scene: Scene) -> Generator[None, None, int]:
+        """Until the view is at rest, and no light from before an edit is left.
+
+        Returns about how many samples of the whole film the last frame is worth.
+        """
+        rest = time.perf_counter() + _REST_SECONDS
+        while True:
+            start = time.perf_counter()
+            film = coarser(scene.film, self._pace.divider(scene.film.pixel_count))
+            image = view.preview(scene, film, start)
+            self._update_status(is_loading=False, warnings=self._warnings(view.renderer))
+            self._read_back(
+                view, image, partial(ViewportImage, scene, film, samples=1, is_preview=True)
+            )
+            self._pace.observe(film.pixel_count, time.perf_counter() - start)
+            yield
+            if time.perf_counter() > rest and not view.history.has_outdated_frames:
+                return len(view.history) * film.pixel_count // scene.film.pixel_count
+
     def _preview(
-        self, renderer: Renderer, scene: Scene, divider: int, budget: float
+        self,
+        renderer: Renderer,
+        scene: Scene,
+        view: ViewDenoiser | None,
+        divider: int,
+        budget: float,
     ) -> Iterator[None]:
         """The first sample is always shown, or a view that keeps moving would show nothing."""
         film = self._load(renderer, scene, divider, scene.sampling.samples, is_preview=True)
@@ -169,25 +251,27 @@ class ViewportRender:
         for progress in renderer.run(pass_seconds=0):
             if progress.samples == shown:
                 continue
-            self._publish(renderer, scene, shown := progress.samples, is_required=True)
+            self._publish(renderer, scene, view, shown := progress.samples, is_preview=True)
             seconds = time.perf_counter() - start
             if shown == 1:
                 affordable = math.sqrt(self._preview_pixels * film.pixel_count * budget / seconds)
-                self._preview_pixels = min(max(affordable, _MIN_PIXELS), MAX_PREVIEW_PIXELS)
+                self._preview_pixels = min(max(affordable, _MIN_PIXELS), _MAX_FRESH_PIXELS)
             yield
             if seconds > _REST_SECONDS:
                 return
 
-    def _refine(self, renderer: Renderer, scene: Scene, budget: float) -> Iterator[None]:
-        """The interval between images grows, since each one differs less from the last."""
-        last = self.status.frame
-        assert renderer.scene and last
-        shown, due = last.samples if last.film == renderer.scene.film else 0, 0.0
+    def _refine(
+        self, renderer: Renderer, scene: Scene, view: ViewDenoiser | None, budget: float, shown: int
+    ) -> Iterator[None]:
+        """Shows only what has more samples than are `shown`, and ever more seldom, since each
+        image differs less from the last.
+        """
+        due = 0.0
         for progress in renderer.run(pass_seconds=2 * budget, batch_seconds=budget):
             yield
             if progress.fraction == 1 or (progress.samples > shown and progress.seconds > due):
                 start = time.perf_counter()
-                while not self._publish(renderer, scene, shown := progress.samples):
+                while not self._publish(renderer, scene, view, shown := progress.samples):
                     yield  # after a pause, denoising is tried again
                 cost = time.perf_counter() - start
                 rest = min(progress.seconds / 2, _SLOWEST_REFRESH_SECONDS)
@@ -197,8 +281,9 @@ class ViewportRender:
         self, renderer: Renderer, scene: Scene, divider: int, samples: int, is_preview: bool = False
     ) -> Film:
         film, sampling = coarser(scene.film, divider), replace(scene.sampling, samples=samples)
-        renderer.update(replace(scene, film=film, sampling=sampling), is_preview=is_preview)
-        self.status = replace(self.status, is_loading=False, warnings=self._warnings(renderer))
+        scene = for_viewport(replace(scene, film=film, sampling=sampling))
+        renderer.update(scene, is_preview=is_preview)
+        self._update_status(is_loading=False, warnings=self._warnings(renderer))
         return film
 
     def _warnings(self, renderer: Renderer) -> tuple[str, ...]:
@@ -207,21 +292,45 @@ class ViewportRender:
         return tuple(filter(None, [*renderer.warnings, failure]))
 
     def _publish(
-        self, renderer: Renderer, scene: Scene, samples: int, *, is_required: bool = False
+        self,
+        renderer: Renderer,
+        scene: Scene,
+        view: ViewDenoiser | None,
+        samples: int,
+        *,
+        is_preview: bool = False,
     ) -> bool:
-        """Reads back, denoises and shows the image. Returns False if denoising was cancelled."""
+        """Denoises, reads back and shows the image. Returns False if denoising was cancelled."""
 
         def is_cancelled() -> bool:
-            return not is_required and (self._is_stopped or self._scene is not scene)
+            return not is_preview and (self._is_stopped or self._scene is not scene)
 
         assert renderer.scene and self._denoiser
+        film, is_denoised = renderer.scene.film, _is_denoised(scene, samples)
+        frame = partial(ViewportImage, scene, film, samples=samples, is_preview=is_preview)
+        if view and is_denoised:
+            try:
+                self._read_back(view, view.denoise(is_cancelled), frame)
+            except Cancelled:
+                return False
+            view.readback.wait()
+            return True
         image, settings, warnings = _shown_image(renderer), scene.denoising, self.status.warnings
-        if _is_denoised(scene, samples):
+        if is_denoised:
             noisy, passes = image, renderer.passes(denoising_pass_names(settings))
             image = self._denoiser.denoise(noisy, passes, settings, is_cancelled)
             if image is noisy and not self._denoiser.warning:
                 return False
             warnings = self._warnings(renderer)
-        frame = ViewportImage(scene, renderer.scene.film, image, samples)
-        self.status = replace(self.status, frame=frame, warnings=warnings)
+        self._update_status(frame=frame(image), warnings=warnings)
         return True
+
+    def _read_back(
+        self, view: ViewDenoiser, image: BufferRange, frame: Callable[[np.ndarray], ViewportImage]
+    ) -> None:
+        """Shows the image a little later, from another thread."""
+        assert view.renderer.scene
+        _, _, width, height = view.renderer.scene.film.region
+        view.readback.start(
+            image, (height, width, 4), lambda rgba: self._update_status(frame=frame(rgba))
+        )

@@ -20,7 +20,7 @@ _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : requi
 # Kernels get the addresses of these as arguments.
 _OUTSIDE_THE_FRAME = (
     *(structs.WORLD_PATCH, structs.IMAGE_BAND, UVEC4),
-    *(structs.DENOISING_FILTER, structs.CONVOLUTION),
+    *(structs.DENOISING_FILTER, structs.CONVOLUTION, structs.HISTORY),
 )
 
 

@@ -11,8 +11,8 @@ from rt_backend.integrator.denoising.denoiser import DeviceDenoiser
 from rt_backend.scene import Denoising
 from tests.support.scenes import open_renderer
 
-# These run only for large images and in the audit.
-_ON_DEMAND = "mip_level", "intersect_exhaustive"
+# These run only for large images, in the audit and in a denoised viewport.
+_ON_DEMAND = "mip_level", "intersect_exhaustive", "history_gather", "history_merge"
 _EMPTY = "#version 460\n#extension GL_EXT_ray_tracing : enable\nvoid main() {}"
 
 
@@ -24,7 +24,8 @@ def compile_all(renderer, scene):
     renderer.update(scene)
     for name in _ON_DEMAND:
         renderer.context.kernel(name, renderer.plan.features)
-    renderer.device_scene.route.kernel("kernels/check_route.glsl", renderer.plan.features, "path")
+    for name in "check_route", "history_record":
+        renderer.device_scene.route.kernel(f"kernels/{name}.glsl", renderer.plan.features, "path")
     DeviceDenoiser(renderer.context, PLAIN).prepare(Denoising(prefilter="FAST", quality="FAST"))
     renderer.context.compiler._threads.shutdown()
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ...errors import OhaoError
-from ...scene import Denoising
+from ...scene import Denoising, Scene
 from ...util.threads import in_background
 from . import oidn
 from .backend import Backend, Cancelled, Gpu, Shapes
@@ -20,6 +21,7 @@ from .library_backend import LibraryBackend
 _DENOISING_PASSES = {"albedo": "Denoising Albedo", "normal": "Denoising Normal"}
 CATCHER_COVER = "Catcher Cover"
 """A denoising pass that shows where alpha holds shadows, and so is noisy too."""
+SPECULAR_ALBEDO = "Denoising Specular Albedo"
 _PASS_COUNTS = {"RGB": 0, "RGB_ALBEDO": 1, "RGB_ALBEDO_NORMAL": 2}
 _CHOICES = "auto", "library", "vulkan"
 
@@ -29,8 +31,18 @@ def guide_passes(settings: Denoising) -> dict[str, str]:
     return dict(list(_DENOISING_PASSES.items())[: _PASS_COUNTS[settings.input_passes]])
 
 
+@dataclass(frozen=True)
+class ViewportDenoising(Denoising):
+    """Also renders the pass that tells where the samples of other views do not hold."""
+
+
 def denoising_pass_names(settings: Denoising) -> tuple[str, ...]:
-    return tuple(guide_passes(settings).values())
+    for_history = [SPECULAR_ALBEDO] if isinstance(settings, ViewportDenoising) else []
+    return *guide_passes(settings).values(), *for_history
+
+
+def for_viewport(scene: Scene) -> Scene:
+    return replace(scene, denoising=ViewportDenoising(**vars(scene.denoising)))
 
 
 def chosen_backend() -> str:

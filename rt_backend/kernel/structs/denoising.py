@@ -2,7 +2,11 @@
 
 from enum import IntEnum
 
-from ..layout import FLOAT, UINT, UVEC2, UVEC4, VEC4, array, struct
+import numpy as np
+
+from ..layout import FLOAT, TRANSFORM, UINT, UVEC2, UVEC4, VEC3, VEC4, GpuType, array, struct
+
+MATRIX4 = GpuType("mat4", np.dtype(("f4", (4, 4))))
 
 
 class Signal(IntEnum):
@@ -47,4 +51,41 @@ CONVOLUTION = struct(
     outputs=UINT,
     upsamples=UINT,
     pools=UINT,
+)
+
+# A pixel of an earlier frame, or the mean of several. See denoising/history.glsl.
+PAST_SAMPLE = struct(
+    "PastSample",
+    color=UVEC2,  # RGBA in half floats
+    albedo=UINT,  # a byte for each channel, and one that tells the instance
+    normal=UINT,  # in world space, with ten bits for each axis
+    nearness=FLOAT,  # of a mean, how many samples it has
+)
+
+PAST_FRAME = struct("PastFrame", samples=array(PAST_SAMPLE), size=UVEC2, has_moved_objects=UINT)
+
+# These take a pixel's (x, y, 1, nearness), and hold up to a positive factor.
+REPROJECTION = struct(
+    "Reprojection",
+    to_past=MATRIX4,
+    to_present=MATRIX4,
+    to_eye=TRANSFORM,  # gives the direction from which the earlier frame saw a present pixel
+)
+
+HISTORY = struct(
+    "History",
+    frames=array(PAST_FRAME),  # by age, from the present one on
+    reprojections=array(REPROJECTION),  # by motion and age. Motion 0 is to stand still.
+    moved_instances=array(UINT),  # in rising order: those with the other motions
+    motions=array(UINT),  # by pixel
+    albedo_pass=array(VEC3),
+    normal_pass=array(VEC3),
+    specular_pass=array(VEC3),
+    means=array(PAST_SAMPLE),  # by group of ages, and pixel
+    changes=array(UVEC2),
+    color=array(VEC4),
+    albedo=array(VEC3),
+    normal=array(VEC3),
+    frame_count=UINT,
+    moved_count=UINT,
 )

@@ -1,0 +1,38 @@
+"""A renderer's film as the denoiser takes it, without a read-back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...film.denoising import guide_passes, weights
+from ...film.passes import BUILT_IN
+from ...gpu.memory import BufferRange
+from ..renderer import Renderer
+from .denoiser import DeviceDenoiser, DeviceImage, suits_network
+
+
+def can_denoise_film(renderer: Renderer) -> bool:
+    """Not where the host puts the image or its guides together, as for shadow catchers."""
+    plan = renderer.plan
+    is_plain = all(each is BUILT_IN.get(n) for n, each in plan.pass_layout.denoising_passes.items())
+    has_network = suits_network(renderer.device) and weights.are_available()
+    return has_network and is_plain and not plan.has_catchers
+
+
+def pass_on_device(renderer: Renderer, name: str) -> DeviceImage:
+    """Of a pass that is the mean of three channels."""
+    buffers = renderer.path_tracer.buffers
+    sums = buffers.address_of(*BUILT_IN[name].buffers)
+    return DeviceImage(sums, int(buffers.uniforms["counts"]), channels=3)
+
+
+def denoise_film(
+    renderer: Renderer, denoiser: DeviceDenoiser, is_cancelled: Callable[[], bool] = lambda: False
+) -> BufferRange:
+    """Laid out like `Renderer.image`. The denoiser must be of the renderer's context."""
+    assert renderer.scene
+    buffers, settings = renderer.path_tracer.buffers, renderer.scene.denoising
+    buffers.resolve_image()
+    images = {role: pass_on_device(renderer, name) for role, name in guide_passes(settings).items()}
+    images["color"] = DeviceImage(int(buffers.uniforms["image"]))
+    return denoiser.denoise(images, renderer.scene.film.region[2:], settings, is_cancelled)

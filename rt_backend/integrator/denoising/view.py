@@ -1,0 +1,74 @@
+"""A viewport's denoised frames, which stay on the GPU until they are finished."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from itertools import cycle
+
+from ...film.denoising import for_viewport
+from ...film.filters import filter_offsets
+from ...gpu.memory import BufferRange
+from ...gpu.readback import Readback
+from ...scene import Denoising, Film, Scene
+from ..renderer import Renderer
+from .denoiser import DeviceDenoiser, DeviceImage
+from .film import denoise_film
+from .history import SampleHistory
+from .reprojection import world_to_pixels
+
+_ROUNDING_VARIANCE = 1 / 12  # of a place that is rounded to the nearest pixel
+_SEQUENCE_LENGTH = 1024
+
+
+@lru_cache(maxsize=8)
+def _narrowed_width(kind: str, width: float) -> float:
+    """Of a pixel filter that is as wide as this one once reprojection has rounded its samples."""
+    variance = max(float(filter_offsets(kind, width)[1:-1].var()), _ROUNDING_VARIANCE)
+    return width * math.sqrt(1 - _ROUNDING_VARIANCE / variance)
+
+
+class ViewDenoiser:
+    """Lasts as long as its renderer. Images are laid out like `Renderer.image`."""
+
+    def __init__(self, renderer: Renderer) -> None:
+        self.renderer = renderer
+        self.history = SampleHistory(renderer)
+        self.readback = Readback(renderer.context.stream)
+        self._denoiser = DeviceDenoiser(renderer.context)
+        self._samples = cycle(range(_SEQUENCE_LENGTH))
+
+    @staticmethod
+    def can_preview(scene: Scene) -> bool:
+        return scene.shutter is None and world_to_pixels(scene.camera, scene.film) is not None
+
+    def preview(self, scene: Scene, film: Film, now: float) -> BufferRange:
+        """Renders one sample on `film`, which is the scene's or a coarser one."""
+        settings = self._for_previews(scene.denoising)
+        self._denoiser.prepare(settings)
+        return self._denoiser.denoise(self.sample(scene, film, now), film.region[2:], settings)
+
+    def sample(self, scene: Scene, film: Film, now: float) -> dict[str, DeviceImage]:
+        """A preview before it is denoised, and its guides."""
+        film = replace(film, filter_width=_narrowed_width(film.filter, film.filter_width))
+        sampling = replace(scene.sampling, first_sample=next(self._samples))
+        rendered = for_viewport(replace(scene, film=film, sampling=sampling))
+        self.renderer.update(rendered, is_preview=True)
+        next(progress for progress in self.renderer.run(pass_seconds=0) if progress.samples)
+        return self.history.add(scene, now)
+
+    def _for_previews(self, settings: Denoising) -> Denoising:
+        """A larger network, or one for each guide, would cost a preview too many of its pixels."""
+        is_fast = settings.quality == "FAST" or not self._denoiser.convolver.tiling.subgroups
+        return replace(settings, prefilter="FAST", quality="FAST" if is_fast else "BALANCED")
+
+    def denoise(self, is_cancelled: Callable[[], bool]) -> BufferRange:
+        """The renderer's image so far. May raise `Cancelled`."""
+        return denoise_film(self.renderer, self._denoiser, is_cancelled)
+
+    def release(self) -> None:
+        """Frees the memory that grows with the image."""
+        self.history.release()
+        self._denoiser.release()

@@ -1,0 +1,54 @@
+// Keeps the film's one sample of each pixel, with the surface at the pixel's centre.
+
+#include "generated/route.glsl"
+#include "camera/rays.glsl"
+#include "denoising/history.glsl"
+#include "trace/valid_ray.glsl"
+
+// Returns the nearness, and leaves the instance in the payload.
+float trace_center(ivec2 place) {
+    vec2 uv = (vec2(place) + vec2(frame.film.region.xy) + 0.5) / vec2(frame.film.size);
+    CameraRay local = pinhole_ray(uv, frame.camera.window);
+    vec2 clip = frame.camera.clip * distance_scale(local);
+    vec3 start = local.origin + clip.x * local.direction;
+    Ray ray = Ray(transform_point(frame.camera.to_world, start), 0.0,
+                  transform_direction(frame.camera.to_world, local.direction), clip.y - clip.x);
+    CLEAR_HIT();
+    SET_SELF(uvec2(NONE));
+#if HAS_ALPHA
+    payload.layers = 0u, payload.farthest_layers = vec4(-1);
+    payload.sequence = Sampler(0u, 0u), payload.solid_alpha = 0.5;
+#if WANTS_IS_CAUGHT
+    payload.stops_at_catchers = 0u;
+#endif
+#endif
+    if (is_traceable(ray)) traverse(ray, VISIBILITY_CAMERA);
+    float depth = start.z + min(payload.distance, ray.far) * local.direction.z;
+    if (frame.camera.projection == PROJECTION_ORTHOGRAPHIC) return -depth;
+    return payload.instance == NONE ? 0.0 : 1.0 / max(depth, 1.0e-9);
+}
+
+uint motion_of(uint instance) {
+    uint low = 0u, high = HISTORY.moved_count;
+    while (low < high) {
+        uint middle = (low + high) / 2u, moved = HISTORY.moved_instances.at[middle];
+        if (moved == instance) return middle + 1u;
+        if (moved < instance) low = middle + 1u;
+        else high = middle;
+    }
+    return 0u;
+}
+
+void main() {
+    uint pixel = WORK_INDEX;
+    if (pixel >= pixel_count()) return;
+    float nearness = trace_center(place_of(pixel));
+    uint instance = payload.instance;
+    Shading shading = Shading(frame.film.image.at[pixel], vec3(0), vec3(0), 1.0);
+    if (!IS_NULL(HISTORY.albedo_pass)) shading.albedo = HISTORY.albedo_pass.at[pixel];
+    if (!IS_NULL(HISTORY.normal_pass)) {
+        shading.normal = transform_direction(frame.camera.to_world, HISTORY.normal_pass.at[pixel]);
+    }
+    HISTORY.frames.at[0].samples.at[pixel] = packed_mean(shading, nearness, mix_bits(instance));
+    HISTORY.motions.at[pixel] = motion_of(instance);
+}

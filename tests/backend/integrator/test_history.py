@@ -1,0 +1,141 @@
+"""A denoised viewport's reuse of earlier frames, before the network sees them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rt_backend.film.denoising import for_viewport
+from rt_backend.integrator.denoising.history import OUTDATED_SECONDS
+from rt_backend.integrator.denoising.view import ViewDenoiser
+from rt_backend.jobs.viewport import coarser
+from rt_backend.scene import Denoising, Film, Object, Panorama, Sampling, primitives
+from tests.support import scenes
+
+FRAMES = 12
+
+
+@pytest.fixture(scope="module")
+def opened():
+    with scenes.open_renderer("query", interactive=True) as renderer:
+        yield ViewDenoiser(renderer)
+
+
+@pytest.fixture
+def view(opened):
+    opened.release()
+    return opened
+
+
+def yard(across=0.0, kind="PERSPECTIVE", slab=0.0):
+    """Balls and a hovering slab, under a sun so wide that all they light is noisy."""
+    scene = scenes.balls(3)
+    camera = primitives.camera((across, -3, 8), 0.5 if kind == "PERSPECTIVE" else 4)
+    return replace(
+        scene,
+        camera=replace(camera, kind=kind),
+        film=Film(40, 40, border=(4, 2, 32, 36)),
+        sampling=Sampling(64),
+        denoising=Denoising(True),
+        objects=scene.objects | {"slab": Object("Slab", "floor", ("grey",), at(slab))},
+        lamps={"sun": replace(scene.lamps["sun"], angle=1.0)},
+    )
+
+
+def at(across):
+    return primitives.placed((across, 1, 2))
+
+
+def seen_from(scene, across):
+    return replace(scene, camera=yard(across, scene.camera.kind).camera)
+
+
+def merged(view, scene, now=0.0, film=None):
+    _, _, width, height = (film := film or scene.film).region
+    view.sample(scene, film, now)
+    color = view.history._arrays["color"].buffer_range
+    floats = view.renderer.context.stream.download(color, np.dtype("f4"), 4 * width * height)
+    return floats.reshape(height, width, 4)[..., :3]
+
+
+def converged(view, scene):
+    return scenes.render_image(for_viewport(scene), view.renderer)[..., :3]
+
+
+def error(image, truth):
+    return np.mean((image - truth) ** 2)
+
+
+@pytest.mark.parametrize("kind", ["PERSPECTIVE", "ORTHOGRAPHIC"])
+def test_an_orbit_gathers_samples_without_smearing(view, kind):
+    scene = yard(kind=kind)
+    truth, alone = converged(view, scene), merged(view, scene)
+    view.release()
+    for across in np.linspace(3, 0, FRAMES):
+        image = merged(view, seen_from(scene, across))
+    assert error(image, truth) < error(alone, truth) / 4
+    assert image.mean() == pytest.approx(truth.mean(), rel=0.03)
+
+
+def test_samples_follow_a_moved_object_and_leave_no_trail(view):
+    scene = yard()
+    scene = replace(scene, materials=scene.materials | {"dark": primitives.diffuse((0, 0, 0.9))})
+    scene = scenes.with_object(scene, "slab", materials=("dark",))
+    truth, alone = converged(view, scene), merged(view, scene)
+    view.release()
+    for across in np.linspace(2, 0, FRAMES):
+        image = merged(view, scenes.with_object(scene, "slab", transforms=at(across)))
+    on_slab, on_floor = truth[..., 0] < 1e-3, truth[..., 0] > 0.7 * truth[..., 2]
+    assert len(view.history) == FRAMES and on_slab.sum() > 40
+    assert error(image[on_slab], truth[on_slab]) < error(alone[on_slab], truth[on_slab]) / 4
+    assert (image[on_floor][:, 2] - image[on_floor][:, 0]).mean() < 0.01
+
+
+def test_a_moved_shadow_fades_at_once_and_its_frames_expire(view):
+    scene = yard()
+    sun = scene.lamps["sun"]
+    night = replace(scene, lamps={"sun": replace(sun, transform=primitives.aimed((0, 1, -2)))})
+    for _ in range(FRAMES):
+        before = merged(view, scene)
+    images = [merged(view, night, now) for now in (1, 1 + OUTDATED_SECONDS / 2)]
+    assert len(view.history) == FRAMES + 2 and view.history.has_outdated_frames
+    after = merged(view, night, 1.01 + OUTDATED_SECONDS)
+    assert len(view.history) == 3 and not view.history.has_outdated_frames
+    assert images[0].mean() - after.mean() < 0.15 * (before.mean() - after.mean())
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda s: replace(s, materials={"grey": primitives.diffuse((0.5, 0.6, 0.6))}),
+        lambda s: replace(s, film=replace(s.film, exposure=1.1)),
+        lambda s: replace(s, sampling=replace(s.sampling, max_bounces=1)),
+        lambda s: scenes.with_object(s, "slab", visibility=0),
+        lambda s: scenes.with_object(s, "slab", transforms=primitives.placed(scale=0)),
+    ],
+)
+def test_other_edits_and_their_undoing_leave_nothing_behind(view, edit):
+    scene = yard()
+    for each in scene, edit(scene), scene:
+        merged(view, each)
+        assert len(view.history) == 1
+        merged(view, each)
+
+
+def test_a_coarser_frame_is_not_enlarged_and_memory_is_bounded(view):
+    scene = replace(yard(), sampling=Sampling(3))
+    merged(view, scene, film=coarser(scene.film, 2))
+    image = merged(view, scene)
+    np.testing.assert_allclose(image, view.renderer.image()[..., :3], rtol=1e-3, atol=1e-4)
+    used = []
+    for _ in range(5):
+        merged(view, scene)
+        used.append(view.renderer.context.working_memory.used)
+    assert len(view.history) == 3 and used[-1] == used[-2]
+
+
+def test_a_panorama_is_not_reprojected():
+    scene = yard()
+    panorama = replace(scene.camera, kind=Panorama("EQUIRECTANGULAR"))
+    assert ViewDenoiser.can_preview(scene)
+    assert not ViewDenoiser.can_preview(replace(scene, camera=panorama))

@@ -1,0 +1,90 @@
+"""A viewport that denoises on its own device, and the pace of its previews."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rt_backend.errors import DeviceLost
+from rt_backend.film.denoising import Denoiser, for_viewport
+from rt_backend.integrator.denoising.view import ViewDenoiser
+from rt_backend.jobs.preview_pace import PreviewPace
+from rt_backend.jobs.viewport import ViewportRender
+from rt_backend.scene import Denoising, Film, Sampling
+from tests.support import scenes
+
+FULL = 1920 * 1080
+
+
+def settled_divider(seconds_for):
+    pace, dividers = PreviewPace(1 / 24, 480 * 270, (64 * 36, FULL)), []
+    for frame in range(60):
+        dividers.append(pace.divider(FULL))
+        pixels = round(FULL / dividers[-1] ** 2)
+        pace.observe(pixels, seconds_for(pixels / FULL) + 5 * (frame == 40))  # a compile
+    assert len(set(dividers[20:])) == 1
+    return dividers[-1]
+
+
+def test_previews_settle_at_the_finest_size_that_keeps_up():
+    assert settled_divider(lambda share: 0.006 + 0.024 * share) == 1
+    assert settled_divider(lambda share: 0.006 + 0.1 * share) == 2
+    assert FULL / settled_divider(lambda share: 1.0) ** 2 < 64 * 36
+
+
+@pytest.fixture
+def viewport_render(monkeypatch):
+    monkeypatch.setenv("OHAO_DENOISER", "vulkan")
+    opened = ViewportRender("", "query")
+    yield opened
+    opened.stop()
+    opened.thread.join()
+
+
+def finish(viewport_render, scene):
+    """Returns the frames that were shown."""
+    frames, deadline = {}, time.monotonic() + 600
+    viewport_render.show(scene)
+    while True:
+        status = viewport_render.status
+        frames[status.frame] = None
+        if status.finished is scene:
+            return [each for each in frames if each and each.scene is scene]
+        assert time.monotonic() < deadline
+        time.sleep(0.0005)
+
+
+def denoised_balls():
+    denoising = Denoising(True, prefilter="FAST", quality="FAST")
+    return replace(scenes.balls(), film=Film(32, 24), sampling=Sampling(8), denoising=denoising)
+
+
+def test_at_rest_it_gives_the_librarys_picture_from_the_start_sample_on(viewport_render):
+    scene = denoised_balls()
+    first, *_, last = finish(viewport_render, scene)
+    assert first.is_preview and not last.is_preview and last.samples == 8
+    with viewport_render.renderer_cache.acquire() as renderer:
+        noisy = scenes.render_image(for_viewport(scene), renderer)
+        expected = Denoiser().denoise(noisy, renderer.denoising_passes(), scene.denoising)
+    np.testing.assert_allclose(last.image, expected, rtol=0.02)
+
+    late = replace(scene, denoising=replace(scene.denoising, start_sample=8))
+    first, *_, last = finish(viewport_render, late)
+    assert np.mean((first.image - expected) ** 2) > np.mean((noisy - expected) ** 2)
+    np.testing.assert_allclose(last.image, expected, rtol=0.02)
+
+
+@pytest.mark.slow
+def test_it_recovers_from_a_lost_device_and_frees_its_frames_when_off(viewport_render, monkeypatch):
+    def lose(*_):
+        raise DeviceLost("lost")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ViewDenoiser, "denoise", lose)
+        finish(viewport_render, denoised_balls())
+    assert isinstance(viewport_render.status.error, DeviceLost)
+    assert finish(viewport_render, denoised_balls())[-1].samples == 8
+    assert len(viewport_render._view_denoiser.history)
+    finish(viewport_render, replace(denoised_balls(), denoising=Denoising()))
+    assert not len(viewport_render._view_denoiser.history) and not viewport_render.status.error
