@@ -59,8 +59,9 @@ def report(context, denoiser, images, name, expected):
     made = stream.download(result, np.dtype("f4"), expected.size).reshape(expected.shape)
     difference = abs(made - expected) / (expected + 1e-3)
     print(
-        f"  {denoiser.convolver.tiling}: {sum(layers.values()):.2f} ms on the GPU, {wall:.2f} in all,"
-        f" differs by {difference.mean():.2%} and at most {difference.max():.1%}\n   ",
+        f"  {denoiser.convolver.tiling}: {sum(layers.values()):.2f} ms on the GPU,"
+        f" {wall:.2f} in all, differs by {difference.mean():.2%}"
+        f" and at most {difference.max():.1%}\n   ",
         *(f"{layer.replace('_conv', '')} {each:.2f}" for layer, each in layers.items()),
         flush=True,
     )

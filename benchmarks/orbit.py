@@ -2,7 +2,7 @@
 
 It needs no Blender, only a folder from `benchmarks.cycles.denoised_view`, where it leaves frames.
 Errors are mean squares on the parity suite's tone scale, at the scene's own camera. The reference
-is a pair of long renders: the product of an image's differences from the two is free of their noise.
+is two long renders: the product of an image's differences from them is free of their noise.
 
 Errors and GPU times are of frames at the full size, by a clock that runs at 30 a second. The frame
 rate is that of the viewport's own loop, which chooses its resolution.
@@ -11,7 +11,9 @@ rate is that of the viewport's own loop, which chooses its resolution.
 import argparse
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +34,7 @@ from tests.parity.metrics import tone
 PIVOT_DISTANCES = {"interior": 4.9, "city": 75}
 FRAME_RATE, MOUSE_RATE = 30, 125
 TIMED_FRAMES = 4
-AFTER_AN_EDIT = 1, 3, 6, 9  # frames
+AFTER_AN_EDIT = 1, 3, 9  # frames
 VISIBLE_CHANGE = 0.05
 
 
@@ -45,6 +47,7 @@ class Shot:
         denoising = Denoising(True, given.passes, "FAST", given.quality)
         self.scene = replace(loaded, sampling=sampling, denoising=denoising)
         self.distance = given.distance or PIVOT_DISTANCES[stem.name]
+        self.pictures = {}
 
     def judge_by(self, renderer, samples):
         """Renders the reference, unless the folder has it."""
@@ -55,7 +58,7 @@ class Shot:
         if (path := Path(f"{self.stem}-cycles.npz")).exists():
             pictures = {name: each[::-1] for name, each in np.load(path).items()}
             self.cycles = {name: self.error(each) for name, each in pictures.items()}
-            self.save("cycles", pictures["final"])
+            self.pictures["cycles"] = pictures["final"]
 
     def _rendered(self, renderer, samples, seed):
         sampling = replace(self.scene.sampling, samples=samples, seed=seed, adaptive_threshold=0)
@@ -72,36 +75,35 @@ class Shot:
         ratios = (f"{error / each:.2f}x Cycles' {name}" for name, each in self.cycles.items())
         return ", ".join([f"error {error:.2e}", *ratios])
 
-    def ghost(self, before, image):
-        """The share of an edit's visible change that is yet to come."""
-        old, new = (tone(each[..., :3]) - self.reference.mean(0) for each in (before, image))
-        old *= abs(old) > VISIBLE_CHANGE
-        return np.vdot(old, new) / np.vdot(old, old)
-
     def ahead(self, share):
         return self.scene.camera.transform @ (0, 0, -share * self.distance, 1)
 
-    def orbited(self, seconds):
-        angle, pivot = np.radians(self.speed * seconds), self.ahead(1)
-        cosine, sine = np.cos(angle), np.sin(angle)
+    def turned(self, placed, degrees):
+        """A camera or a lamp, about the pivot."""
+        cosine, sine, pivot = (
+            np.cos(np.radians(degrees)),
+            np.sin(np.radians(degrees)),
+            self.ahead(1),
+        )
         turn = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
-        transform = np.c_[turn, pivot - turn @ pivot] @ square(self.scene.camera.transform)
-        camera = replace(self.scene.camera, transform=transform.astype("f4"))
-        return replace(self.scene, camera=camera)
+        transform = np.c_[turn, pivot - turn @ pivot] @ square(placed.transform)
+        return replace(placed, transform=transform.astype("f4"))
+
+    def orbited(self, seconds):
+        return replace(self.scene, camera=self.turned(self.scene.camera, self.speed * seconds))
 
     def edits(self):
         """The scenes before and after each. Those after look like the reference."""
         scene, size = self.scene, self.distance / 12
         materials = next(iter(scene.objects.values())).materials[:1]
         ball = Object("Ball", "ball", materials, primitives.placed(self.ahead(0.7), size))
-        gone = replace(ball, transforms=primitives.placed(self.ahead(-100), size))
+        gone = replace(ball, transforms=primitives.placed(self.ahead(1) - (0, 0, 24 * size), size))
         staged = replace(scene, meshes=scene.meshes | {"ball": primitives.ball(16)})
         yield (
             "object",
             *(replace(staged, objects=scene.objects | {"ball": b}) for b in (ball, gone)),
         )
-        shift = primitives.placed((size, size, 0), 0)[0]
-        if lamps := {k: replace(v, transform=v.transform + shift) for k, v in scene.lamps.items()}:
+        if lamps := {key: self.turned(each, 20) for key, each in scene.lamps.items()}:
             yield "lamps", replace(scene, lamps=lamps), scene
 
     def save(self, name, image):
@@ -127,7 +129,7 @@ class Player:
 
 def judge_orbit(shot, player, frames):
     scenes = [shot.orbited(index / FRAME_RATE) for index in reversed(range(frames))]
-    shot.save("first", player.play(scenes[:1]))
+    shot.pictures["first"] = player.play(scenes[:1])
     player.play(scenes[1:-TIMED_FRAMES])
     with profiled("the orbit") as profile:
         last = player.play(scenes[-TIMED_FRAMES:])
@@ -137,18 +139,38 @@ def judge_orbit(shot, player, frames):
     print(
         f"  the last moving frame, of {len(player.view.history)}: {shot.verdict(last)}", flush=True
     )
-    shot.save("moving", last)
+    shot.pictures["moving"] = last
+
+
+def ghost_share(before, image, settled):
+    """Of an edit's visible change. A pair of settled frames cancels the denoiser's own error."""
+    old, new = (
+        tone(a[..., :3]) - tone(b[..., :3]) for a, b in zip((before, image), settled, strict=True)
+    )
+    old *= abs(old) > VISIBLE_CHANGE
+    return np.vdot(old, new) / np.vdot(old, old)
 
 
 def judge_edits(shot, player, frames):
+    def line(name, before, frame, image):
+        ghost = f"{ghost_share(before, image, settled):.0%} of the old picture"
+        return f"  {name} moved {frame / FRAME_RATE:.2f} s ago: {ghost}, {shot.verdict(image)}"
+
+    settled, trials = [], []
+    for _ in range(2):
+        player.view.history.release()
+        settled.append(player.play([shot.scene] * (frames // 3)))
     for name, old, new in shot.edits():
-        before = player.play([old] * (frames // 2))
-        for last, frame in zip((0, *AFTER_AN_EDIT), AFTER_AN_EDIT, strict=False):
-            image = player.play([new] * (frame - last))
-            ghost = f"{shot.ghost(before, image):.0%} of the old picture"
-            print(f"  {name} moved {frame / FRAME_RATE:.2f} s ago: {ghost}, {shot.verdict(image)}")
-            if frame in (AFTER_AN_EDIT[0], AFTER_AN_EDIT[-1]):
-                shot.save(f"{name}-{frame}", image)
+        before = player.play([old] * frames)
+        for last, frame in pairwise((0, *AFTER_AN_EDIT)):
+            shot.pictures[f"{name}-{frame}"] = image = player.play([new] * (frame - last))
+            trials.append((name, before, frame, image))
+    print(*in_parallel(line, trials), sep="\n")
+
+
+def in_parallel(function, rows):
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(lambda row: function(*row), rows))
 
 
 def time_viewport(shot, seconds):
@@ -195,6 +217,7 @@ def main():
             judge_orbit(shot, player, given.frames)
             judge_edits(shot, player, given.frames)
         time_viewport(shot, given.frames / FRAME_RATE)
+        in_parallel(shot.save, shot.pictures.items())
 
 
 if __name__ == "__main__":
