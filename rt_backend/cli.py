@@ -7,15 +7,15 @@ import glob
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing, suppress
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .errors import OUT_OF_HOST_MEMORY, OhaoError
-from .farm.frames import FrameCache, FrameTask, render_frame
+from .farm.frames import Finish, FrameTask, Watch
 from .farm.outputs import as_pattern, check_distinct, is_finished, output_files, output_paths
+from .farm.sequence import render_sequence
 from .io.snapshot import load_all
 from .jobs.status import Status
 from .scene import Scene
@@ -46,8 +46,8 @@ def _devices(_: argparse.Namespace) -> int:
     return 0
 
 
-def _render_here(frame: FrameTask, cache: FrameCache) -> list[str]:
-    """Prints warnings at once, so that the user can stop early. Returns those not yet printed."""
+def _render_here(render: Callable[[Watch], Finish]) -> Finish:
+    """Prints warnings at once, so that the user can stop early. The result has those left."""
     from tqdm import tqdm
 
     bar: Any = None
@@ -73,30 +73,41 @@ def _render_here(frame: FrameTask, cache: FrameCache) -> list[str]:
         bar.update(max(done - bar.n, 0))
 
     try:
-        return [each for each in render_frame(frame, watch, cache) if each not in shown]
+        finish = render(watch)
+        return lambda: [each for each in finish() if each not in shown]
     finally:
         if bar is not None:
             bar.close()
 
 
-def _report(outcomes: Iterable[tuple[FrameTask, Callable[[], list[str]]]], files: _Files) -> int:
-    """A frame that fails does not stop the others."""
-    failures, count = 0, len(files)
-    for position, (frame, outcome) in enumerate(outcomes, 1):
+class _Report:
+    """Tells how each frame has ended. One that fails does not stop the others."""
+
+    def __init__(self, files: _Files) -> None:
+        self._files, self._ended, self._failures = files, 0, 0
+
+    def add(self, frame: FrameTask, finish: Finish) -> None:
+        from tqdm import tqdm  # the next frame's bar may be showing
+
+        self._ended, count = self._ended + 1, len(self._files)
         subject = f"{frame.snapshot.name}: " if count > 1 else ""
         try:
-            for warning in outcome():
-                print(f"warning: {subject}{warning}", file=sys.stderr)
-            for path in files[frame.output]:
-                print(f"Saved: '{path}' ({position} of {count})", flush=True)
+            for warning in finish():
+                tqdm.write(f"warning: {subject}{warning}", sys.stderr)
+            for path in self._files[frame.output]:
+                tqdm.write(f"Saved: '{path}' ({self._ended} of {count})", sys.stdout)
+            sys.stdout.flush()
         except (OhaoError, MemoryError) as error:
-            _complain(error, subject)
-            failures += 1
-    if failures and count > 1:
-        raise OhaoError(
-            f"{failures} of {count} frames failed. The same command renders only those."
-        )
-    return int(failures > 0)
+            with tqdm.external_write_mode(sys.stderr):
+                _complain(error, subject)
+            self._failures += 1
+
+    def exit_status(self) -> int:
+        if self._failures and (count := len(self._files)) > 1:
+            raise OhaoError(
+                f"{self._failures} of {count} frames failed. The same command renders only those."
+            )
+        return int(self._failures > 0)
 
 
 def _expanded(pattern: str) -> list[Path]:
@@ -133,16 +144,19 @@ def _render(arguments: argparse.Namespace) -> int:
     if arguments.split and not is_spread:
         raise OhaoError("--split needs a cluster. Add --workers or --scheduler.")
     frames, files = _frames(arguments)
+    report = _Report(files)
     if not (frames and is_spread):
-        with closing(FrameCache()) as cache:
-            return _report(((each, partial(_render_here, each, cache)) for each in frames), files)
+        render_sequence(frames, _render_here, report.add)
+        return report.exit_status()
     from .farm.cluster import connect, local_cluster, spread
 
     workers = arguments.workers
     with local_cluster(workers) if workers else connect(arguments.scheduler) as client:
         if not client.nthreads():
             print("The cluster has no workers yet. Waiting for one.", flush=True)
-        return _report(spread(client, frames, arguments.split), files)
+        for frame, finish in spread(client, frames, arguments.split):
+            report.add(frame, finish)
+    return report.exit_status()
 
 
 def _audit(arguments: argparse.Namespace) -> int:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ from .outputs import NOT_DENOISED, fingerprint, output_files
 
 Watch = Callable[[Scene, Status], object]
 """Called after each batch."""
+Finish = Callable[[], list[str]]
+"""Writes a frame's last file, without the GPU, and returns the frame's warnings."""
 
 
 @dataclass(frozen=True)
@@ -138,15 +141,18 @@ def _checked_files(frame: FrameTask, snapshot: Snapshot) -> dict[Path, list[int]
     return files
 
 
-def _write_outputs(
+def _render_outputs(
     frame: FrameTask,
     snapshot: Snapshot,
     render_scene: Callable[[int], Status],
     earlier: Sequence[Range] = (),
-) -> list[str]:
+) -> Finish:
     """`render_scene` takes a scene's index. The time of `earlier` counts as render time."""
     warnings: list[str] = []
+    unwritten: list[Callable[[], None]] = []
     for path, indices in _checked_files(frame, snapshot).items():
+        if unwritten:
+            unwritten.pop()()
         layers, seconds, times, ending = [], 0.0, dict[str, str](), ""
         for index in indices:
             scene = snapshot.scenes[index]
@@ -162,11 +168,21 @@ def _write_outputs(
                 ending = NOT_DENOISED
         memory = status.memory.removeprefix("Mem: ")
         metadata = stamp([scene for scene, _ in layers], seconds, memory) | times
-        write_layers(
-            path, layers, metadata | {FINGERPRINT: fingerprint(snapshot, indices) + ending}
-        )
-    remove_checkpoints(frame.output)
-    return list(dict.fromkeys(warnings))
+        metadata[FINGERPRINT] = fingerprint(snapshot, indices) + ending
+        unwritten.append(partial(write_layers, path, layers, metadata))
+
+    def finish() -> list[str]:
+        unwritten.pop()()
+        remove_checkpoints(frame.output)
+        return list(dict.fromkeys(warnings))
+
+    return finish
+
+
+def render_snapshot(
+    frame: FrameTask, snapshot: Snapshot, watch: Watch, cache: FrameCache
+) -> Finish:
+    return _render_outputs(frame, snapshot, lambda k: _render(frame, snapshot, k, cache, watch)[0])
 
 
 def render_frame(
@@ -174,10 +190,7 @@ def render_frame(
 ) -> list[str]:
     """Returns the warnings."""
     with _given_or_new(cache) as kept:
-        snapshot = frame.read(known=kept.arrays)
-        return _write_outputs(
-            frame, snapshot, lambda k: _render(frame, snapshot, k, kept, watch)[0]
-        )
+        return render_snapshot(frame, frame.read(known=kept.arrays), watch, kept)()
 
 
 def sample_range(sampling: Sampling, index: int, count: int) -> Sampling:
@@ -235,4 +248,4 @@ def merge_ranges(
             noisy, denoising_passes = resolve(merged([part.state for _, part in parts]), scene)
         return finished(status, scene, noisy, denoising_passes)
 
-    return _write_outputs(frame, snapshot, render_scene, ranges)
+    return _render_outputs(frame, snapshot, render_scene, ranges)()
