@@ -88,7 +88,8 @@ def _render_view(
                 # Previews are shown while sampling goes on, so they add nothing to the wait.
                 with phase("delivery") if status.is_done else nullcontext():
                     fill_passes(result, scene.film, status.passes)
-                    engine.update_result(result)
+                    if not status.is_done:  # or `end_result` would copy them a second time
+                        engine.update_result(result)
             if status.is_done or time.monotonic() - last_stats > _STATS_SECONDS:
                 _report_progress(engine, status, scene)
                 last_stats = time.monotonic()

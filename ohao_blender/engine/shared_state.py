@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import bpy
 
-from rt_backend.jobs.renderer_cache import Keep, RendererCache
+from rt_backend.jobs.renderer_cache import Keep, RendererCache, wait_until_freed
 
 from ..conversion.shading.decoded_images import DecodedImages
 
@@ -72,4 +72,8 @@ def register() -> None:
 def unregister() -> None:
     for handlers in _END_OF_RENDER:
         handlers[:] = [each for each in handlers if each is not _close]
-    _close()
+    with _lock:
+        _cancel_timers()
+        while _states:
+            _states.popitem()[1].renderer_cache.close()
+    wait_until_freed()

@@ -5,17 +5,20 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, wait
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..errors import DeviceLost, RouteFailed
-from ..film.denoising import Denoiser, denoised
+from ..film.denoising import Denoiser, denoised, weights
+from ..film.passes import chosen_passes
 from ..film.render_state import Arrays, RenderState, paste
 from ..scene import Scene
 from ..scene.limits import check_limits
 from ..scene.reuse import reuse_equal_parts
 from ..util.profiling import phase
+from ..util.threads import in_background
 from .renderer_cache import RendererCache
 from .status import Status, WarningKind
 from .tiles import next_tile
@@ -63,16 +66,23 @@ class FinalRender:
         self._rows_done = 0
         self._prepares_denoiser = False
         self._denoiser: Denoiser | None = None
-        self._noisy: Arrays = {}
+        self._finding_weights: list[Future[bool]] = []
+        self._may_denoise_on_device = self._denoises_on_device = False
+        self._is_denoised = False
+        self._passes: Arrays = {}
         self._denoising_passes: Arrays = {}
 
     def run(self) -> Generator[Status, None, None]:
         """Yields after each short batch, and last with the passes, unless it is cancelled."""
-        self._prepares_denoiser = self._scene.denoising.enabled
+        self._prepares_denoiser = self._may_denoise_on_device = self._scene.denoising.enabled
+        if self._may_denoise_on_device:
+            self._finding_weights = [in_background(weights.are_available)]
         try:
             yield from self._render()
-            if not self._is_cancelled():
-                passes = self._noisy, self._denoising_passes
+            if self._is_denoised:
+                yield replace(self._status, passes=self._passes, is_done=True)
+            elif not self._is_cancelled():
+                passes = self._passes, self._denoising_passes
                 yield finished(
                     self._status, self._scene, *passes, self._denoiser, self._is_cancelled
                 )
@@ -94,6 +104,7 @@ class FinalRender:
             yield from self._render_on_any_route()
         except DeviceLost:
             self._status = self._status.with_warnings(WarningKind.DEVICE_LOST, [_RECOVERED])
+            self._may_denoise_on_device = False  # which may be what lost it
             yield from self._render_on_any_route()
 
     def _render_on_any_route(self) -> Iterator[Status]:
@@ -107,7 +118,10 @@ class FinalRender:
         with self._renderers.acquire(self._scene) as renderer:
             with phase("uploads"):
                 self._scene = reuse_equal_parts(renderer.scene, self._scene)
+            if renderer.scene:  # the last frame is still on screen
+                self._preview_due = start + _PREVIEW_SECONDS
             renderer.load(self._scene)
+            self._denoises_on_device = self._prepare_film_denoiser(renderer)
             while self._rows_done < self._height:
                 rows = self._start_tile(renderer)
                 self._prepare_denoiser(renderer)
@@ -136,9 +150,20 @@ class FinalRender:
         )
         return tile.rows
 
+    @phase("denoising")
+    def _prepare_film_denoiser(self, renderer: Renderer) -> bool:
+        """While the kernels compile. Returns whether the whole film is on the device to denoise."""
+        if not self._may_denoise_on_device:
+            return False
+        scene, samples_done = self._scene, self._state.samples_done
+        if next_tile(scene, 0, renderer.max_pixels(scene), samples_done).rows.stop < self._height:
+            return False
+        wait(self._finding_weights)
+        return not self._rows_done and self._renderers.film_denoiser().prepare(scene)
+
     def _prepare_denoiser(self, renderer: Renderer) -> None:
         """Beside the sampling, unless it has to wait for the renderer's memory."""
-        if not self._prepares_denoiser or self._denoiser:
+        if not self._prepares_denoiser or self._denoiser or self._denoises_on_device:
             return
         self._denoiser = self._renderers.take_denoiser()
         if self._denoiser or renderer.has_spare_memory:
@@ -181,8 +206,8 @@ class FinalRender:
 
     @phase("read-back")
     def _read_preview(self, renderer: Renderer, rows: slice) -> None:
-        paste(self._noisy, {"Combined": renderer.image()}, rows, self._height)
-        image = self._noisy["Combined"]
+        paste(self._passes, {"Combined": renderer.image()}, rows, self._height)
+        image = self._passes["Combined"]
         if self._status.tile_count > 1:  # later tiles are pasted into the same array
             image = image.copy()
         self._status = replace(self._status, passes={"Combined": image})
@@ -190,9 +215,18 @@ class FinalRender:
 
     @phase("read-back")
     def _finish_tile(self, renderer: Renderer, rows: slice) -> None:
-        paste(self._noisy, {"Combined": renderer.image(), **renderer.passes()}, rows, self._height)
-        paste(self._denoising_passes, renderer.denoising_passes(), rows, self._height)
-        self._rows_done = rows.stop
+        shown, for_denoiser = list(chosen_passes(self._scene.film.passes)), list[str]()
+        image = None
+        if self._denoises_on_device and rows == slice(0, self._height):
+            with phase("denoising"):
+                image = self._renderers.film_denoiser().image(self._is_cancelled)
+        is_denoised = image is not None
+        if image is None:
+            image, for_denoiser = renderer.image(), list(renderer.plan.pass_layout.denoising_passes)
+        passes = renderer.passes(dict.fromkeys([*shown, *for_denoiser]))
+        paste(self._passes, {"Combined": image} | {n: passes[n] for n in shown}, rows, self._height)
+        paste(self._denoising_passes, {n: passes[n] for n in for_denoiser}, rows, self._height)
+        self._rows_done, self._is_denoised = rows.stop, is_denoised
         self._status = replace(self._status, tiles_done=self._status.tiles_done + 1)
 
 

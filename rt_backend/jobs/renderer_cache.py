@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from enum import Enum, auto
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..util.profiling import phase
@@ -14,9 +15,29 @@ from ..util.threads import in_background
 
 if TYPE_CHECKING:
     from ..film.denoising import Denoiser
+    from ..integrator.film_denoiser import FilmDenoiser
     from ..integrator.renderer import Renderer
     from ..integrator.route_fallback import RouteFallback
     from ..scene import Scene
+
+
+_closing: set[Future[None]] = set()
+
+
+def wait_until_freed() -> None:
+    """For the renderers that `stop_keeping` is closing."""
+    wait(_closing.copy())
+
+
+def _close(
+    renderer: Renderer | None, opening: Future[Renderer] | None, denoiser: Denoiser | None
+) -> None:
+    if denoiser:
+        denoiser.close()
+    if opening and not opening.exception():
+        renderer = opening.result()
+    if renderer:
+        renderer.close()
 
 
 class Keep(Enum):
@@ -37,15 +58,17 @@ class RendererCache:
         self.choice, self._interactive, self._keep = (device, route), interactive, keep
         self.renderer: Renderer | None = None
         self._denoiser: Denoiser | None = None
+        self._film_denoiser: FilmDenoiser | None = None
         self._opening: Future[Renderer] | None = None
         self._fallback: RouteFallback | None = None
         self._lock = threading.RLock()
 
-    def _open(self) -> Renderer:
+    def _open(self, closing: set[Future[None]]) -> Renderer:
         # Imported late: without a Vulkan loader this fails, which must be an error of the render.
         from ..integrator.renderer import Renderer
         from ..integrator.route_fallback import RouteFallback
 
+        wait(closing)  # or their memory would count as taken
         self._fallback = self._fallback or RouteFallback(*self.choice)
         renderer = Renderer(self._fallback.open(), interactive=self._interactive)
         if self._interactive or self._keep is not Keep.NEVER:
@@ -66,7 +89,7 @@ class RendererCache:
         """Opens the device on another thread. `acquire` or `close` must follow."""
         with self._if_idle() as is_idle:
             if is_idle and not (self.renderer or self._opening):
-                self._opening = in_background(self._open)
+                self._opening = in_background(partial(self._open, _closing.copy()))
 
     @contextmanager
     def acquire(self, coming: Scene | None = None) -> Iterator[Renderer]:
@@ -82,7 +105,7 @@ class RendererCache:
                     compiling_graphs(coming, specialise_values=not self._interactive),
                     phase("device"),
                 ):
-                    self.renderer = opening.result() if opening else self._open()
+                    self.renderer = opening.result() if opening else self._open(_closing.copy())
             keep = False
             try:
                 assert self._fallback
@@ -97,6 +120,14 @@ class RendererCache:
         if self._keep is Keep.NEVER or renderer.has_many_kernels:
             return False
         return self._keep is Keep.ALWAYS or renderer.has_spare_memory
+
+    def film_denoiser(self) -> FilmDenoiser:
+        """Of the renderer, which must be acquired."""
+        from ..integrator.film_denoiser import FilmDenoiser
+
+        assert self.renderer
+        self._film_denoiser = self._film_denoiser or FilmDenoiser(self.renderer)
+        return self._film_denoiser
 
     def take_denoiser(self) -> Denoiser | None:
         """The one that was kept, if any. The caller then owns it."""
@@ -113,22 +144,22 @@ class RendererCache:
         denoiser.close()
 
     def stop_keeping(self) -> None:
-        """Closes without waiting for a cancelled render."""
+        """Closes on another thread, so that neither a picture nor a cancelled render waits."""
         self._keep = Keep.NEVER
         with self._if_idle() as is_idle:
             if is_idle:
-                self.close()
+                _closing.add(closing := in_background(self._detached()))
+                closing.add_done_callback(_closing.discard)
             else:
                 in_background(self.close)
 
     def close(self) -> None:
         """Waits until no other thread holds the renderer."""
         with self._lock, phase("device"):
-            renderer, opening = self.renderer, self._opening
-            self.renderer = self._opening = None
-            if denoiser := self.take_denoiser():
-                denoiser.close()
-            if opening and not opening.exception():
-                renderer = opening.result()
-            if renderer:
-                renderer.close()
+            self._detached()()
+
+    def _detached(self) -> Callable[[], None]:
+        """Lets go of all that is open, and returns what closes it."""
+        close = partial(_close, self.renderer, self._opening, self.take_denoiser())
+        self.renderer = self._opening = self._film_denoiser = None
+        return close

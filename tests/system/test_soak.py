@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from rt_backend.gpu.device import Device
+from rt_backend.jobs.renderer_cache import wait_until_freed
 from tests.support import edit_scenarios
 from tests.support.viewports import Window
 from tools import scene_kit as kit
@@ -25,6 +26,7 @@ def holdings():
     for thread in threading.enumerate():
         if thread.name == "ohao":
             thread.join()
+    wait_until_freed()
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)
     devices = [each for each in gc.get_objects() if isinstance(each, Device) and each.objects]

@@ -12,6 +12,7 @@ import pytest
 from ohao_blender.conversion.shading import images
 from rt_backend.film.denoising import oidn
 from rt_backend.integrator.renderer import Renderer
+from rt_backend.jobs.renderer_cache import wait_until_freed
 from tools import scene_kit as kit
 
 N = kit.N
@@ -47,6 +48,7 @@ def dolly(tmp_path):
 
 def last_frame(scene):
     bpy.ops.render.render(animation=True)
+    wait_until_freed()
     return np.array(bpy.data.images.load(scene.render.frame_path(frame=FRAMES)).pixels)
 
 
@@ -74,6 +76,7 @@ def test_nothing_is_done_twice_and_all_is_freed_in_the_end(tmp_path, monkeypatch
     scene = dolly(tmp_path)
     scene.cycles.use_denoising = True
     bpy.ops.render.render(animation=True)
+    wait_until_freed()
     once = "renderers", "image_uploads", "mesh_uploads", "blas_builds", "tlas_builds"
     assert {name: work[name] for name in once} == dict.fromkeys(once, 1)
     assert len(denoisers) == 1

@@ -16,6 +16,7 @@ from ohao_blender.conversion.converter import Converter
 from ohao_blender.export import convert_for_render
 from rt_backend.gpu.api import NO_DRIVER
 from rt_backend.gpu.device import Device
+from rt_backend.jobs.renderer_cache import wait_until_freed
 from tests.parity.parity import read_exr
 from tools import scene_kit as kit
 
@@ -242,6 +243,7 @@ def test_frames_share_a_device_if_memory_allows(
         image = bpy.data.images.load(scene.render.frame_path(frame=frame))
         np.testing.assert_allclose(np.reshape(image.pixels, (-1, 4))[:, :3].mean(0), color, 0, 1e-3)
     assert len(opened_devices) == devices
+    wait_until_freed()
     assert not any(each.objects for each in opened_devices)
 
 
@@ -252,4 +254,5 @@ def test_a_failed_conversion_leaves_no_device_open(scene, monkeypatch, opened_de
     monkeypatch.setattr(Converter, "convert_final", fail)
     with pytest.raises(RuntimeError, match="cannot be converted"):
         bpy.ops.render.render()
+    wait_until_freed()
     assert [len(each.objects) for each in opened_devices] == [0]

@@ -16,7 +16,7 @@ from rt_backend.film.render_state import RenderState
 from rt_backend.io.checkpoint import write_checkpoint
 from rt_backend.io.image_output import write_images
 from rt_backend.jobs.final import FinalRender
-from rt_backend.jobs.renderer_cache import RendererCache
+from rt_backend.jobs.renderer_cache import RendererCache, wait_until_freed
 from rt_backend.jobs.status import WarningKind
 from rt_backend.kernel import source
 from rt_backend.scene import Passes, primitives
@@ -32,6 +32,10 @@ def driver(monkeypatch):
     threads = set(threading.enumerate())
     watched = Driver(monkeypatch)
     yield watched
+    wait_until_freed()
+    for thread in set(threading.enumerate()) - threads:
+        if thread.name.startswith("ohao_"):  # it has done its call, and is about to end
+            thread.join(5)
     assert watched.alive == 0
     assert not [each for each in set(threading.enumerate()) - threads if not each.daemon]
 
@@ -194,6 +198,7 @@ def test_blender_reports_a_fault_writes_no_image_and_renders_again(driver, tmp_p
         driver.fail(fault)
         with pytest.raises(RuntimeError, match=words):
             bpy.ops.render.render(write_still=True)
+        wait_until_freed()
         assert driver.alive == 0 and not output.exists()
     driver.recover()
     bpy.ops.render.render(write_still=True)

@@ -1,0 +1,71 @@
+"""Denoises a final render on its own device, so that only the finished image is read back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..errors import DeviceLost, OhaoError
+from ..film.denoising import chosen_backend, oidn
+from ..film.denoising.backend import Cancelled
+from ..scene import Scene
+from .denoising.convolution import COOPERATIVE, best_tiling
+from .denoising.denoiser import DeviceDenoiser
+from .denoising.film import can_denoise_film, denoise_film
+from .renderer import Renderer
+
+_MADE_ON_THE_HOST = {"Combined", "Shadow Catcher"}
+
+
+class FilmDenoiser:
+    """Lasts as long as its renderer. After a failure, it leaves every image to the host."""
+
+    def __init__(self, renderer: Renderer) -> None:
+        self._renderer = renderer
+        self._denoiser: DeviceDenoiser | None = None
+        self._has_failed = False
+
+    def _is_fastest(self) -> bool:
+        """Without cooperative matrices, the library wins despite its trip through the host."""
+        return (
+            chosen_backend() == "vulkan"
+            or best_tiling(self._renderer.device.adapter) == COOPERATIVE
+            or not oidn.may_support(self._renderer.gpu)
+        )
+
+    def prepare(self, scene: Scene) -> bool:
+        """Starts the compiles and uploads for the loaded scene, if it can take that one's film."""
+        renderer = self._renderer
+        if self._has_failed or _MADE_ON_THE_HOST & renderer.plan.pass_layout.passes.keys():
+            return False
+        if not (self._is_fastest() and can_denoise_film(renderer)):
+            return False
+        try:
+            self._denoiser = self._denoiser or DeviceDenoiser(renderer.context)
+            self._denoiser.prepare(scene.denoising)
+        except DeviceLost:
+            raise
+        except OhaoError:
+            self._has_failed = True
+        return not self._has_failed
+
+    def image(self, is_cancelled: Callable[[], bool]) -> np.ndarray | None:
+        """Like `Renderer.image`. None if it fails or is cancelled, which leaves the film intact."""
+        renderer, stream = self._renderer, self._renderer.context.stream
+        assert self._denoiser and renderer.scene
+        width, height = renderer.scene.film.region[2:]
+        image = None
+        try:
+            denoised = denoise_film(renderer, self._denoiser, is_cancelled)
+            image = stream.download(denoised, np.dtype("f4"), 4 * width * height)
+        except Cancelled:
+            pass
+        except DeviceLost:
+            raise
+        except OhaoError:
+            self._has_failed = True
+        if image is None or not renderer.has_spare_memory:
+            self._denoiser.release()
+            stream.submit()
+        return None if image is None else image.reshape(height, width, 4)

@@ -1,0 +1,64 @@
+"""A final render is denoised on its own device where it can be, and otherwise through the host."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rt_backend.errors import DeviceLost, OutOfMemory
+from rt_backend.integrator import film_denoiser
+from rt_backend.integrator.renderer import Renderer
+from rt_backend.jobs.final import FinalRender
+from rt_backend.jobs.renderer_cache import Keep, RendererCache
+from rt_backend.scene import Denoising, Passes
+from tests.support import scenes
+
+
+@pytest.fixture(scope="module")
+def cache():
+    with closing(RendererCache("", "compute", interactive=False, keep=Keep.ALWAYS)) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def scene():
+    made = scenes.balls()
+    film = replace(made.film, passes=Passes(("Noisy Image",)))
+    return replace(made, film=film, denoising=Denoising(True, prefilter="FAST", quality="FAST"))
+
+
+@pytest.fixture
+def by_library(scene, cache, monkeypatch):
+    monkeypatch.setenv("OHAO_DENOISER", "library")
+    passes = FinalRender(scene, cache).result().passes
+    monkeypatch.setenv("OHAO_DENOISER", "vulkan")
+    assert np.abs(passes["Combined"] - passes["Noisy Image"]).max() > 0.02
+    return passes
+
+
+def assert_same(passes, expected):
+    assert list(passes) == list(expected)
+    np.testing.assert_allclose(passes["Noisy Image"], expected["Noisy Image"], rtol=1e-5)
+    np.testing.assert_allclose(passes["Combined"], expected["Combined"], atol=0.005)
+
+
+def test_the_device_gives_the_librarys_picture_without_reading_the_guides(
+    scene, cache, by_library, monkeypatch
+):
+    read, passes = [], Renderer.passes
+    monkeypatch.setattr(Renderer, "passes", lambda *a: read.extend(a[1]) or passes(*a))
+    assert_same(FinalRender(scene, cache).result().passes, by_library)
+    assert read == ["Noisy Image"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("error", [DeviceLost, OutOfMemory])
+def test_a_failure_on_the_device_leaves_the_image_to_the_host(
+    scene, cache, by_library, monkeypatch, error
+):
+    def fail(*_):
+        raise error("It has failed.")
+
+    monkeypatch.setattr(film_denoiser, "denoise_film", fail)
+    assert_same(FinalRender(scene, cache).result().passes, by_library)
