@@ -113,6 +113,7 @@ class Shot:
 
 class Player:
     def __init__(self, renderer):
+        renderer.context.sequence = "viewport"  # so that guiding learns from frame to frame
         self.view, self.frames = ViewDenoiser(renderer), 0
 
     def play(self, scenes):
