@@ -1,4 +1,4 @@
-"""The add-on's preferences: which device, and which route."""
+"""The add-on's preferences: which devices, and which route."""
 
 import os
 from concurrent.futures import Future
@@ -65,6 +65,36 @@ class ChooseDevice(bpy.types.Operator):
         return {"FINISHED"}
 
 
+class TickDevice(bpy.types.Operator):
+    """Share final renders and bakes with this device"""
+
+    bl_idname = "ohao.tick_device"
+    bl_label = "Use Device"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    device: bpy.props.StringProperty()  # type: ignore[valid-type]
+
+    def execute(self, context: Any) -> set[str]:  # type: ignore[override]
+        preferences = context.preferences.addons[__package__].preferences
+        preferences.other_devices = "\n".join(sorted(_ticked() ^ {self.device}))
+        context.preferences.is_dirty = True
+        return {"FINISHED"}
+
+
+def _others(main: str) -> "dict[str, DeviceInfo]":
+    """The `_choices` that can work beside the main device."""
+    if not (devices := device_list().devices):
+        return {}
+    from rt_backend.gpu.selection import choose_adapter
+
+    try:
+        first = choose_adapter(devices, main)
+    except OhaoError:  # the render reports it
+        first = None
+    usable = {key: each for key, each in _choices().items() if None in each.missing.values()}
+    return {key: each for key, each in usable.items() if each is not first}
+
+
 def _check_report(device: str) -> str:
     try:
         from rt_backend.audit.check import check
@@ -112,6 +142,9 @@ class Preferences(bpy.types.AddonPreferences):
     device: bpy.props.StringProperty(  # type: ignore[valid-type]
         name="Device", description="A part of the GPU's name. Leave it empty for the best one"
     )
+    other_devices: bpy.props.StringProperty(  # type: ignore[valid-type]
+        name="Other Devices", description="Those that share final renders, one on each line"
+    )
     route: bpy.props.EnumProperty(  # type: ignore[valid-type]
         name="Route", description="How rays are traced. OHAO_ROUTE overrides this", items=_ROUTES
     )
@@ -121,15 +154,20 @@ class Preferences(bpy.types.AddonPreferences):
             self.layout.label(text=problem, icon="ERROR")
         else:
             _draw_devices(self.layout, self.device)
+            _draw_other_devices(self.layout, self.device)
             _draw_routes(self.layout, self)
             _draw_check(self.layout)
         self.layout.operator("ohao.copy_report", icon="COPYDOWN")
 
 
+def _label(device: "DeviceInfo") -> str:
+    return f"{device.name}: {device.kind}, {device.memory / 2**30:.0f} GiB, {device.driver}"
+
+
 def _draw_devices(layout: Any, chosen: str) -> None:
     labels = {"": f"Automatic ({device_list().devices[0].name})"}
     for key, each in _choices().items():
-        labels[key] = f"{each.name}: {each.kind}, {each.memory / 2**30:.0f} GiB, {each.driver}"
+        labels[key] = _label(each)
     labels.setdefault(chosen, chosen)
     layout.label(text="Device")
     column = layout.box().column(align=True)
@@ -138,6 +176,18 @@ def _draw_devices(layout: Any, chosen: str) -> None:
         row.alignment = "LEFT"
         icon = "RADIOBUT_ON" if key == chosen else "RADIOBUT_OFF"
         row.operator(ChooseDevice.bl_idname, text=label, icon=icon, emboss=False).device = key
+
+
+def _draw_other_devices(layout: Any, main: str) -> None:
+    if not (others := _others(main)):
+        return
+    layout.label(text="Also Use for Final Renders")
+    column = layout.box().column(align=True)
+    for key, each in others.items():
+        row = column.row()
+        row.alignment = "LEFT"
+        icon = "CHECKBOX_HLT" if key in _ticked() else "CHECKBOX_DEHLT"
+        row.operator(TickDevice.bl_idname, text=_label(each), icon=icon, emboss=False).device = key
 
 
 def _draw_routes(layout: Any, preferences: Any) -> None:
@@ -169,11 +219,28 @@ def _draw_check(layout: Any) -> None:
             column.label(text=line)
 
 
-def device_and_route() -> tuple[str, str]:
+def _saved() -> Preferences | None:
     preferences = bpy.context.preferences
     addon = preferences.addons.get(__package__) if preferences else None
     chosen = addon and addon.preferences
-    return (chosen.device, chosen.route) if isinstance(chosen, Preferences) else ("", "auto")
+    return chosen if isinstance(chosen, Preferences) else None
 
 
-register, unregister = bpy.utils.register_classes_factory((ChooseDevice, CheckDevice, Preferences))
+def _ticked() -> set[str]:
+    return set(saved.other_devices.splitlines()) if (saved := _saved()) else set()
+
+
+def device_and_route() -> tuple[str, str]:
+    """The main device, which also renders the viewport and denoises."""
+    return (saved.device, saved.route) if (saved := _saved()) else ("", "auto")
+
+
+def devices_and_route() -> tuple[tuple[str, ...], str]:
+    """Of a final render. A ticked device that is no longer there is passed over."""
+    (main, route), ticked = device_and_route(), _ticked()
+    return (main, *(key for key in (_others(main) if ticked else ()) if key in ticked)), route
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (ChooseDevice, TickDevice, CheckDevice, Preferences)
+)

@@ -17,6 +17,7 @@ from .farm.frames import Finish, FrameTask, Watch
 from .farm.outputs import as_pattern, check_distinct, is_finished, output_files, output_paths
 from .farm.sequence import render_sequence
 from .io.snapshot import load_all
+from .jobs.group_cache import ALL
 from .jobs.status import Status
 from .scene import Scene
 
@@ -120,7 +121,7 @@ def _frames(arguments: argparse.Namespace) -> tuple[list[FrameTask], _Files]:
     """The frames that are left to render, and their files."""
     chosen = {name: getattr(arguments, name) for name in ("samples", "seed", "adaptive_threshold")}
     sampling = {name: value for name, value in chosen.items() if value is not None}
-    settings = sampling, arguments.denoise, arguments.checkpoint, arguments.device
+    settings = sampling, arguments.denoise, arguments.checkpoint, tuple(arguments.device)
     snapshots = [path for each in arguments.snapshots for path in _expanded(each)]
     outputs = output_paths(arguments.output, snapshots)
     frames = [FrameTask(a, b, *settings) for a, b in zip(snapshots, outputs, strict=True)]
@@ -139,10 +140,21 @@ def _frames(arguments: argparse.Namespace) -> tuple[list[FrameTask], _Files]:
     return left, {each.output: files[each.output] for each in left}
 
 
+def _check_devices(names: Sequence[str]) -> None:
+    """A render would go on without a misspelt one."""
+    from .gpu.selection import choose_adapter, list_devices
+
+    devices = list_devices()
+    for name in set(names) - {ALL}:
+        choose_adapter(devices, name)
+
+
 def _render(arguments: argparse.Namespace) -> int:
     is_spread = arguments.scheduler or arguments.workers
     if arguments.split and not is_spread:
         raise OhaoError("--split needs a cluster. Add --workers or --scheduler.")
+    if len(arguments.device) > 1 and not is_spread:
+        _check_devices(arguments.device)
     frames, files = _frames(arguments)
     report = _Report(files)
     if not (frames and is_spread):
@@ -216,6 +228,12 @@ def _add_render_options(render: argparse.ArgumentParser) -> None:
     add("--adaptive-threshold", type=_up_to(1), metavar="T", help="0 is off")
     add("--denoise", action=argparse.BooleanOptionalAction)
     farm = render.add_argument_group("many GPUs and machines")
+    farm.add_argument(
+        "--device",
+        action="append",
+        default=[],
+        help="a number from `devices`, part of a name, or `all`. Several share each frame",
+    )
     add = farm.add_mutually_exclusive_group().add_argument
     add("--workers", type=_positive, metavar="N", help="start a Dask cluster on this computer")
     add("--scheduler", metavar="ADDRESS", help="use a running Dask cluster")
@@ -244,7 +262,7 @@ def _parser() -> argparse.ArgumentParser:
 
     check = commands.add_parser("check", help="render known images on each route, and report")
     check.set_defaults(run=_check)
-    for each in (render, audit, check):
+    for each in (audit, check):
         each.add_argument("--device", default="", help="a number from `devices`, or part of a name")
     return parser
 

@@ -21,3 +21,7 @@ class NotCompiled(OhaoError):
 
 class RouteFailed(OhaoError):
     """Trying again will take the next route."""
+
+
+class DeviceLeftOut(OhaoError):
+    """One of several devices has failed. Trying again will take the others."""

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from rt_backend.jobs.background import Job
-from rt_backend.jobs.renderer_cache import RendererCache
+from rt_backend.jobs.group_cache import FinalCache
 from rt_backend.jobs.status import Status, WarningKind
 from rt_backend.kernel.structs import BakeFilter, BakeKind
 from rt_backend.scene import Bake, Scene, Texels
@@ -20,7 +20,7 @@ from rt_backend.util.profiling import phase, profiled
 from ..conversion.converter import Converter
 from ..conversion.depsgraph.bulk import key_of
 from ..conversion.depsgraph.names import name_of
-from ..preferences import device_and_route
+from ..preferences import devices_and_route
 from ..reports import explain, publish, unreported
 from .shared_state import close_when_idle, state_for
 
@@ -68,7 +68,7 @@ class ObjectBaker:
 
     def _render(self, engine: Any, depsgraph: Any, bake: Bake, name: str) -> np.ndarray | None:
         """Returns None if it is cancelled, or there is nothing to bake."""
-        renderer_cache, decoded_images = state_for(*device_and_route())
+        renderer_cache, decoded_images = state_for(*devices_and_route())
         renderer_cache.open_early()
         if self._scene is None:
             converter = Converter(interactive=False, decoded_images=decoded_images)
@@ -91,7 +91,7 @@ class ObjectBaker:
             engine.report({"WARNING"}, f"OHAO: {text}")
 
 
-def _run(engine: Any, scene: Scene, renderer_cache: RendererCache) -> Status:
+def _run(engine: Any, scene: Scene, renderer_cache: FinalCache) -> Status:
     job, status = Job(scene, renderer_cache, previews=False), Status()
     try:
         while not status.is_done and not engine.test_break():

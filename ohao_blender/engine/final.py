@@ -10,7 +10,8 @@ from typing import Any
 import bpy
 
 from rt_backend.jobs.background import Job
-from rt_backend.jobs.renderer_cache import Keep, RendererCache
+from rt_backend.jobs.group_cache import final_cache
+from rt_backend.jobs.renderer_cache import Keep
 from rt_backend.jobs.status import RenderWarning, Status, WarningKind
 from rt_backend.scene import Scene
 from rt_backend.util.profiling import phase, profiled
@@ -18,7 +19,7 @@ from rt_backend.util.profiling import phase, profiled
 from ..conversion.converter import Converter
 from ..conversion.depsgraph.names import name_of
 from ..conversion.multiview import each_view
-from ..preferences import device_and_route
+from ..preferences import devices_and_route
 from ..reports import explain, publish, unreported
 from .lifetime import close_with
 from .passes import add_passes, begin_result, fill_passes, stamp_times
@@ -33,12 +34,13 @@ class Session:
     """The converted scene and its renderer. With Persistent Data, one serves many frames."""
 
     def __init__(self, is_persistent: bool, is_preview: bool) -> None:
+        self.choice = devices, route = devices_and_route()
         if is_persistent or is_preview:
             keep, decoded_images = Keep.ALWAYS if is_persistent else Keep.NEVER, None
-            self.renderer_cache = RendererCache(*device_and_route(), interactive=False, keep=keep)
+            self.renderer_cache = final_cache(devices[:1] if is_preview else devices, route, keep)
             close_with(self, self.renderer_cache.close)
         else:
-            self.renderer_cache, decoded_images = state_for(*device_and_route())
+            self.renderer_cache, decoded_images = state_for(devices, route)
         self.converter = Converter(interactive=is_persistent, decoded_images=decoded_images)
 
 
@@ -46,7 +48,7 @@ def render_frame(engine: Any, depsgraph: Any, session: Session | None) -> Sessio
     """Returns the session for the next frame, if there is one to keep."""
     is_persistent = depsgraph.scene.render.use_persistent_data and not engine.is_preview
     try:
-        if not (session and is_persistent and session.renderer_cache.choice == device_and_route()):
+        if not (session and is_persistent and session.choice == devices_and_route()):
             session = Session(is_persistent, engine.is_preview)
         with profiled(
             f"{name_of(depsgraph.view_layer)}, frame {depsgraph.scene.frame_current}"

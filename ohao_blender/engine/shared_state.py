@@ -11,28 +11,29 @@ from typing import NamedTuple
 
 import bpy
 
-from rt_backend.jobs.renderer_cache import Keep, RendererCache, wait_until_freed
+from rt_backend.jobs.group_cache import FinalCache, final_cache
+from rt_backend.jobs.renderer_cache import Keep, wait_until_freed
 
 from ..conversion.shading.decoded_images import DecodedImages
 
 
 class SharedState(NamedTuple):
-    renderer_cache: RendererCache
+    renderer_cache: FinalCache
     decoded_images: DecodedImages
 
 
-_states: dict[tuple[str, str], SharedState] = {}
+_states: dict[tuple[tuple[str, ...], str], SharedState] = {}
 _idle_timers: list[threading.Timer] = []
 _lock = threading.RLock()
 _IDLE_SECONDS = 5.0
 _END_OF_RENDER = bpy.app.handlers.render_complete, bpy.app.handlers.render_cancel
 
 
-def state_for(device: str, route: str) -> SharedState:
-    renderer_cache = RendererCache(device, route, interactive=False, keep=Keep.IF_MEMORY_ALLOWS)
+def state_for(devices: tuple[str, ...], route: str) -> SharedState:
+    renderer_cache = final_cache(devices, route, Keep.IF_MEMORY_ALLOWS)
     with _lock:
         _cancel_timers()
-        return _states.setdefault((device, route), SharedState(renderer_cache, DecodedImages()))
+        return _states.setdefault((devices, route), SharedState(renderer_cache, DecodedImages()))
 
 
 def close_when_idle() -> None:

@@ -94,8 +94,8 @@ def _gpu_of_local_worker() -> str:
 
 
 def _on_own_gpu(task: Callable[..., Any], frame: FrameTask, *arguments: Any) -> Any:
-    if _LOCAL_WORKER in os.environ and not frame.device:
-        frame = replace(frame, device=_gpu_of_local_worker())
+    if _LOCAL_WORKER in os.environ and not frame.devices:
+        frame = replace(frame, devices=(_gpu_of_local_worker(),))
     with _worker_state.acquire() as cache:
         return task(frame, *arguments, cache=cache)
 

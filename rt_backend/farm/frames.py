@@ -23,7 +23,8 @@ from ..io.image_output import FINGERPRINT, image_format, write_layers
 from ..io.shared_files import ArrayCache
 from ..io.snapshot import Snapshot, read_snapshot
 from ..jobs.final import STATE_SECONDS, FinalRender, finished
-from ..jobs.renderer_cache import Keep, RendererCache
+from ..jobs.group_cache import FinalCache, final_cache
+from ..jobs.renderer_cache import Keep
 from ..jobs.status import Status, WarningKind
 from ..scene import Sampling, Scene
 from ..util.arithmetic import ceil_div
@@ -46,7 +47,8 @@ class FrameTask:
     """The settings that override the snapshot's."""
     denoise: bool | None = None
     checkpoint_seconds: float | None = None
-    device: str = ""
+    devices: tuple[str, ...] = ()
+    """That share the render. By default, the best one."""
 
     def read(self, *, only_settings: bool = False, known: ArrayCache | None = None) -> Snapshot:
         snapshot = read_snapshot(self.snapshot, only_settings=only_settings, known=known)
@@ -63,14 +65,14 @@ class FrameCache:
 
     def __init__(self) -> None:
         self.arrays = ArrayCache()
-        self._renderer_cache: RendererCache | None = None
+        self._renderer_cache: FinalCache | None = None
+        self._devices: tuple[str, ...] = ()
 
-    def renderer_cache(self, device: str) -> RendererCache:
-        if self._renderer_cache is None or self._renderer_cache.choice[0] != device:
+    def renderer_cache(self, devices: tuple[str, ...]) -> FinalCache:
+        if self._renderer_cache is None or self._devices != devices:
             self.close()
-            self._renderer_cache = RendererCache(
-                device, "auto", interactive=False, keep=Keep.IF_MEMORY_ALLOWS
-            )
+            self._renderer_cache = final_cache(devices, "auto", Keep.IF_MEMORY_ALLOWS)
+            self._devices = devices
         return self._renderer_cache
 
     def close(self) -> None:
@@ -120,7 +122,7 @@ def _render(
         state, state_seconds = checkpointer.load(), min(state_seconds, interval)
     render = FinalRender(
         scene,
-        cache.renderer_cache(frame.device),
+        cache.renderer_cache(frame.devices),
         resume=state,
         on_state=checkpointer.save_if_due if checkpointer else None,
         state_seconds=state_seconds,

@@ -1,4 +1,7 @@
-"""Many frames on this computer. While one is sampled, the next is read and the last is written."""
+"""Many frames on this computer. While one is sampled, the next is read and the last is written.
+
+If the next has new kinds of object, their kernels start to compile too.
+"""
 
 from __future__ import annotations
 
@@ -34,8 +37,15 @@ def render_sequence(
             reads[index] = reader.submit(frames[index].read, known=cache.arrays)
 
     def render(index: int, watch: Watch) -> Finish:
+        has_looked_ahead = False
+
         def read_ahead(scene: Scene, status: Status) -> None:
+            nonlocal has_looked_ahead
             start_reading(index + 1)  # only now has the renderer let go of the last scene
+            coming = reads.get(index + 1)
+            if coming and coming.done() and not (has_looked_ahead or coming.exception()):
+                has_looked_ahead = True
+                cache.renderer_cache(frames[index].devices).compile_ahead(coming.result().scenes[0])
             watch(scene, status)
 
         start_reading(index)

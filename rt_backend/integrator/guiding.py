@@ -29,6 +29,7 @@ from ..scene import Film, Panorama, Scene
 from ..scene.bake import view_of_bake
 from ..scene.diff import diff_scenes
 from ..util.arithmetic import ceil_div, round_up
+from .cell_tables import rehashed
 from .light_entries import MAX_ENTRIES, LightEntries, same_layout, visibility_cache_for
 
 # After so many samples, what the paths have found is put to use.
@@ -102,7 +103,7 @@ def _is_coarser(film: Film, finest: Film) -> bool:
 
 
 def _frame_of(film: Film) -> tuple[object, ...]:
-    return film.width, film.height, film.region, film.layer, film.view
+    return film.width, film.height, film.layer, film.view
 
 
 def _paying(updates: Iterable[int], samples: int) -> list[int]:
@@ -156,6 +157,8 @@ class Guiding:
             return True
         if not self._is_worth_keeping(scene) or _frame_of(scene.film) != _frame_of(self._finest):
             return False
+        if _cell_count(scene.film.pixel_count) > 1.5 * self._cell_count:
+            return False
         # With the same seed and camera, the noise must stand still, as Cycles' does.
         is_still = scene.camera is last.camera and scene.sampling.seed == last.sampling.seed
         return self._context.sequence == "viewport" or not is_still
@@ -189,6 +192,8 @@ class Guiding:
             self._move_entries(visibility_cache_for(lights), sources)
         is_viewport = self._context.sequence == "viewport"
         self._carry(change, _MAX_AGE_IN_A_VIEWPORT if is_viewport else 1)
+        if scene.film.width == self._finest.width:
+            self._finest = scene.film
         self._set_view(scene)
         self._last, self._is_warm = scene, change is not _RELIT
         updates = _WARM_UPDATE_SAMPLES if self._is_warm and not is_viewport else UPDATE_SAMPLES
@@ -292,7 +297,12 @@ class Guiding:
         return state | {"last_update": np.array([self._last_update])}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        for name, size in self._sizes.items():
-            if name in state and state[name].nbytes == size:
-                self._stream.upload(self._tables[name].buffer_range, state[name])
+        """The cells may be those of another region of the film, or of `joined_cells`."""
+        count = np.size(state.get("keys", ()))
+        sizes = {name: size // self._cell_count for name, size in self._sizes.items() if size}
+        cells = {name: state[name].ravel() for name in sizes.keys() & state.keys()}
+        fits = (each.dtype == "u4" and each.nbytes == count * sizes[n] for n, each in cells.items())
+        if count and sizes and len(cells) == len(sizes) and all(fits):
+            for name, table in rehashed(cells, self._cell_count).items():
+                self._stream.upload(self._tables[name].buffer_range, table)
         self._last_update = int(state["last_update"][0]) if "last_update" in state else 0

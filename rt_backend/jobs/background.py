@@ -7,12 +7,12 @@ from contextvars import copy_context
 
 from ..scene import Scene
 from .final import FinalRender
-from .renderer_cache import RendererCache
+from .group_cache import FinalCache
 from .status import Status
 
 
 class Job:
-    def __init__(self, scene: Scene, renderer_cache: RendererCache, previews: bool) -> None:
+    def __init__(self, scene: Scene, renderer_cache: FinalCache, previews: bool) -> None:
         """With `previews`, the status has an image before the render is done."""
         self._status = Status()
         self._error: BaseException | None = None
@@ -35,7 +35,7 @@ class Job:
         """Returns at once. The thread ends when its batch or compile is over."""
         self._cancelled.set()
 
-    def _run(self, scene: Scene, renderer_cache: RendererCache, previews: bool) -> None:
+    def _run(self, scene: Scene, renderer_cache: FinalCache, previews: bool) -> None:
         try:
             render = FinalRender(
                 scene, renderer_cache, previews=previews, is_cancelled=self._cancelled.is_set

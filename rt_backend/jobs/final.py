@@ -1,4 +1,4 @@
-"""One final render from start to end, in tiles if need be. It survives one lost device."""
+"""One final render from start to end, in tiles if need be. It outlives a lost device."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..errors import DeviceLost, RouteFailed
+from ..errors import DeviceLeftOut, DeviceLost, RouteFailed
 from ..film.denoising import Denoiser, denoised, weights
 from ..film.passes import chosen_passes
 from ..film.render_state import Arrays, RenderState, paste
@@ -19,12 +19,16 @@ from ..scene.limits import check_limits
 from ..scene.reuse import reuse_equal_parts
 from ..util.profiling import phase
 from ..util.threads import in_background
-from .renderer_cache import RendererCache
+from .group_cache import FinalCache
 from .status import Status, WarningKind
 from .tiles import next_tile
 
 if TYPE_CHECKING:
+    from ..integrator.film_denoiser import FilmDenoiser
     from ..integrator.renderer import Renderer
+    from ..integrator.renderer_group import RendererGroup
+
+    AnyRenderer = Renderer | RendererGroup
 
 STATE_SECONDS = 5.0
 _MAX_TIME_READING_BACK = 0.02
@@ -47,7 +51,7 @@ class FinalRender:
     def __init__(
         self,
         scene: Scene,
-        renderers: RendererCache,
+        renderers: FinalCache,
         *,
         resume: RenderState | None = None,
         on_state: Callable[[RenderState], object] | None = None,
@@ -67,7 +71,8 @@ class FinalRender:
         self._prepares_denoiser = False
         self._denoiser: Denoiser | None = None
         self._finding_weights: list[Future[bool]] = []
-        self._may_denoise_on_device = self._denoises_on_device = False
+        self._may_denoise_on_device = False
+        self._film_denoiser: FilmDenoiser | None = None
         self._is_denoised = False
         self._passes: Arrays = {}
         self._denoising_passes: Arrays = {}
@@ -110,7 +115,7 @@ class FinalRender:
     def _render_on_any_route(self) -> Iterator[Status]:
         try:
             yield from self._render_tiles()
-        except RouteFailed:
+        except (RouteFailed, DeviceLeftOut):
             yield from self._render_on_any_route()
 
     def _render_tiles(self) -> Iterator[Status]:
@@ -121,7 +126,7 @@ class FinalRender:
             if renderer.scene:  # the last frame is still on screen
                 self._preview_due = start + _PREVIEW_SECONDS
             renderer.load(self._scene)
-            self._denoises_on_device = self._prepare_film_denoiser(renderer)
+            self._film_denoiser = self._prepare_film_denoiser(renderer)
             while self._rows_done < self._height:
                 rows = self._start_tile(renderer)
                 self._prepare_denoiser(renderer)
@@ -131,8 +136,8 @@ class FinalRender:
                     return
                 self._finish_tile(renderer, rows)
 
-    def _start_tile(self, renderer: Renderer) -> slice:
-        scene, state, device = self._scene, self._state, renderer.device
+    def _start_tile(self, renderer: AnyRenderer) -> slice:
+        scene, state = self._scene, self._state
         tile = next_tile(scene, self._rows_done, renderer.max_pixels(scene), state.samples_done)
         renderer.update(tile.scene)
         if samples_done := int(state.samples_done[tile.rows.start]):
@@ -141,36 +146,38 @@ class FinalRender:
         warnings = list(renderer.warnings)
         if tile.remaining > 1 and not renderer.has_memory_for(scene):
             warnings.append(_TILED)
+        devices = [each.device for each in getattr(renderer, "renderers", [renderer])]
         self._status = replace(
             self._status.with_warnings(WarningKind.SCENE, warnings),
-            device=f"{device.adapter.name} ({device.route})",
+            device=" + ".join(f"{each.adapter.name} ({each.route})" for each in devices),
             gpu=renderer.gpu,
-            memory=str(device.budget),
+            memory=str(devices[0].budget),
             tile_count=self._status.tiles_done + tile.remaining,
         )
         return tile.rows
 
     @phase("denoising")
-    def _prepare_film_denoiser(self, renderer: Renderer) -> bool:
-        """While the kernels compile. Returns whether the whole film is on the device to denoise."""
-        if not self._may_denoise_on_device:
-            return False
+    def _prepare_film_denoiser(self, renderer: AnyRenderer) -> FilmDenoiser | None:
+        """While the kernels compile, if one device is to hold the whole film and denoise it."""
+        if not self._may_denoise_on_device or self._rows_done:
+            return None
         scene, samples_done = self._scene, self._state.samples_done
         if next_tile(scene, 0, renderer.max_pixels(scene), samples_done).rows.stop < self._height:
-            return False
+            return None
         wait(self._finding_weights)
-        return not self._rows_done and self._renderers.film_denoiser().prepare(scene)
+        denoiser = self._renderers.film_denoiser()
+        return denoiser if denoiser and denoiser.prepare(scene) else None
 
-    def _prepare_denoiser(self, renderer: Renderer) -> None:
+    def _prepare_denoiser(self, renderer: AnyRenderer) -> None:
         """Beside the sampling, unless it has to wait for the renderer's memory."""
-        if not self._prepares_denoiser or self._denoiser or self._denoises_on_device:
+        if not self._prepares_denoiser or self._denoiser or self._film_denoiser:
             return
         self._denoiser = self._renderers.take_denoiser()
         if self._denoiser or renderer.has_spare_memory:
             self._denoiser = self._denoiser or Denoiser(renderer.gpu)
             self._denoiser.prepare(self._height, self._scene.film.region[2], self._scene.denoising)
 
-    def _sample_tile(self, renderer: Renderer, rows: slice, start: float) -> Iterator[Status]:
+    def _sample_tile(self, renderer: AnyRenderer, rows: slice, start: float) -> Iterator[Status]:
         samples, samples_done = self._scene.sampling.samples, self._state.samples_done[rows.start]
         share_left = 1 - int(samples_done) / samples
         due = time.perf_counter() + self._state_seconds
@@ -194,7 +201,7 @@ class FinalRender:
             self._status = replace(self._status, progress=overall)
             yield self._status
 
-    def _read_state(self, renderer: Renderer, rows: slice, samples_done: int) -> float:
+    def _read_state(self, renderer: AnyRenderer, rows: slice, samples_done: int) -> float:
         """Returns the time at which the next read-back is due."""
         start = time.perf_counter()
         with phase("read-back"):
@@ -205,7 +212,7 @@ class FinalRender:
         return time.perf_counter() + max(self._state_seconds, cost / _MAX_TIME_READING_BACK)
 
     @phase("read-back")
-    def _read_preview(self, renderer: Renderer, rows: slice) -> None:
+    def _read_preview(self, renderer: AnyRenderer, rows: slice) -> None:
         paste(self._passes, {"Combined": renderer.image()}, rows, self._height)
         image = self._passes["Combined"]
         if self._status.tile_count > 1:  # later tiles are pasted into the same array
@@ -214,12 +221,12 @@ class FinalRender:
         self._preview_due = time.perf_counter() + _PREVIEW_SECONDS
 
     @phase("read-back")
-    def _finish_tile(self, renderer: Renderer, rows: slice) -> None:
+    def _finish_tile(self, renderer: AnyRenderer, rows: slice) -> None:
         shown, for_denoiser = list(chosen_passes(self._scene.film.passes)), list[str]()
         image = None
-        if self._denoises_on_device and rows == slice(0, self._height):
+        if self._film_denoiser and rows == slice(0, self._height):
             with phase("denoising"):
-                image = self._renderers.film_denoiser().image(self._is_cancelled)
+                image = self._film_denoiser.image(self._is_cancelled)
         is_denoised = image is not None
         if image is None:
             image, for_denoiser = renderer.image(), list(renderer.plan.pass_layout.denoising_passes)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..errors import OhaoError
 from ..util.profiling import phase
 from ..util.threads import in_background
 
@@ -38,6 +39,10 @@ def _close(
         renderer = opening.result()
     if renderer:
         renderer.close()
+
+
+def _keys(scene: Scene) -> tuple[object, ...]:
+    return scene.objects.keys(), scene.lamps.keys(), scene.materials.keys()
 
 
 class Keep(Enum):
@@ -120,6 +125,17 @@ class RendererCache:
         if self._keep is Keep.NEVER or renderer.has_many_kernels:
             return False
         return self._keep is Keep.ALWAYS or renderer.has_spare_memory
+
+    def compile_ahead(self, coming: Scene) -> None:
+        """During a render, starts on the kernels of a later scene that has other parts."""
+        from ..device_scene.plan import plan_render
+        from ..integrator.stages import compile_stages
+
+        renderer = self.renderer
+        if renderer and renderer.scene and _keys(renderer.scene) != _keys(coming):
+            with suppress(OhaoError):  # its own render will report that
+                plan = plan_render(coming, specialise=not self._interactive)
+                compile_stages(renderer.context, renderer.device_scene.route, plan)
 
     def film_denoiser(self) -> FilmDenoiser:
         """Of the renderer, which must be acquired."""
