@@ -66,6 +66,25 @@ def test_cells_outlast_a_move_of_the_camera(renderer):
     assert not renderer.context.work["guiding_cuts"]
 
 
+def test_bounces_are_guided_from_the_start_and_find_a_moved_light(renderer):
+    """The sun shines up through the floor, at a reflector that one bounce in eighty finds."""
+    scene = with_object(shaded_floor(), "floor", visibility=Visibility.CAMERA.value)
+    scene = replace(scene, lamps={"sun": sun((0, 0, -1), 80)})
+
+    def frame(number, side):
+        place, seen = primitives.placed((side, 0, 1000), 100), Visibility.ALL.value
+        sampling = replace(scene.sampling, samples=16, seed=number)
+        moved = with_object(scene, "roof", transforms=place, visibility=seen)
+        return red(replace(moved, sampling=sampling), renderer)
+
+    first, _, third = (frame(number, 0) for number in range(3))
+    assert third.mean() == pytest.approx(80 * 0.01256, rel=0.04)  # by its form factor
+    assert third.std() < first.std() / 2
+    *_, later = (frame(number, 500) for number in range(3, 6))
+    assert later.mean() == pytest.approx(80 * 0.00810, rel=0.04)
+    assert later.std() < first.std() / 2
+
+
 def test_the_noise_of_a_still_camera_and_seed_stands_still(renderer):
     scene = shaded_floor()
     np.testing.assert_allclose(red(scene, renderer), red(scene, renderer), rtol=1e-5)
