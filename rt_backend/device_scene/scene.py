@@ -46,7 +46,7 @@ class DeviceScene:
         self.instances = instances = Instances(context, meshes, materials)
         self.route = open_route(context, meshes, instances, allow_refit)
         self.lights = Lights(context, meshes, instances, materials)
-        self._media = Media(context, meshes, instances, materials)
+        self._media = Media(context, meshes, instances, materials, self.route.software)
         self._displacer = Displacer(context, materials, meshes)
         self._degenerate_transforms = DegenerateTransforms()
         self._object_attributes = ObjectAttributes(context, meshes.attribute_ids)

@@ -1,11 +1,11 @@
-// The volume stack, and the boundaries at which it changes. Boundaries have a BVH of their own, so
-// the intersect kernels never stop at a surface that is only a boundary.
+// The volume stack, and the boundaries at which it changes. Boundaries have a top level of their
+// own, so the intersect kernels never stop at a surface that is only a boundary.
 
 #define FINDS_BOUNDARIES
 
 #include "state/queues.glsl"
-#include "trace/intersect.glsl"
 #include "trace/strands.glsl"
+#include "trace/wide_nodes.glsl"
 #include "volumes/grids.glsl"
 
 #define VOLUME_STATE(path) WAVE.volume_states.at[path]
@@ -69,26 +69,37 @@ uint medium_behind(uint instance, uint primitive) {
     return NONE;
 }
 
-uint pending[2 * BVH_HEIGHT + 2];
+uint pending[2 * BVH_STACK + 2];
 uint pending_count;
 
 // Traverses the stack `pending` down to `bottom`, nearest first. Returns NONE after the last leaf.
-uint next_leaf(BvhNodeArray nodes, vec3 origin, vec3 direction, float near, float far,
-               uint bottom) {
-    vec3 reciprocal = reciprocal_direction(direction);
+uint next_leaf(WideNodeArray nodes, uint key_count, Ray ray, uint bottom) {
+    vec3 reciprocal = reciprocal_direction(ray.direction);
     while (pending_count > bottom) {
         uint next = pending[--pending_count];
         if (next >= LEAF) return next & ~LEAF;
-        BvhNode node = nodes.at[next];
-        vec2 reach = vec2(enter_box(node.low0, node.high0, origin, reciprocal, near, far),
-                          enter_box(node.low1.xyz, node.high1.xyz, origin, reciprocal, near, far));
-        uvec2 children =
-            mix(uvec2(NONE), uvec2(node.child0, node.child1), lessThan(reach, vec2(HUGE)));
-        if (reach.y < reach.x) children = children.yx;
-        if (children.y != NONE) pending[pending_count++] = children.y;
-        if (children.x != NONE) pending[pending_count++] = children.x;
+        uvec4 children;
+        vec4 distances = enter_children(nodes, next, key_count, ray, reciprocal, children);
+        sort_nearest_first(distances, children);
+        [[unroll]] for (int i = 3; i >= 0; i--) {
+            if (distances[i] < HUGE) pending[pending_count++] = children[i];
+        }
     }
     return NONE;
+}
+
+// The same within a mesh. `waiting` keeps the second triangle of a leaf for the next call.
+uint next_primitive(uint mesh, Ray ray, uint bottom, inout uint waiting) {
+    uint primitive = waiting;
+    waiting = NONE;
+    if (primitive != NONE) return primitive;
+    WideNodeArray nodes = frame.meshes.at[mesh].bvh;
+    uint key_count = HAS_MOTION ? frame.meshes.at[mesh].key_count : 0u;
+    uint leaf = next_leaf(nodes, key_count, ray, bottom);
+    if (leaf == NONE || has_shape(mesh, SHAPE_ANY)) return leaf;
+    uint at = leaf * max(key_count, 1u);
+    waiting = TrianglePairArray(nodes).at[at].second;
+    return TrianglePairArray(nodes).at[at].first;
 }
 
 struct Crossing {
@@ -136,8 +147,10 @@ Crossing next_crossing(Ray ray, Crossing last, uint mask, uvec2 left_out) {
     float near = last.t * (1.0 - 1.0e-5);
     uvec2 strand = uvec2(NONE);
     pending[0] = 0u, pending_count = 1u;
-    for (uint instance; (instance = next_leaf(frame.volumes.bvh, ray.origin, ray.direction, near,
-                                              next.t, 0u)) != NONE;) {
+    while (true) {
+        Ray in_world = Ray(ray.origin, near, ray.direction, next.t);
+        uint instance = next_leaf(frame.volumes.bvh, TOP_KEYS, in_world, 0u);
+        if (instance == NONE) break;
         VolumeInstance volume = frame.volumes.instances.at[instance];
         if (!has(MEDIUM(volume.first_medium).visibility, mask)) continue;
         if (HAS_STRAND_MEDIA && is_strand(instance) && !is_shaped(instance, crossed_shapes)) {
@@ -146,10 +159,12 @@ Crossing next_crossing(Ray ray, Crossing last, uint mask, uvec2 left_out) {
         mat3x4 to_object = world_to_instance(instance);
         vec3 origin = transform_point(to_object, ray.origin);
         vec3 direction = transform_direction(to_object, ray.direction);
-        uint bottom = pending_count;
+        uint mesh = frame.instances.at[instance].mesh, bottom = pending_count, waiting = NONE;
         pending[pending_count++] = 0u;
-        for (uint primitive; (primitive = next_leaf(volume.bvh, origin, direction, near, next.t,
-                                                    bottom)) != NONE;) {
+        while (true) {
+            Ray in_object = Ray(origin, near, direction, next.t);
+            uint primitive = next_primitive(mesh, in_object, bottom, waiting);
+            if (primitive == NONE) break;
             bool goes_in;
             float t = intersect_boundary(instance, primitive, origin, direction, near, goes_in);
             if (!(t >= last.t && t <= next.t) || uvec2(instance, primitive) == left_out) continue;

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 
 import numpy as np
 
@@ -135,7 +134,7 @@ class StrandMesh(ResidentMesh):
         return None
 
     def _outline(self, positions: np.ndarray) -> np.ndarray:
-        return np.concatenate(replace(self.pieces, piece_bits=0).boxes(positions))
+        return self.pieces.outline(positions)
 
     def _with_radii(self, keys: np.ndarray) -> np.ndarray:
         return np.dstack([keys, np.broadcast_to(self.positions[:, 3], keys.shape[:2])])

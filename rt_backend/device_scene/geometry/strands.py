@@ -83,6 +83,18 @@ class Pieces:
             low[:, piece], high[:, piece] = least[:, :3] - radii, most[:, :3] + radii
         return low.reshape(-1, 3), high.reshape(-1, 3)
 
+    def outline(self, spheres: np.ndarray) -> np.ndarray:
+        """Two corners of a box around all primitives, which is sooner had than their own boxes."""
+        axes = np.ascontiguousarray(spheres.T)
+        corners = np.stack([(axes[:3] - axes[3]).min(1), (axes[:3] + axes[3]).max(1)])
+        if self.shape in (Shape.RIBBON, Shape.TUBE):
+            # A spline passes its control points by at most a quarter of the longest segment.
+            is_segment = np.zeros(len(spheres) - 1, bool)
+            is_segment[self.segments[:, 0] & np.uint32(_VERTEX_BITS)] = True
+            longest = (np.abs(np.diff(axes)) * is_segment).max(1, initial=0)
+            corners += np.outer([-0.25, 0.25], longest[:3] + longest[3])
+        return corners
+
     def on_axis(self, spheres: np.ndarray, primitives: np.ndarray, u: np.ndarray) -> np.ndarray:
         """The sphere at `u` of each primitive's segment, and its change there: (2, count, 4)."""
         if self.shape == Shape.SPHERE:

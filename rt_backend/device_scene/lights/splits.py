@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from ..geometry.bvh import Bvh
+from .bvh import Bvh
 
 _BUCKETS = 12
 _MAX_ITEMS_FOR_HEURISTIC = 1 << 14  # it takes about 30 microseconds for each

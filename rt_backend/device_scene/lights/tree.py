@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernel.structs import LEAF, NONE
-from ..geometry.bvh import Bvh
+from .bvh import Bvh
 from .splits import light_bvh
 
 _COMBINED = {

@@ -12,6 +12,7 @@ from ..context import Context, RayKind
 from ..geometry.instances import Instances
 from ..geometry.meshes import MeshChanges, Meshes
 from ..geometry.resident import ResidentMesh
+from .software_bvh import SoftwareBvh
 
 # A refit leaves a moved instance in its old branch, whose boxes then grow by about the square of
 # the distance. Past this sum, in squared scene diagonals, a rebuild traces faster.
@@ -24,6 +25,7 @@ class Route(ABC):
     ) -> None:
         self.context, self.meshes, self.instances = context, meshes, instances
         self.allow_refit = allow_refit
+        self.software = SoftwareBvh(context, meshes)
         self.root = self.moving_root = 0
         """The addresses of the top level, and of a second one for what motion blur moves."""
         self._built_positions: np.ndarray | None = None

@@ -20,7 +20,7 @@ from ..geometry.meshes import MeshChanges, Meshes
 from ..geometry.resident import ResidentMesh, TriangleMesh
 from .base import Route
 from .local_tops import LocalTops
-from .software_bvh import SoftwareBvh
+from .software_bvh import TopLevel
 
 
 class QueryRoute(Route):
@@ -34,7 +34,7 @@ class QueryRoute(Route):
         self._records = context.array()
         self._boxes: list[BufferRange] = []
         """Of the strands that are being built. A finished structure does not need them."""
-        self._moving = SoftwareBvh(context, meshes, instances)
+        self._moving = TopLevel(context, meshes, instances, self.software)
         self._local_tops = LocalTops(context, self.builder, meshes, instances)
 
     def _contents(self, mesh: ResidentMesh) -> Contents:
@@ -64,7 +64,7 @@ class QueryRoute(Route):
         self._bottom.update(zip(meshes, built, strict=True))
 
     def _refit_meshes(self, meshes: list[ResidentMesh]) -> None:
-        self._moving.refit_meshes([mesh for mesh in meshes if mesh in self._moving.bottom])
+        self.software.refit_meshes([mesh for mesh in meshes if mesh in self.software.bottom])
         if self.allow_refit:
             self.builder.refit(
                 [self._bottom[m] for m in meshes], [self._contents(m) for m in meshes]
@@ -76,16 +76,14 @@ class QueryRoute(Route):
 
     def _free_mesh(self, mesh: ResidentMesh) -> None:
         self.builder.release(self._bottom.pop(mesh))
-        if mesh in self._moving.bottom:
-            self._moving.free_mesh(mesh)
+        if mesh in self.software.bottom:
+            self.software.free_mesh(mesh)
 
     def _build_moving(self, centres: np.ndarray) -> None:
         rows = np.flatnonzero(self.instances.is_moving)
         used = set(np.unique(self.instances.table["mesh"][rows]).tolist())
-        new = [m for m in self._bottom if m.row in used and m not in self._moving.bottom]
-        self._moving.build_meshes(new)
-        self.meshes.publish()
-        self.moving_root = self._moving.build_top(rows, centres[rows])
+        self.software.require(mesh for mesh in self._bottom if mesh.row in used)
+        self.moving_root = self._moving.build(rows, centres[rows])
 
     @cached_property
     def _nothing(self) -> AccelerationStructure:

@@ -9,7 +9,7 @@ from ..geometry.instances import Instances
 from ..geometry.meshes import Meshes
 from ..geometry.resident import ResidentMesh
 from .base import Route
-from .software_bvh import SoftwareBvh
+from .software_bvh import TopLevel
 
 
 class ComputeRoute(Route):
@@ -17,29 +17,29 @@ class ComputeRoute(Route):
         self, context: Context, meshes: Meshes, instances: Instances, allow_refit: bool
     ) -> None:
         super().__init__(context, meshes, instances, allow_refit)
-        self._bvh = SoftwareBvh(context, meshes, instances)
-        self.memory, self.builder = self._bvh.memory, self._bvh.builder
+        self._top = TopLevel(context, meshes, instances, self.software)
+        self.memory, self.builder = self.software.memory, self.software.builder
 
     def prepare_local_rays(self) -> None:
         """They walk their mesh's own hierarchy."""
 
     def _build_meshes(self, meshes: list[ResidentMesh]) -> None:
-        self._bvh.build_meshes(meshes)
+        self.software.build_meshes(meshes)
 
     def _refit_meshes(self, meshes: list[ResidentMesh]) -> None:
         if self.allow_refit:
-            self._bvh.refit_meshes(meshes)
+            self.software.refit_meshes(meshes)
         else:
             for mesh in meshes:
-                self._bvh.free_mesh(mesh)
-            self._bvh.build_meshes(meshes)
+                self.software.free_mesh(mesh)
+            self.software.build_meshes(meshes)
 
     def _free_mesh(self, mesh: ResidentMesh) -> None:
-        self._bvh.free_mesh(mesh)
+        self.software.free_mesh(mesh)
 
     def _build_top(self, centres: np.ndarray) -> None:
         rows = np.arange(len(self.instances.table))
-        self.root = self._bvh.build_top(rows, centres)
+        self.root = self._top.build(rows, centres)
 
     def _refit_top(self) -> None:
-        self._bvh.refit_top()
+        self._top.refit()

@@ -5,6 +5,7 @@ Under motion blur a node is stored once for each key, and a ray blends the two a
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -27,13 +28,12 @@ def _set_cubes(trees: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
 
 
 class SoftwareBvh:
-    def __init__(self, context: Context, meshes: Meshes, instances: Instances) -> None:
-        self._context, self._meshes, self._instances = context, meshes, instances
+    """The trees of meshes, which any number of top levels share."""
+
+    def __init__(self, context: Context, meshes: Meshes) -> None:
+        self._context, self._meshes = context, meshes
         self.memory = Pool(context.device, MemoryCategory.ACCELERATION_STRUCTURES)
         self.bottom: dict[ResidentMesh, Hierarchy] = {}
-        self._top: Hierarchy | None = None
-        self._top_size = 0
-        self._swept_boxes = context.array()
 
     @cached_property
     def builder(self) -> BvhBuilder:
@@ -60,6 +60,12 @@ class SoftwareBvh:
         self.bottom.update(zip(meshes, built, strict=True))
         self._meshes.table["bvh"][[m.row for m in meshes]] = [each.nodes.address for each in built]
 
+    def require(self, meshes: Iterable[ResidentMesh]) -> None:
+        """Builds those that are missing, and publishes the table of meshes."""
+        if new := [each for each in dict.fromkeys(meshes) if each not in self.bottom]:
+            self.build_meshes(new)
+            self._meshes.publish()
+
     def refit_meshes(self, meshes: list[ResidentMesh]) -> None:
         """One whose number of keys has changed is built anew."""
         if not meshes:
@@ -75,10 +81,20 @@ class SoftwareBvh:
     def free_mesh(self, mesh: ResidentMesh) -> None:
         self._context.stream.release(self.bottom.pop(mesh).nodes)
 
-    def _top_tree(self) -> np.ndarray:
+
+class TopLevel:
+    def __init__(
+        self, context: Context, meshes: Meshes, instances: Instances, bvh: SoftwareBvh
+    ) -> None:
+        self._context, self._meshes, self._instances, self._bvh = context, meshes, instances, bvh
+        self._built: Hierarchy | None = None
+        self._size = 0
+        self._swept_boxes = context.array()
+
+    def _tree(self) -> np.ndarray:
         """The kernels find the box of an instance themselves, unless the scene has motion blur."""
         tree = BVH_TREE.zeros(1)
-        tree["leaf_count"], tree["leaves"], tree["key_count"] = self._top_size, Leaves.INSTANCES, 1
+        tree["leaf_count"], tree["leaves"], tree["key_count"] = self._size, Leaves.INSTANCES, 1
         tree["instances"] = self._instances.addresses["instances"]
         tree["meshes"] = self._meshes.array.address
         if self._meshes.has_motion:
@@ -87,21 +103,21 @@ class SoftwareBvh:
             tree["positions"] = self._swept_boxes.write(boxes)
         return tree
 
-    def build_top(self, rows: np.ndarray, centres: np.ndarray) -> int:
+    def build(self, rows: np.ndarray, centres: np.ndarray) -> int:
         """Over some rows of the instance table, with these centres. Returns the root's address."""
-        stream, self._top_size = self._context.stream, len(rows)
+        stream, self._size = self._context.stream, len(rows)
         stored = stream.store(self._context.working_memory, rows.astype(np.uint32))
-        tree = self._top_tree()
+        tree = self._tree()
         tree["indices"] = stored.address
         if len(rows):
             axes = np.ascontiguousarray(centres.T)  # rows reduce many times as fast as columns
             _set_cubes(tree, axes.min(1), axes.max(1))
-        if self._top:
-            stream.release(self._top.nodes)
-        (self._top,) = self.builder.build(tree)
+        if self._built:
+            stream.release(self._built.nodes)
+        (self._built,) = self._bvh.builder.build(tree)
         stream.release(stored)
-        return self._top.nodes.address
+        return self._built.nodes.address
 
-    def refit_top(self) -> None:
-        assert self._top
-        self.builder.refit(self._top_tree(), [self._top])
+    def refit(self) -> None:
+        assert self._built
+        self._bvh.builder.refit(self._tree(), [self._built])

@@ -15,7 +15,7 @@ from ..geometry.meshes import Meshes
 from ..geometry.resident import ResidentMesh
 from ..materials import Materials
 from ..programs import WORLD, MaterialVariant, slot_variants
-from .boundaries import Boundaries
+from ..routes.software_bvh import SoftwareBvh, TopLevel
 from .grids import ResidentGrids
 from .majorants import WORLD_LAYOUT, Layout, MajorantGrids, MajorantKey, layout_over
 
@@ -31,12 +31,17 @@ class _VolumeObject(NamedTuple):
 
 class Media:
     def __init__(
-        self, context: Context, meshes: Meshes, instances: Instances, materials: Materials
+        self,
+        context: Context,
+        meshes: Meshes,
+        instances: Instances,
+        materials: Materials,
+        bvh: SoftwareBvh,
     ) -> None:
         self._meshes = meshes
         self._instances, self._materials = instances, materials
         self._grids = ResidentGrids(context, meshes.shared.pool, meshes.attribute_ids)
-        self._boundaries = Boundaries(context, meshes.shared.pool)
+        self._bvh, self._boundaries = bvh, TopLevel(context, meshes, instances, bvh)
         self.majorants = MajorantGrids(context, meshes.shared.pool)
         self._table, self._volume_instances = context.array(), context.array()
         self.uniforms = np.zeros((), VOLUMES.dtype)
@@ -46,7 +51,7 @@ class Media:
         has_volumes = bool(self._materials.programs.volumes)
         holders = list(self._holders()) if has_volumes else []
         self._grids.update({each.source.mesh: each.mesh.source for each in holders})
-        self._boundaries.update_meshes(each.mesh for each in holders)
+        self._bvh.require(each.mesh for each in holders)
         if has_volumes:
             self._publish(holders, scene)
 
@@ -70,7 +75,6 @@ class Media:
         )
         for each in holders:
             count = len(each.instances)
-            instances["bvh"][each.instances] = self._boundaries.address(each.mesh.source)
             instances["first_medium"][each.instances] = np.arange(start, start + count)
             instances["medium_stride"][each.instances] = count
             instances["medium_count"][each.instances] = len(each.variants)
@@ -84,9 +88,8 @@ class Media:
         uniforms["media"] = self._table.patch(np.concatenate(parts, dtype=MEDIUM.dtype))
         uniforms["instances"] = self._volume_instances.patch(instances)
         filled = np.flatnonzero(instances["medium_count"])
-        uniforms["bvh"] = self._boundaries.build_top(
-            self._instances, filled, self._meshes.has_motion
-        )
+        low, high = self._instances.world_boxes()
+        uniforms["bvh"] = self._boundaries.build(filled, (low[filled] + high[filled]) / 2)
 
     def _rows(self, variant: MaterialVariant, count: int) -> np.ndarray:
         rows, materials = MEDIUM.zeros(count), self._materials

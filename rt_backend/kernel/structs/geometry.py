@@ -63,10 +63,8 @@ class SegmentFlag(IntFlag):
 
 ATTRIBUTE = struct("Attribute", values=array(FLOAT), id=UINT, domain=UINT, width=UINT)
 
-# A child with the top bit set is a leaf: a triangle or an instance.
-BVH_NODE = struct("BvhNode", low0=VEC3, child0=UINT, high0=VEC3, child1=UINT, low1=VEC4, high1=VEC4)
-
 # For each axis, `low` and `high` have a byte for each child: so many cells from the origin.
+# A child with the top bit set is a leaf: a pair of triangles, a box of a strand, or an instance.
 WIDE_NODE = struct("WideNode", origin=VEC3, cell=VEC3, low=UVEC3, high=UVEC3, children=UVEC4)
 
 # A leaf of one or two triangles, in a slot among the wide nodes. The first is a, b and c. The

@@ -1,7 +1,7 @@
 """Grids and media."""
 
 from ..layout import FLOAT, TRANSFORM, UINT, UVEC3, VEC2, VEC3, array, struct
-from .geometry import BVH_NODE
+from .geometry import WIDE_NODE
 
 # See `Grid` in scene/types.py.
 GRID = struct(
@@ -45,15 +45,13 @@ MEDIUM = struct(
 )
 
 # An instance as a container of media.
-VOLUME_INSTANCE = struct(
-    "VolumeInstance", bvh=array(BVH_NODE), first_medium=UINT, medium_stride=UINT, medium_count=UINT
-)
+VOLUME_INSTANCE = struct("VolumeInstance", first_medium=UINT, medium_stride=UINT, medium_count=UINT)
 
 VOLUMES = struct(
     "Volumes",
     media=array(MEDIUM),
     instances=array(VOLUME_INSTANCE),  # by instance
-    bvh=array(BVH_NODE),
+    bvh=array(WIDE_NODE),
     estimates=array(MAJORANT_CELL),
     world=UINT,  # its medium, or NONE
 )

@@ -8,11 +8,9 @@ import pytest
 from rt_backend import OhaoError
 from rt_backend.audit.probe import Probe
 from rt_backend.audit.rays import Surfaces, choose_rays
-from rt_backend.device_scene.geometry import bvh
 from rt_backend.gpu import acceleration
 from rt_backend.gpu.free_list import FreeList
 from rt_backend.gpu.memory import Pool
-from rt_backend.kernel.structs import BVH_HEIGHT
 from rt_backend.scene import Mesh, Object, primitives
 from tests.support import scenes
 from tests.support.scenes import ROUTES, open_renderer, render_fresh, render_image, with_object
@@ -163,17 +161,6 @@ def test_a_custom_index_cannot_spill_into_the_mask():
     assert records["index_and_mask"] == 0x01FFFFFF
     with pytest.raises(OhaoError, match="16,777,216 instances"):
         acceleration.instance_records(primitives.placed(), one * 2**24, one, one, one, one)
-
-
-@pytest.mark.parametrize("centres", [np.zeros(300), 1.2 ** np.arange(200), np.arange(1000) % 7])
-def test_bvhs_hold_every_box_once_and_stay_low(centres):
-    low = np.outer(centres, [1, 0, 0]).astype("f4")
-    tree = bvh.build(low, low + 1)
-    assert sorted(tree.children.ravel()) == list(range(2 * len(low) - 2))
-    heights = np.zeros(2 * len(low) - 1, int)
-    for parents, first, second in tree.rounds():
-        heights[parents] = np.maximum(heights[first], heights[second]) + 1
-    assert heights[-1] <= BVH_HEIGHT
 
 
 def test_small_arrays_are_stored_together_and_freed_one_by_one(context):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rt_backend import load, save
+from rt_backend.device_scene.geometry.strands import cut
 from rt_backend.scene import Deformation, Mesh, Object, Shutter, Strands, primitives
 from tests.support import scenes
 from tests.support.scenes import ROUTES, open_renderer, render_image
@@ -123,3 +124,16 @@ def test_each_edit_in_the_viewport_shows_what_a_new_viewport_does(empty_scene):
             np.testing.assert_allclose(after, expected, atol=1e-4, err_msg=name)
     finally:
         window.close()
+
+
+@pytest.mark.parametrize("shape", ["RIBBON", "TUBE", "CONE", "SPHERE"])
+def test_the_outline_holds_every_strand(shape):
+    spheres = np.random.default_rng(0).random((60, 4), "f4") * np.float32([1, 2, 3, 0.1])
+    starts = None if shape == "SPHERE" else np.arange(0, 61, 5, dtype="u4")
+    pieces = cut(Strands(shape=shape, radii=spheres[:, 3], starts=starts), spheres)
+    low, high = pieces.outline(spheres)
+    u = np.tile(np.linspace(0, 1, 17), pieces.count)
+    along, _ = pieces.on_axis(spheres, np.arange(pieces.count).repeat(17), u)
+    least, most = (along[:, :3] - along[:, 3:]).min(0), (along[:, :3] + along[:, 3:]).max(0)
+    assert (low <= least + 1e-6).all() and (most <= high + 1e-6).all()
+    assert (high - low < 1.6 * (most - least)).all()
