@@ -66,7 +66,8 @@ class Wavefront:
 
     def reserve(self, paths: int, features: KernelFeatures, memory: int) -> None:
         self.state.reserve(paths, features, memory)
-        self._stream.clear(self.state.arrays["slot_states"])
+        for name in "slot_states", "sort_keys":
+            self._stream.clear(self.state.arrays[name])
         for name, array in self.state.arrays.items():
             self.uniforms[name] = array.address
         self.uniforms["queues"] = self.queues.address

@@ -43,8 +43,7 @@ Hit trace(uint path_index, uint flags, Ray ray, uint mask) {
 #endif
 
 // Returns the bin of the path's hit.
-uint intersect(uint path_index) {
-    uint flags = WAVE.paths.at[path_index].flags;
+uint intersect(uint path_index, uint flags) {
     if (has(flags, PATH_FLAG_TRACED)) return idle_bin();
     uint material;
     if (has(flags, PATH_FLAG_BELOW_SURFACE | PATH_FLAG_HIT_LAMPS)) {  // its hit is given
@@ -65,5 +64,7 @@ uint intersect(uint path_index) {
 
 void main() {
     if (WORK_INDEX >= queue_length(QUEUE_ID_PATHS)) return;
-    set_bin(QUEUE_ID_PATHS, WORK_INDEX, intersect(queued(QUEUE_ID_PATHS, WORK_INDEX)));
+    uint path_index = queued(QUEUE_ID_PATHS, WORK_INDEX), flags = WAVE.paths.at[path_index].flags;
+    uint bin = intersect(path_index, flags);
+    set_bin(QUEUE_ID_PATHS, WORK_INDEX, bin), set_sort_key(path_index, flags, bin);
 }

@@ -96,7 +96,6 @@ bool reaches_surface(uint path_index) {
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index >= sorted_count()) return;
-    uint path_index = WAVE.sorted.at[index];
-    if (path_index < WAVE.capacity && !reaches_surface(path_index)) WAVE.sorted.at[index] = NONE;
+    uint path_index = sorted_slot(index);
+    if (path_index != NONE && !reaches_surface(path_index)) WAVE.sorted_slots.at[index] = NONE;
 }

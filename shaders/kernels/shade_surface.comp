@@ -138,9 +138,8 @@ void leave(Path path, PrevBounce bounce, Sampler sequence) {
 }
 
 void main() {
-    if (gl_GlobalInvocationID.x >= sorted_count()) return;
-    uint path_index = WAVE.sorted.at[gl_GlobalInvocationID.x];
-    if (path_index >= WAVE.capacity) return;
+    uint path_index = sorted_slot(gl_GlobalInvocationID.x);
+    if (path_index == NONE) return;
     Path path = WAVE.paths.at[path_index];
     Hit hit = WAVE.hits.at[path_index];
     PrevBounce bounce = load_prev_bounce(path_index, path);

@@ -168,6 +168,9 @@ PATH_STATE = (
     # Of each queued slot: its bin, and its place there.
     StateArray("ranks", UVEC2, _per_slot),
     StateArray("sorted", UINT, _per_slot),
+    # The same within partitions of the slots, for the paths alone.
+    StateArray("sort_keys", UINT),
+    StateArray("sorted_slots", UINT),
 )
 
 # What each path of a batch leaves when it ends, so that another can have its place.
