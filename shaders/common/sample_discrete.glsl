@@ -3,9 +3,13 @@
 #include "common/math.glsl"
 #include "common/sampler.glsl"
 
+// A GPU divides a number by itself only to within a few ulps, yet a reservoir must keep its first
+// candidate.
+const float CERTAIN = 1.0 - 1.0e-6;
+
 // Returns true with this probability, and rescales `u` to 0..1 so that it can be used again.
 bool sample_discrete(inout float u, float probability) {
-    bool is_chosen = u < probability;
+    bool is_chosen = u < probability || probability > CERTAIN || isnan(probability);
     u = min(is_chosen ? u / probability : (u - probability) / (1.0 - probability), ALMOST_ONE);
     return is_chosen;
 }
