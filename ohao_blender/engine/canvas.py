@@ -10,7 +10,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from rt_backend.jobs.viewport import MAX_PREVIEW_PIXELS, ViewportImage
+from rt_backend.jobs.viewport import ViewportImage
 
 _BAND_PIXELS = 1 << 17
 _UPLOAD_SECONDS = 0.003
@@ -76,16 +76,13 @@ class Canvas:
 
     def _upload(self, latest: ViewportImage, shader: Any) -> None:
         coming = self._coming
-        # A preview is always finished, since a moving view would supersede every one.
-        if coming is None or (
-            coming.frame.scene is not latest.scene
-            and coming.frame.film.pixel_count > MAX_PREVIEW_PIXELS
-        ):
+        # A preview is finished at once, since a moving view would supersede every one.
+        if coming is None or (coming.frame.scene is not latest.scene and not coming.frame.is_preview):
             coming = self._coming = _Upload(latest)
         deadline = time.perf_counter() + _UPLOAD_SECONDS
         while not coming.is_complete:
             coming.add_band(shader)
-            if time.perf_counter() > deadline:
+            if not coming.frame.is_preview and time.perf_counter() > deadline:
                 break
         if coming.is_complete:
             self._shown, self._coming = coming, None

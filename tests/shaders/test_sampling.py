@@ -53,3 +53,11 @@ def test_the_errors_of_a_block_of_pixels_cancel_at_any_sample_count(context, sam
 
 def test_the_errors_from_combining_two_keys_do_not_add_up_over_a_block(context):
     assert block_variance_over_white_noise(context, 32, lambda _, y, other: y * other) < 1.5
+
+
+@pytest.mark.parametrize("probability", [1 - 2**-24, 1 - 3 * 2**-24, np.nan])
+def test_a_quotient_that_should_be_one_is_certain(context, probability):
+    """A GPU may round a number over itself down. Infinity over itself is not a number."""
+    body = "float u = ALMOST_ONE; OUT(0) = float(sample_discrete(u, IN(0)));"
+    inputs = np.array([[probability]], "f4")
+    assert run_glsl(context, ["common/sample_discrete.glsl"], body, inputs, 1)[0, 0] == 1

@@ -14,6 +14,7 @@ from rt_backend.gpu.device import Device
 from rt_backend.gpu.memory import Pool
 from rt_backend.jobs.final import FinalRender
 from rt_backend.jobs.renderer_cache import RendererCache
+from rt_backend.integrator.denoising.convolution import PLAIN
 from rt_backend.kernel import source, structs
 from rt_backend.scene import Image, Passes, primitives
 from tests.support import scenes
@@ -90,7 +91,8 @@ def test_a_budget_that_is_not_a_number(monkeypatch):
 def test_what_shaders_declare_is_within_the_minimum_limits():
     sources = [path.read_text() for path in source.SHADERS.rglob("*.*")]
     sizes = {size for text in sources for size in re.findall(r"local_size_\w = (\w+)", text)}
-    group_size = max(int(getattr(structs, size, size)) for size in sizes)
+    named = vars(structs) | {"THREADS": PLAIN.rows * PLAIN.max_channels // 4}  # a convolution's
+    group_size = max(int(named.get(size, size)) for size in sizes)
     assert group_size <= minimum.LIMITS["maxComputeWorkGroupInvocations"]
     assert structs.FRAME.size <= minimum.LIMITS["maxUniformBufferRange"]
     assert minimum.LIMITS["maxPushConstantsSize"] >= 4 * PUSH_CONSTANT_WORDS
