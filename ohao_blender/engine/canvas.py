@@ -77,7 +77,9 @@ class Canvas:
     def _upload(self, latest: ViewportImage, shader: Any) -> None:
         coming = self._coming
         # A preview is finished at once, since a moving view would supersede every one.
-        if coming is None or (coming.frame.scene is not latest.scene and not coming.frame.is_preview):
+        if coming is None or (
+            coming.frame.scene is not latest.scene and not coming.frame.is_preview
+        ):
             coming = self._coming = _Upload(latest)
         deadline = time.perf_counter() + _UPLOAD_SECONDS
         while not coming.is_complete:

@@ -36,7 +36,7 @@ def convergence_checks(sampling: Sampling, is_denoised: bool) -> Iterator[int]:
     if sampling.adaptive_threshold:
         count = _cycles_min_samples(sampling)
         if is_denoised and not sampling.adaptive_min_samples:
-            count /= 2
+            count /= 4
         count = _whole_steps(count)
         while count < sampling.samples:
             yield count
@@ -48,8 +48,10 @@ def convergence_checks(sampling: Sampling, is_denoised: bool) -> Iterator[int]:
 def _smoothed(tiles: np.ndarray) -> np.ndarray:
     """A 3x3 blur, since a tile that missed a rare bright path underestimates its variance."""
     padded = np.pad(tiles, 1, "edge")
-    rows = padded[:-2] + padded[2:] + 2 * padded[1:-1]
-    return (rows[:, :-2] + rows[:, 2:] + 2 * rows[:, 1:-1]) / 16
+    pairs = padded[:-1] + padded[1:]
+    rows = pairs[:-1] + pairs[1:]
+    pairs = rows[:, :-1] + rows[:, 1:]
+    return (pairs[:, :-1] + pairs[:, 1:]) / 16
 
 
 def _lead_in_variance(tiles: np.ndarray) -> np.ndarray:
@@ -77,8 +79,9 @@ def _share_left_by_denoiser(variance: np.ndarray, detail: np.ndarray) -> np.ndar
     Like a Wiener filter, Open Image Denoise removes nearly all noise from a smooth area, and about
     a third of it among detail that is well above the noise. The curve is fitted to its results.
     """
-    signal = _smoothed(detail - variance).clip(0)
-    return 0.015 + 0.6 * signal / (signal + 3 * variance + 1e-12)
+    signal = _smoothed(detail - 0.6 * variance).clip(0)
+    in_smooth_areas = 0.008 * (variance / 1e-4 + 0.01) ** -0.18
+    return in_smooth_areas + 0.6 * (signal / (signal + 3.4 * variance + 1e-12)) ** 1.7
 
 
 def target_samples(tiles: np.ndarray, sampling: Sampling, is_denoised: bool) -> np.ndarray:

@@ -19,13 +19,13 @@ def sample_ranges(
 ) -> Iterator[tuple[range, float]]:
     """The next samples of the pixels that the film has left, and how many paths seem to remain."""
     is_going_on = np.ones((), bool)
-    paths = float(len(film.pixels) * (sampling.samples - samples_done))
+    paths = float(film.pixels_left * (sampling.samples - samples_done))
     for done, until in pairwise([0, *convergence_checks(sampling, is_denoised)]):
         if done >= max(samples_done, 1):
             target = target_samples(film.tile_noise(), sampling, is_denoised)
             is_going_on = is_going_on & (target > math.sqrt(done * until))
             film.keep_sampling(is_going_on)
             paths = NOISE_TILE**2 * np.sum(target[is_going_on].clip(until) - done, dtype=float)
-        if not len(film.pixels):
+        if not film.pixels_left:
             return
         yield range(max(done, samples_done), until), paths

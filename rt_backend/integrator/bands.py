@@ -74,9 +74,8 @@ class Band:
         self.progress = replace(self.progress, samples=samples_done)
 
     @property
-    def pixels(self) -> np.ndarray:
-        """Those that still take samples."""
-        return self.renderer.path_tracer.buffers.pixels
+    def pixels_left(self) -> int:
+        return self.renderer.path_tracer.buffers.pixels_left
 
     def trace(self, until: int, pass_seconds: float, should_pause: Callable[[], bool]) -> None:
         """Goes on to that sample count, or to the end."""

@@ -97,7 +97,7 @@ class PathTracer:
         yield Progress(sampling.samples, sampling.samples, 1, time.perf_counter() - start)
 
     def _batches(self, samples: range, seconds: float) -> Iterator[Batch]:
-        pixels, seconds = len(self.buffers.pixels), seconds / len(self._layout.batch_kinds)
+        pixels, seconds = self.buffers.pixels_left, seconds / len(self._layout.batch_kinds)
         for interval in self._guiding.training_intervals(samples):
             for each in self.wavefront.scheduler.batches(pixels, interval, seconds):
                 yield Batch(pixels, self._sampling.first_sample + each.start, len(each))

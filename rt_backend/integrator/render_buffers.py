@@ -37,21 +37,12 @@ _PASS_SETTINGS = (
 _PIXELS_AT_ONCE = 1 << 22
 
 
-def _pixel_order(left: int, bottom: int, width: int, height: int) -> np.ndarray:
-    """Tile by tile, so that neighbouring paths start close together."""
-    x = np.arange(left, left + width, dtype=np.uint32)
-    y = np.arange(bottom, bottom + height, dtype=np.uint32) << np.uint32(16)
-    whole = height - height % NOISE_TILE
-    bands = y[:whole].reshape(-1, 1, NOISE_TILE) | x[:, None]
-    return np.concatenate([bands.ravel(), (y[whole:] | x[:, None]).ravel()])
-
-
 def _tile_sizes(width: int, height: int) -> np.ndarray:
-    """How many pixels each has, in the same order."""
+    """How many pixels each has, row by row."""
     sides = (
         np.minimum(side - np.arange(0, side, NOISE_TILE), NOISE_TILE) for side in (height, width)
     )
-    return np.outer(*sides).ravel()
+    return np.outer(*sides).ravel().astype(np.uint32)
 
 
 def bytes_for_a_pixel(layout: PassLayout, measures_noise: bool) -> list[int]:
@@ -65,15 +56,16 @@ class RenderBuffers:
 
     def __init__(self, context: Context) -> None:
         self._context, self._stream = context, context.stream
-        names = ("pixels", "sums", "counts", "noise", "image", "filter_offsets", "pass_buffers")
-        self._tables = {name: self._table() for name in names}
+        names = ("pixels", "tile_starts", "sums", "counts", "noise", "image", "filter_offsets")
+        self._tables = {name: self._table() for name in (*names, "pass_buffers")}
         self._sums: dict[PassBuffer, DeviceArray] = {}
         self._film: Film | None = None
-        self.pixels = np.zeros(0, np.uint32)
-        """Those that still take samples."""
-        self._tile_sizes = np.zeros(0, int)
+        self.pixels_left = 0
+        """That still take samples."""
+        self._tile_sizes = np.zeros(0, np.uint32)
         """How many of those each tile has."""
         self.uniforms = np.zeros((), FILM.dtype)
+        self._list_pixels = context.kernel("film_list_pixels")
         self._resolve = context.kernel("film_resolve")
         self._measure_noise = context.kernel("film_measure_noise")
 
@@ -84,16 +76,14 @@ class RenderBuffers:
         """Makes this an empty film of the given kind."""
         SIDE.check(max(film.width, film.height))
         uniforms, tables, count = self.uniforms, self._tables, film.pixel_count
-        if film != self._film or len(self.pixels) < count:
-            self.pixels, self._tile_sizes = (
-                _pixel_order(*film.region),
-                _tile_sizes(*film.region[2:]),
-            )
-            tables["pixels"].write(self.pixels)
-            tables["filter_offsets"].write(filter_offsets(film.filter, film.filter_width))
-            self._film = film
+        is_listed = film == self._film and self.pixels_left == count
+        if not is_listed:
+            self._film, self._tile_sizes = film, _tile_sizes(*film.region[2:])
             if film.bake:
-                self.keep_sampling(covered_tiles(film, NOISE_TILE))
+                self._tile_sizes *= covered_tiles(film, NOISE_TILE).ravel()
+            tables["pixels"].reserve(4 * count)
+            tables["tile_starts"].reserve(4 * (len(self._tile_sizes) + 1))
+            tables["filter_offsets"].write(filter_offsets(film.filter, film.filter_width))
         tables["image"].reserve(VEC4.size * count)
         for name, size in {
             "sums": VEC4.size,
@@ -110,6 +100,16 @@ class RenderBuffers:
         uniforms["clear_glass"] = -1 if film.clear_glass is None else film.clear_glass**2
         for name in _PASS_SETTINGS:
             uniforms[name] = getattr(film.passes, name)
+        if not is_listed:
+            self._list_pixels_left()
+
+    def _list_pixels_left(self) -> None:
+        starts = np.zeros(len(self._tile_sizes) + 1, np.uint32)
+        np.cumsum(self._tile_sizes, out=starts[1:])
+        self.pixels_left = int(starts[-1])
+        self._stream.upload(self._tables["tile_starts"].buffer_range, starts)
+        self._launch_over(self._list_pixels, len(self._tile_sizes))
+        self._stream.work().next_stage()
 
     def _empty(self, table: DeviceArray, size: int) -> None:
         table.reserve(size)
@@ -201,10 +201,15 @@ class RenderBuffers:
         tiles["samples"][tiles["samples"] == 0] = tiles["samples"].max()
         return tiles
 
+    def pixels_left_by_row(self) -> np.ndarray:
+        assert self._film
+        height = self._film.region[3]
+        heights = _tile_sizes(1, height)
+        return (self._tile_sizes.reshape(len(heights), -1).sum(1) // heights).repeat(heights)
+
     def keep_sampling(self, tiles: np.ndarray) -> None:
         """The pixels of the other tiles take no more samples."""
         is_kept = tiles.ravel()
         if self._tile_sizes[~is_kept].any():
-            self.pixels = self.pixels[is_kept.repeat(self._tile_sizes)]
-            self._tile_sizes = self._tile_sizes * is_kept
-            self._stream.upload(self._tables["pixels"].buffer_range, self.pixels)
+            self._tile_sizes *= is_kept
+            self._list_pixels_left()

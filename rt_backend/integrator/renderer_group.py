@@ -193,25 +193,25 @@ class RendererGroup:
     def _measure_speeds(self, samples: int) -> float:
         """Returns the time that each of those samples took."""
         for band in self._busy:
-            if band.seconds and len(band.pixels):
-                band.speed = len(band.pixels) * samples / band.seconds
+            if band.seconds and band.pixels_left:
+                band.speed = band.pixels_left * samples / band.seconds
         return max(*(each.seconds for each in self._busy), 1e-6) / max(samples, 1)
 
     def _balance(self, seconds_left: float) -> bool:
         """Returns whether rows have moved."""
         assert self.scene
-        slowest = max(len(each.pixels) / each.speed for each in self._busy)
+        slowest = max(each.pixels_left / each.speed for each in self._busy)
 
         def pays(balanced: float) -> bool:
             gain = 1 - balanced / slowest if slowest else 0
             return gain > _MIN_GAIN and gain * seconds_left > 2 * self._move_seconds
 
         speeds = [each.speed for each in self.bands]
-        if not pays(sum(len(each.pixels) for each in self._busy) / sum(speeds)):
+        if not pays(sum(each.pixels_left for each in self._busy) / sum(speeds)):
             return False
-        _, bottom, _, height = self.scene.film.region
-        pixel_rows = np.concatenate([each.pixels >> 16 for each in self._busy]) - bottom
-        work = np.bincount(pixel_rows, minlength=height)
+        work = np.zeros(self.scene.film.region[3])
+        for each in self._busy:
+            work[each.rows] = each.renderer.path_tracer.buffers.pixels_left_by_row()
         rows = self._rows_for(work)
         if not pays(max(work[a].sum() / speed for a, speed in zip(rows, speeds, strict=True))):
             return False

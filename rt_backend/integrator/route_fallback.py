@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from ..errors import DeviceLost, NotCompiled, RouteFailed
 from ..gpu import route_record
 from ..gpu.device import Device
-from .renderer import Renderer
-from .route_check import find_fault
+
+if TYPE_CHECKING:
+    from .renderer import Renderer
 
 
 class RouteFallback:
@@ -31,6 +33,10 @@ class RouteFallback:
         return Device(self._name, self._wanted, suspected=self._suspected)
 
     def _check(self, first: Device) -> route_record.Verdicts:
+        from .route_check import (
+            find_fault,
+        )  # late, so that a device can open while a renderer loads
+
         verdicts: route_record.Verdicts = {}
         for route in (first.route, *first.spare_routes):
             device = Device(self._name, route, exact_route=True) if verdicts else first

@@ -17,7 +17,6 @@ from ..gpu.pipelines import ComputeKernel
 from ..kernel.features import KernelFeatures
 from ..kernel.structs import (
     BIN,
-    CONSTANT_BINS,
     GROUP_SIZE,
     NONE,
     PATH_RESULTS,
@@ -82,7 +81,7 @@ class Wavefront:
         if kernels == self.kernels:
             return
         self.kernels = kernels
-        self.uniforms["bin_count"] = bins = len(kernels.by_graph) + CONSTANT_BINS + 1
+        self.uniforms["bin_count"] = bins = len(kernels.by_graph) + 1
         self.uniforms["bins"] = self._bins.write(BIN.zeros(bins))
         for commands in self._iterations:
             self._record_iteration(commands)

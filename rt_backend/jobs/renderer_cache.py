@@ -70,12 +70,14 @@ class RendererCache:
 
     def _open(self, closing: set[Future[None]]) -> Renderer:
         # Imported late: without a Vulkan loader this fails, which must be an error of the render.
-        from ..integrator.renderer import Renderer
         from ..integrator.route_fallback import RouteFallback
 
         wait(closing)  # or their memory would count as taken
         self._fallback = self._fallback or RouteFallback(*self.choice)
-        renderer = Renderer(self._fallback.open(), interactive=self._interactive)
+        device = in_background(self._fallback.open)
+        from ..integrator.renderer import Renderer  # which takes about as long as the driver
+
+        renderer = Renderer(device.result(), interactive=self._interactive)
         if self._interactive or self._keep is not Keep.NEVER:
             renderer.context.sequence = "viewport" if self._interactive else "animation"
         return renderer

@@ -3,8 +3,6 @@
 
 #include "bvh/merges.glsl"
 
-const bool PAIRS_TRIANGLES = true;
-
 shared uint survivors;
 
 bool share_an_edge(uint tree, uvec2 children) {
@@ -44,7 +42,7 @@ void merge(uint first, uint second) {
     uvec2 children = uvec2(a.root, b.root);
     uint leaves = BUILD.trees.at[a.tree].leaves;
     Subtree subtree = leaf_of(leaves);
-    if (!(PAIRS_TRIANGLES && leaves == LEAVES_TRIANGLES && share_an_edge(a.tree, children))) {
+    if (!(leaves == LEAVES_TRIANGLES && share_an_edge(a.tree, children))) {
         subtree = best_wide_node(children, leaves, half_area(box));
     }
     BUILD.merges.at[second] = merge_of(children, subtree);

@@ -42,9 +42,10 @@ Hit trace(uint path_index, uint flags, Ray ray, uint mask) {
 }
 #endif
 
-// Returns the bin of the path's hit.
-uint intersect(uint path_index, uint flags) {
-    if (has(flags, PATH_FLAG_TRACED)) return idle_bin();
+// Returns the material that has to run, or NONE.
+uint intersect(uint path_index) {
+    uint flags = WAVE.paths.at[path_index].flags;
+    if (has(flags, PATH_FLAG_TRACED)) return NONE;
     uint material;
     if (has(flags, PATH_FLAG_BELOW_SURFACE | PATH_FLAG_HIT_LAMPS)) {  // its hit is given
         material = WAVE.hits.at[path_index].material;
@@ -59,12 +60,11 @@ uint intersect(uint path_index, uint flags) {
         WAVE.hits.at[path_index] = hit;
         material = hit.material;
     }
-    return material == NONE || is_dead_end(flags, material) ? idle_bin() : bin_of(material);
+    return material == NONE || is_dead_end(flags, material) ? NONE : material;
 }
 
 void main() {
     if (WORK_INDEX >= queue_length(QUEUE_ID_PATHS)) return;
-    uint path_index = queued(QUEUE_ID_PATHS, WORK_INDEX), flags = WAVE.paths.at[path_index].flags;
-    uint bin = intersect(path_index, flags);
-    set_bin(QUEUE_ID_PATHS, WORK_INDEX, bin), set_sort_key(path_index, flags, bin);
+    uint path_index = queued(QUEUE_ID_PATHS, WORK_INDEX);
+    sort_path(WORK_INDEX, path_index, intersect(path_index));
 }

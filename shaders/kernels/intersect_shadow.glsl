@@ -28,7 +28,7 @@ uint finish(uint path_index) {
         uint material = triangle_material(payload.instance, payload.primitive);
         WAVE.hits.at[path_index] = Hit(payload.distance, payload.instance, payload.primitive,
                                        material, payload.barycentrics, 0u, 0u);
-        return bin_of(material);
+        return material;
     }
 #endif
     Path shadow = WAVE.paths.at[path_index];
@@ -40,10 +40,10 @@ uint finish(uint path_index) {
     shadow.flags = shadow.flags & ~VISIBILITY_ALL | PATH_FLAG_AT_LIGHT;
     if (HAS_TARGETS) WAVE.hits.at[path_index] = WAVE.targets.at[path_of(path_index)];
     WAVE.paths.at[path_index] = shadow;
-    return bin_of(WAVE.hits.at[path_index].material);
+    return WAVE.hits.at[path_index].material;
 }
 
-// Returns the bin of the material that has to run, or NONE.
+// Returns the material that has to run, or NONE.
 uint intersect(uint path_index) {
     Ray ray = WAVE.rays.at[path_index];
     Path shadow = WAVE.paths.at[path_index];
@@ -60,5 +60,5 @@ uint intersect(uint path_index) {
 
 void main() {
     if (WORK_INDEX >= queue_length(QUEUE_ID_SHADOWS)) return;
-    set_bin(QUEUE_ID_SHADOWS, WORK_INDEX, intersect(queued(QUEUE_ID_SHADOWS, WORK_INDEX)));
+    sort_shadow_ray(WORK_INDEX, intersect(queued(QUEUE_ID_SHADOWS, WORK_INDEX)));
 }

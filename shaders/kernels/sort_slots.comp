@@ -1,12 +1,16 @@
-// Orders the paths by material within each partition of the slots, for the kernels that shade all
-// materials. Paths that run at the same time then have their state close together in memory.
+// Sorts the paths of one partition of the slots in each group, and empties their keys.
 
 #include "state/sort.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
+// A thread takes four keys at a time, since it has many and must wait for each load.
+#define FOUR_KEYS(slot) Uvec4Array(WAVE.sort_keys).at[(slot) / 4u]
+#define FOR_OWN_SLOTS(slot) \
+    for (uint slot = first + 4u * thread; slot < end; slot += 4u * GROUP_SIZE)
+
 shared uint counts[GROUP_SIZE];
-shared uint starts[GROUP_SIZE];
+shared uint places[GROUP_SIZE];
 
 void main() {
     uint thread = gl_LocalInvocationID.x, first = gl_WorkGroupID.x * PARTITION_SIZE;
@@ -14,17 +18,26 @@ void main() {
     if (first >= end) return;
     counts[thread] = 0u;
     barrier();
-    for (uint slot = first + thread; slot < end; slot += GROUP_SIZE) {
-        atomicAdd(counts[WAVE.sort_keys.at[slot]], 1u);
+    FOR_OWN_SLOTS(slot) {
+        uvec4 keys = FOUR_KEYS(slot);
+        [[unroll]] for (uint i = 0u; i < 4u; i++) {
+            if (keys[i] != NO_PATH) atomicAdd(counts[keys[i]], 1u);
+        }
     }
     barrier();
-    uint start = first;
-    for (uint key = 0u; key < thread; key++) start += counts[key];
-    starts[thread] = start;
-    barrier();
-    for (uint slot = first + thread; slot < end; slot += GROUP_SIZE) {
-        uint key = WAVE.sort_keys.at[slot];
-        WAVE.sorted_slots.at[atomicAdd(starts[key], 1u)] = key == NO_PATH ? NONE : slot;
-        WAVE.sort_keys.at[slot] = NO_PATH;
+    uint place = first, used = first;
+    for (uint key = 0u; key < GROUP_SIZE; key++) {
+        if (key == thread) place = used;
+        used += counts[key];
     }
+    places[thread] = place;
+    barrier();
+    FOR_OWN_SLOTS(slot) {
+        uvec4 keys = FOUR_KEYS(slot);
+        FOUR_KEYS(slot) = uvec4(NO_PATH);
+        [[unroll]] for (uint i = 0u; i < 4u; i++) {
+            if (keys[i] != NO_PATH) WAVE.sorted_slots.at[atomicAdd(places[keys[i]], 1u)] = slot + i;
+        }
+    }
+    for (uint at = used + thread; at < end; at += GROUP_SIZE) WAVE.sorted_slots.at[at] = NONE;
 }

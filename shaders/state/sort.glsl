@@ -1,5 +1,8 @@
-// A counting sort of the iteration's hits by material, so that neighbouring threads do the same
-// work. The first bins are those of the material kernels.
+// Two counting sorts of an iteration's hits, so that neighbouring threads do the same work.
+//
+// Over all rays, the bins are one for each material kernel, and last one for the other shadow rays
+// that need a material. For the kernels that shade every material, paths are sorted by a key within
+// each partition of the slots, so that those that run at once have their state close together.
 
 #include "state/queues.glsl"
 
@@ -8,30 +11,27 @@ uint path_to_sort(uint index) {
     return index < paths ? queued(QUEUE_ID_PATHS, index) : queued(QUEUE_ID_SHADOWS, index - paths);
 }
 
-uint idle_bin() { return WAVE.bin_count - 1u; }
+uint last_bin() { return WAVE.bin_count - 1u; }
 
-uint bin_of(uint material) {
-    uint kernel = frame.materials.at[material].kernel;
-    return kernel != NONE ? kernel : idle_bin() - 1u - material % CONSTANT_BINS;
+// The kernels that trace set the bins and the keys, so that sorting reads no path's state.
+// `index` is the ray's place in its queue, and `material` is NONE if none has to run.
+void sort_shadow_ray(uint index, uint material) {
+    uint bin = material == NONE ? NONE : min(frame.materials.at[material].kernel, last_bin());
+    WAVE.ranks.at[queue_length(QUEUE_ID_PATHS) + index].x = bin;
 }
 
-// The kernels that trace set each ray's bin by its place in its queue, so sorting reads no path's
-// state. A shadow ray that has ended gets NONE.
-void set_bin(uint queue, uint index, uint bin) {
-    WAVE.ranks.at[index + (queue == QUEUE_ID_SHADOWS ? queue_length(QUEUE_ID_PATHS) : 0u)].x = bin;
+const uint NO_PATH = 0u, NO_MATERIAL = 1u, MATERIAL_KEYS = GROUP_SIZE - 2u;
+
+void sort_path(uint index, uint path_index, uint material) {
+    uint bin = material == NONE ? NONE : frame.materials.at[material].kernel;
+    WAVE.ranks.at[index].x = bin;
+    uint kind = bin != NONE ? bin : last_bin() + material;
+    WAVE.sort_keys.at[path_index] = material == NONE ? NO_MATERIAL : 2u + kind % MATERIAL_KEYS;
 }
 
-const uint NO_PATH = 0u, MATERIAL_KEYS = GROUP_SIZE / 2u - 1u;
-
-// Camera rays come apart from the others, as they alone write the passes and are coherent.
-void set_sort_key(uint path_index, uint flags, uint bin) {
-    uint key = bin == idle_bin() ? 0u : 1u + bin % MATERIAL_KEYS;
-    WAVE.sort_keys.at[path_index] = key + 1u + (has(flags, VISIBILITY_CAMERA) && key != 0u ? MATERIAL_KEYS : 0u);
-}
+uint sorted_count() { return WAVE.bins.at[last_bin()].first + WAVE.bins.at[last_bin()].count; }
 
 // The path for a thread of a kernel that is launched for all slots, or NONE.
 uint sorted_slot(uint index) {
     return index < queue_length(QUEUE_ID_SLOTS) ? WAVE.sorted_slots.at[index] : NONE;
 }
-
-uint sorted_count() { return WAVE.bins.at[idle_bin()].first + WAVE.bins.at[idle_bin()].count; }

@@ -3,7 +3,6 @@
 NONE = 0xFFFFFFFF
 LEAF = 0x80000000
 GROUP_SIZE = 128
-CONSTANT_BINS = 31  # in which materials without a kernel are sorted
 PARTITION_SIZE = 8192  # slots whose paths are sorted among themselves
 BVH_HEIGHT = 40
 BVH_STACK = 60  # entries that a wide hierarchy may need

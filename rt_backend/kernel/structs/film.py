@@ -44,6 +44,7 @@ TILE_NOISE = struct(
 FILM = struct(
     "Film",
     pixels=array(UINT),  # x and y in 16 bits each, in the order of rendering
+    tile_starts=array(UINT),  # among those, and their end
     sums=array(VEC4),
     counts=array(UINT),
     image=array(VEC4),

@@ -168,7 +168,7 @@ PATH_STATE = (
     # Of each queued slot: its bin, and its place there.
     StateArray("ranks", UVEC2, _per_slot),
     StateArray("sorted", UINT, _per_slot),
-    # The same within partitions of the slots, for the paths alone.
+    # By slot, and then the slots in the order of those keys: see state/sort.glsl.
     StateArray("sort_keys", UINT),
     StateArray("sorted_slots", UINT),
 )

@@ -7,7 +7,6 @@ layout(local_size_x = GROUP_SIZE) in;
 Payload payload;
 
 #define WORK_INDEX gl_GlobalInvocationID.x
-#define SHARED_STACK 0
 
 #include "trace/walk.glsl"
 

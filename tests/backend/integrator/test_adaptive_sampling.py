@@ -132,7 +132,7 @@ def test_the_measured_variance_is_that_between_seeds(scene, renderer):
     assert tiles["detail"][0].max() < 1e-9 < 1e-3 < tiles["detail"].max()
 
 
-@pytest.mark.parametrize(("names", "least"), [((), 32), (("Diffuse Direct",), 64)])
+@pytest.mark.parametrize(("names", "least"), [((), 16), (("Diffuse Direct",), 64)])
 def test_a_noisy_light_pass_keeps_the_samples_of_an_image_without_denoising(scene, names, least):
     film = replace(scene.film, passes=Passes(names))
     layout = PassLayout(replace(scene, film=film, denoising=Denoising(True)))

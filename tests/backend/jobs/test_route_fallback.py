@@ -6,7 +6,7 @@ import pytest
 from rt_backend import OhaoError, cli
 from rt_backend.gpu.adapter import Adapter
 from rt_backend.gpu.device import Device
-from rt_backend.integrator import route_fallback
+from rt_backend.integrator import route_check
 from rt_backend.jobs.final import FinalRender
 from rt_backend.jobs.renderer_cache import RendererCache
 from rt_backend.jobs.viewport import ViewportRender
@@ -49,7 +49,7 @@ def next_route():
 
 def test_each_route_passes_its_check(driver):
     for route in scenes.ROUTES:
-        assert route_fallback.find_fault(Device(route=route)) is None
+        assert route_check.find_fault(Device(route=route)) is None
 
 
 def test_a_warm_start_makes_the_calls_of_a_chosen_route(driver):

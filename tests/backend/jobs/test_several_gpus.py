@@ -49,7 +49,7 @@ def moves(monkeypatch):
 
     def measured(group, samples):
         for band, speed in zip(group.bands, (3e4, 1e4), strict=False):
-            band.seconds = len(band.pixels) * samples / speed
+            band.seconds = band.pixels_left * samples / speed
         group._move_seconds = 0
         return measure(group, samples)
 

@@ -12,9 +12,9 @@ from rt_backend.gpu.bindings import PUSH_CONSTANT_WORDS
 from rt_backend.gpu.budget import MEBIBYTE, MemoryCategory
 from rt_backend.gpu.device import Device
 from rt_backend.gpu.memory import Pool
+from rt_backend.integrator.denoising.convolution import PLAIN
 from rt_backend.jobs.final import FinalRender
 from rt_backend.jobs.renderer_cache import RendererCache
-from rt_backend.integrator.denoising.convolution import PLAIN
 from rt_backend.kernel import source, structs
 from rt_backend.scene import Image, Passes, primitives
 from tests.support import scenes
