@@ -53,7 +53,7 @@ RENDER = properties_tab(
             "Advanced",
             Setting("scene.cycles.seed"),
             Setting("scene.cycles.use_animated_seed", "Animated Seed"),
-            Setting("scene.cycles.use_pixel_jitter", since=(5, 3)),
+            Setting("scene.cycles.use_pixel_jitter", since=(5, 2)),
             Setting("scene.cycles.min_light_bounces"),
             Setting("scene.cycles.min_transparent_bounces"),
             Setting("scene.cycles.use_layer_samples", shown=has_layer_samples),

@@ -34,7 +34,11 @@ class RenderPlan:
         """For a scene with the same contents, which may yet be denoised or baked otherwise."""
         bake = scene.film.bake
         layout = PassLayout(scene, has_catchers(scene) if bake else self.has_catchers)
-        features = replace(_with_pass_data(self.features, layout), **_bake_features(bake))
+        features = replace(
+            _with_pass_data(self.features, layout),
+            has_pixel_jitter=scene.film.pixel_jitter,
+            **_bake_features(bake),
+        )
         return replace(self, pass_layout=layout, features=features)
 
 

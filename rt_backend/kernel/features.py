@@ -49,6 +49,9 @@ class KernelFeatures:
     """Of media at one point."""
     max_phases: int = 1
 
+    # Camera
+    has_pixel_jitter: bool = False
+
     # Baking
     is_baking: bool = False
     is_unlit_bake: bool = False

@@ -414,6 +414,8 @@ class Film:
     view_suffix: str = ""
     """Added to the names of the view's image files."""
     bake: Bake | None = None
+    pixel_jitter: bool = False
+    """Whether runs of samples pass through one point of each pixel, in place of the filter."""
 
     @property
     def region(self) -> tuple[int, int, int, int]:

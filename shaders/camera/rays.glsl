@@ -54,7 +54,28 @@ void init_ray_cone(CameraRay center, vec2 uv, vec2 pixel_size, vec4 window, inou
     }
 }
 
+float radical_inverse(uint index, uint base) {
+    float sum = 0.0;
+    for (float digit = 1.0; index > 0u; index /= base) {
+        digit /= float(base);
+        sum += digit * float(index % base);
+    }
+    return sum;
+}
+
+// From a pixel's lower left corner. Cycles takes the next point of Halton's sequence for each of
+// its batches. The first has one sample, and the clock sizes the others. Here they are fixed.
+vec2 pixel_jitter(uint sample_index) {
+    const uint SAMPLES_FOR_A_POINT = 64u;
+    uint index = sample_index == 0u ? 2u : 3u + sample_index / SAMPLES_FOR_A_POINT;
+    return 0.5 - vec2(radical_inverse(index, 2u), radical_inverse(index, 3u));
+}
+
 Ray camera_ray(uint path_index, vec2 uv, vec2 pixel_size, vec2 on_lens, inout Path path) {
+#if HAS_PIXEL_JITTER
+    uint pixel = path_pixel(path_index);
+    uv = (vec2(pixel & 0xFFFFu, pixel >> 16) + pixel_jitter(path_sample(path_index))) * pixel_size;
+#endif
     mat3x4 to_world = frame.camera.to_world;
     vec4 window = frame.camera.window;
     if (frame.motion.has_shutter != 0u) {

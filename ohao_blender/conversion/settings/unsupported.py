@@ -32,7 +32,6 @@ UNSUPPORTED = (
     Unsupported("object.cycles", "is_caustics_caster is_caustics_receiver", _PLAIN_CAUSTICS),
     Unsupported("light.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
     Unsupported("world.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
-    Unsupported("scene.cycles", "use_pixel_jitter", "Samples are spread by the pixel filter"),
     Unsupported("view_layer.cycles", "pass_render_time", _NO_PASS),
     Unsupported(
         "view_layer.cycles",

@@ -36,3 +36,11 @@ def fast_gi_added():
     props()
     assign(scene().cycles, use_fast_gi=True, fast_gi_method="ADD")
     assign(scene().world.light_settings, ao_factor=0.5, distance=2)
+
+
+@case(samples=16, passes=("Combined", "Position"))
+def pixel_jitter():
+    stage()
+    props()
+    scene().cycles.use_pixel_jitter = True
+    scene().view_layers[0].use_pass_position = True
