@@ -33,13 +33,16 @@ class RenderPlan:
     def with_passes_of(self, scene: Scene) -> RenderPlan:
         """For a scene with the same contents, which may yet be denoised or baked otherwise."""
         bake = scene.film.bake
-        layout = PassLayout(scene, has_catchers(scene) if bake else self.has_catchers)
+        takes_occlusion = bake is None or bake.is_all_light  # it is in no light pass
         features = replace(
-            _with_pass_data(self.features, layout),
+            self.features,
             has_pixel_jitter=scene.film.pixel_jitter,
+            has_added_occlusion=scene.sampling.added_occlusion > 0 and takes_occlusion,
             **_bake_features(bake),
         )
-        return replace(self, pass_layout=layout, features=features)
+        catches = has_catchers(scene) if bake else self.has_catchers
+        layout = PassLayout(scene, catches, _path_fields(features))
+        return replace(self, pass_layout=layout, features=_with_pass_data(features, layout))
 
 
 def plan_render(scene: Scene, *, specialise: bool) -> RenderPlan:
@@ -56,6 +59,11 @@ def plan_render(scene: Scene, *, specialise: bool) -> RenderPlan:
         features = replace(features, **always_on)
     plan = RenderPlan(programs, has_catchers(scene), PassLayout(), features, specialise)
     return plan.with_passes_of(scene)
+
+
+def _path_fields(features: KernelFeatures) -> list[str]:
+    """State that must be zero when a path starts, as its pass data is."""
+    return ["queued_shadows", "has_occlusion_ray"] * features.has_added_occlusion
 
 
 def _with_pass_data(features: KernelFeatures, layout: PassLayout) -> KernelFeatures:

@@ -27,6 +27,8 @@ from .passes import (
 # State that lasts from one kernel to the next, and is never accumulated.
 _SCRATCH_WIDTHS = {
     "has_data_passes": 1,
+    "has_occlusion_ray": 1,
+    "queued_shadows": 1,
     "is_caught": 1,
     "is_mirrored": 1,
     "has_scattered": 1,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ..kernel.structs import BakeFilter, BatchKind, Visibility
 from ..scene import Film, Scene
 from . import catchers
@@ -19,8 +21,16 @@ def has_catchers(scene: Scene) -> bool:
 
 
 class PassLayout:
-    def __init__(self, scene: Scene | None = None, has_catchers: bool = False) -> None:
-        """Without a scene, the layout has only the film's own RGBA."""
+    def __init__(
+        self,
+        scene: Scene | None = None,
+        has_catchers: bool = False,
+        path_fields: Iterable[str] = (),
+    ) -> None:
+        """Without a scene, the layout has only the film's own RGBA.
+
+        `path_fields` are scratch fields that the integrator needs, whatever the passes.
+        """
         self.passes: dict[str, Pass] = {}
         """With Combined only where it is not the film's own RGBA."""
         self.denoising_passes: dict[str, Pass] = {}
@@ -34,9 +44,8 @@ class PassLayout:
         self.pass_buffers = [each for each in buffers if each not in (IMAGE, SAMPLE_SHARE)]
         if self.is_all_light_denoised:
             self.pass_buffers.append(VARIANCE_SAVED)
-        self.pass_data = PathPassData(
-            self.pass_buffers, (field for each in passes for field in each.scratch_fields)
-        )
+        scratch_fields = (field for each in passes for field in each.scratch_fields)
+        self.pass_data = PathPassData(self.pass_buffers, {*scratch_fields, *path_fields})
         self.batch_kinds = sorted(
             {BatchKind.IMAGE, *(each.batch_kind for each in self.pass_buffers)}
         )

@@ -41,6 +41,7 @@ ITERATION = (
     Stage("sort_place", QueueId.BOTH),
     EVAL_MATERIAL,
     Stage("shade_shadow", QueueId.BOTH, needs="has_shadow_shading"),
+    Stage("queue_occlusion", QueueId.SHADOWS, needs="has_added_occlusion"),
     Stage("shade_volume", QueueId.PATHS, needs="has_volumes"),
     Stage("shade_emission", QueueId.SLOTS),
     Stage("shade_surface", QueueId.SLOTS),

@@ -36,6 +36,7 @@ class KernelFeatures:
     has_light_portals: bool = False
     has_light_links: bool = False
     has_shadow_links: bool = False
+    has_added_occlusion: bool = False
 
     # Volumes
     has_volumes: bool = False

@@ -458,6 +458,8 @@ class Sampling:
     fast_gi_factor: float = 1.0
     light_tree: bool = True
     """Whether Cycles would pick lights by its tree. That decides what the clamps remove."""
+    added_occlusion: float = 0.0
+    """Fast GI's Add: the white light on diffuse surfaces, from what is open within its distance."""
 
 
 @dataclass(frozen=True)

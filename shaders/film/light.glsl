@@ -82,11 +82,16 @@ void prepare_shadow_pass_data(uint path, uint bounces, uint group, PassWeights p
     write_pass_weights(path, FIELD_SHADOW_WEIGHTS, pass_weights);
 }
 
-void write_shadow_light(uint path, vec3 light) {
+// What Fast GI adds is in no light pass and no light group.
+void write_shadow_light(uint path, vec3 light, bool is_added_occlusion) {
 #if HAS_PASS_DATA
     if (light == vec3(0)) return;
     if (is_batch_kind(BATCH_KIND_OCCLUSION)) add(path, FIELD_OCCLUSION, light);
     write_volume_light(path, average(light), read_bool(path, FIELD_IS_LIT_IN_MEDIUM));
+    if (is_added_occlusion) {
+        if (read_bool(path, FIELD_IS_CAUGHT)) add(path, FIELD_CAUGHT_LIGHT, light);
+        return;
+    }
     uint group = uint(read_float(path, FIELD_SHADOW_SOURCE));
     uint bounces =
         wants(FIELD_SHADOW_SOURCE) ? uint(read_float(path, FIELD_SHADOW_SOURCE + 1u)) : 1u;

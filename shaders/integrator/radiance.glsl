@@ -2,7 +2,7 @@
 
 #include "common/math.glsl"
 #include "integrator/mis.glsl"
-#include "state/queues.glsl"
+#include "integrator/shadow_queue.glsl"
 #include "guiding/training.glsl"
 #include "lights/visibility_cache.glsl"
 #include "film/light.glsl"
@@ -45,13 +45,6 @@ void set_shadow_target(uint path, Hit target) {
     else WAVE.hits.at[shadow_index(path)] = target;
 }
 
-void queue_shadow_ray(uint path, Ray ray, Path shadow, ShadowFeedback feedback) {
-    WAVE.rays.at[shadow_index(path)] = ray;
-    WAVE.paths.at[shadow_index(path)] = shadow;
-    WAVE.shadow_feedback.at[path] = feedback;
-    PUSH(QUEUE_ID_SHADOWS, shadow_index(path))
-}
-
 // A shadow ray has reached its light.
 void add_shadow_light(uint path_index, Path shadow, vec3 light) {
     ShadowFeedback feedback = WAVE.shadow_feedback.at[path_of(path_index)];
@@ -61,5 +54,6 @@ void add_shadow_light(uint path_index, Path shadow, vec3 light) {
     light = clamp_contribution(path_of(path_index), light, feedback.clamp_scales,
                                depth_of(shadow.depths, DEPTH_TOTAL) > 0u);
     add_to_path(path_of(path_index), vec4(light, 0));
-    write_shadow_light(path_of(path_index), light);
+    write_shadow_light(path_of(path_index), light,
+                       HAS_ADDED_OCCLUSION && has(shadow.flags, PATH_FLAG_FOR_OCCLUSION));
 }

@@ -22,6 +22,5 @@ void main() {
     if (shadow.throughput == vec3(0) || layers > frame.settings.transparent_bounces) return;
     shadow.flags |= PATH_FLAG_PASSED_THROUGH;
     WAVE.paths.at[path_index] = shadow;
-    WAVE.paths.at[path_of(path_index)].flags |= PATH_FLAG_SHADOW_PENDING;
-    PUSH(QUEUE_ID_SHADOWS, path_index)
+    hold_shadow_slot(path_of(path_index)), push_shadow_ray(path_of(path_index));
 }

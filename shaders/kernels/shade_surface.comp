@@ -121,7 +121,8 @@ bool arrive(inout Path path, PrevBounce bounce, Sampler sequence, float survival
     return true;
 }
 
-void leave(Path path, PrevBounce bounce, Sampler sequence) {
+// `cutout` is the part of the surface's alpha that is not in the BSDF.
+void leave(Path path, PrevBounce bounce, Sampler sequence, float cutout) {
     if (bsdf.disperses && !has(path.flags, PATH_FLAG_SPECTRAL)) {
         path.throughput *= wavelength_color();
         path.flags |= PATH_FLAG_SPECTRAL;
@@ -134,6 +135,13 @@ void leave(Path path, PrevBounce bounce, Sampler sequence) {
     if (bsdf_is_rough() && !is_non_scattering(surface.path_index)) {
         sample_direct_light(for_light_sample(path), bounce, u, offset);
     }
+#if HAS_ADDED_OCCLUSION
+    if (!is_non_scattering(surface.path_index)) {
+        Path covered = path;
+        covered.throughput *= cutout;  // Cycles counts the alpha twice
+        add_occlusion(covered, bounce, u.xy, offset);
+    }
+#endif
     scatter(path, bounce, sample_4d(sequence, sample_key(path.flags, FOR_BSDF)), offset);
 }
 
@@ -153,5 +161,8 @@ void main() {
     if (!(HAS_VOLUMES && WANTS_IS_CAUGHT) && is_dead_end(path.flags, hit.material)) return;
     surface = shading_point(path_index, WAVE.rays.at[path_index], hit, path);
     Sampler sequence = path_sampler(path_index);
-    if (arrive(path, bounce, sequence, survival)) leave(path, bounce, sequence);
+    bool counts_cutout =
+        HAS_ADDED_OCCLUSION && !is_below_surface(path.flags) && !is_alpha_unresolved(path);
+    if (!arrive(path, bounce, sequence, survival)) return;
+    leave(path, bounce, sequence, counts_cutout ? surface_cutout() : 1.0);
 }

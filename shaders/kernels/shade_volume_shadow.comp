@@ -1,7 +1,7 @@
 // Applies the transmittance of media to each new shadow ray, before it is traced.
 
+#include "integrator/shadow_queue.glsl"
 #include "scene/linking.glsl"
-#include "state/pass_data.glsl"
 #include "volumes/tracking.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
@@ -67,6 +67,5 @@ void main() {
     if (!goes_on) return;
     VOLUME_STATE(path).shadow_reach = reach;
     store_volume_stack(path_index, volume_stack);
-    WAVE.paths.at[path].flags |= PATH_FLAG_SHADOW_PENDING;
-    PUSH(QUEUE_ID_SHADOWS, path_index)
+    hold_shadow_slot(path), push_shadow_ray(path);
 }

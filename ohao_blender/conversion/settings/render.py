@@ -86,14 +86,13 @@ def _seed(scene: Any) -> int:
 
 
 def _fast_gi(cycles: Any, world: Any, is_viewport: bool) -> dict[str, Any]:
-    is_on = cycles.use_fast_gi and cycles.fast_gi_method == "REPLACE"
-    if not (is_on and world and world.light_settings.ao_factor):
+    if not (cycles.use_fast_gi and world and world.light_settings.ao_factor):
         return {}
-    return {
-        "fast_gi_bounces": cycles.ao_bounces if is_viewport else cycles.ao_bounces_render,
-        "fast_gi_distance": world.light_settings.distance,
-        "fast_gi_factor": world.light_settings.ao_factor,
-    }
+    distance, factor = world.light_settings.distance, world.light_settings.ao_factor
+    if cycles.fast_gi_method == "ADD":
+        return {"fast_gi_distance": distance, "added_occlusion": factor}
+    bounces = cycles.ao_bounces if is_viewport else cycles.ao_bounces_render
+    return {"fast_gi_distance": distance, "fast_gi_factor": factor, "fast_gi_bounces": bounces}
 
 
 def denoising(scene: Any, view_layer: Any, *, is_viewport: bool) -> Denoising:

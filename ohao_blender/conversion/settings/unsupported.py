@@ -26,9 +26,6 @@ _PLAIN_CAUSTICS = "Caustics come from plain path tracing"
 _NO_PASS = "The pass is left out"
 
 UNSUPPORTED = (
-    Unsupported(
-        "scene.cycles", "fast_gi_method", "With Add, Fast GI is off", "use_fast_gi", "REPLACE"
-    ),
     Unsupported("object.cycles", "is_caustics_caster is_caustics_receiver", _PLAIN_CAUSTICS),
     Unsupported("light.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
     Unsupported("world.cycles", "is_caustics_light", _PLAIN_CAUSTICS),

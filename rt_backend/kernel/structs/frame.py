@@ -33,6 +33,7 @@ SETTINGS = struct(
     fast_gi_distance=FLOAT,
     fast_gi_factor=FLOAT,
     light_tree=UINT,
+    added_occlusion=FLOAT,
 )
 
 FRAME = struct(

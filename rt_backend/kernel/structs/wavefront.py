@@ -29,6 +29,7 @@ class PathFlag(IntFlag):
     SPECTRAL = auto()  # dispersion has narrowed the path to one wavelength
     BELOW_SURFACE = auto()  # in a subsurface walk, or just out of one
     HIT_LAMPS = HAS_TARGET  # a path that has collected the lamps along its ray, and waits
+    FOR_OCCLUSION = LOST_ROULETTE  # a shadow ray of Fast GI's Add method
 
 
 RAY = struct("Ray", origin=VEC3, near=FLOAT, direction=VEC3, far=FLOAT)
@@ -67,6 +68,9 @@ PREV_BOUNCE = struct(
 # Of a shadow ray: where its arrival is counted, or NONE, the throughput that would count as 1
 # there, and how the clamps are to judge it.
 SHADOW_FEEDBACK = struct("ShadowFeedback", entry=UINT, expected=FLOAT, clamp_scales=VEC2)
+
+# A surface's second shadow ray, for Fast GI's Add method.
+OCCLUSION_RAY = struct("OcclusionRay", ray=RAY, shadow=PATH, clamp_scale=FLOAT)
 
 
 class WalkMethod(IntEnum):
@@ -150,6 +154,7 @@ PATH_STATE = (
     # The light of a shadow ray. It waits in the ray's hit if nothing else can come there first.
     StateArray("targets", HIT, lambda f: f.has_alpha or f.has_volumes),
     StateArray("shadow_feedback", SHADOW_FEEDBACK),
+    StateArray("occlusion_rays", OCCLUSION_RAY, lambda f: f.has_added_occlusion),
     # The path's own, and the one before it, which takes the light that is found in this step.
     StateArray("training_vertices", TRAINING_VERTEX, _per_slot),
     # The last bounce's receiver set, and the shadow ray's rule of blockers.

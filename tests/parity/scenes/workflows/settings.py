@@ -44,3 +44,23 @@ def pixel_jitter():
     props()
     scene().cycles.use_pixel_jitter = True
     scene().view_layers[0].use_pass_position = True
+
+
+@case(tolerance=0.008, samples=32, passes=("Combined", "Diffuse Direct", "Diffuse Indirect"))
+def fast_gi_added_to_many_surfaces():
+    """Only the diffuse closures take the light, and no light pass has it."""
+    clear = N.BsdfTransparent((1, 0.5, 0.3))
+    balls(
+        [
+            N.BsdfPrincipled((0.8, 0.3, 0.2), Alpha=0.6),
+            N.MixShader(N.TexChecker(Scale=3)["Fac"], clear, N.BsdfDiffuse()),
+            N.BsdfSheen(),
+            N.BsdfTranslucent(),
+            N.BsdfAnisotropic(Roughness=0.1),
+            N.SubsurfaceScattering((0.8, 0.6, 0.4), Scale=0.1, falloff="BURLEY"),
+        ]
+    )
+    shape("cube", (0.8, 0.8, 0.8), (0, -1.6, 0.5), scale=0.4, visible_shadow=False)
+    assign(scene().cycles, use_fast_gi=True, fast_gi_method="ADD", sample_clamp_direct=0.8)
+    assign(scene().world.light_settings, ao_factor=1.5, distance=1)
+    assign(scene().view_layers[0], use_pass_diffuse_direct=True, use_pass_diffuse_indirect=True)
