@@ -11,7 +11,7 @@ _STORES_DENOISING_PASSES = is_on("view_layer.cycles.denoising_store_passes")
 
 def _checkbox(entry: PassSwitch) -> Setting:
     active = is_sharp if entry.name == "Vector" else always
-    return Setting(f"view_layer.{entry.switch}", entry.label, active=active)
+    return Setting(f"view_layer.{entry.switch}", entry.label, active=active, since=entry.since)
 
 
 def _denoising_option(name: str, label: str) -> Setting:

@@ -16,16 +16,16 @@ import numpy as np
 
 from ..scene import Scene
 from ..scene.node_tree import Tree
-from .passes import Pass, PassBuffer
+from .filters import smoothed_volume_light
+from .passes import VOLUME_EVENT_FIELDS, Pass, PassBuffer
 
 _GUIDED_SHARE = 0.75
 """Of the probability of scattering. The rest follows the medium's opacity."""
-_FILTER_SIGMA, _FILTER_RADIUS = 1.5, 5
 _CROSSING = PassBuffer("medium_crossing", 5)
 _LIGHT = PassBuffer("medium_light", 2)
 _SURFACE_ALBEDO = PassBuffer("denoising_surface_albedo", 3)
 BUFFERS = _CROSSING, _LIGHT, _SURFACE_ALBEDO
-_SCRATCH_FIELDS = "has_data_passes", "has_scattered", "is_lit_in_medium"
+_SCRATCH_FIELDS = "has_data_passes", *VOLUME_EVENT_FIELDS
 
 
 class _Scattering(NamedTuple):
@@ -53,23 +53,13 @@ def has_media(scene: Scene) -> bool:
     return any(_links_volume(each.tree) for each in (*scene.materials.values(), *world))
 
 
-def _blurred(image: np.ndarray) -> np.ndarray:
-    taps = np.arange(-_FILTER_RADIUS, _FILTER_RADIUS + 1, dtype=np.float32)
-    weights = np.exp(-0.5 * np.square(taps / _FILTER_SIGMA))
-    for _ in range(2):
-        padded = np.pad(image, ((_FILTER_RADIUS,) * 2, (0, 0), (0, 0)))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, len(weights), axis=0)
-        image = (windows @ weights).swapaxes(0, 1)
-    return image
-
-
 def _ratio(a: np.ndarray, b: np.ndarray, otherwise: float) -> np.ndarray:
     return np.divide(a, b, out=np.full_like(a, otherwise), where=b > 1e-6)
 
 
 def _scattering(crossing: np.ndarray, light: np.ndarray) -> _Scattering:
     opacity, first, later, ours, distance = np.split(crossing, 5, -1)
-    scattered, transmitted = np.split(np.abs(_blurred(light)), 2, -1)
+    scattered, transmitted = np.split(smoothed_volume_light(light), 2, -1)
     # With no estimate of the light, as in the first sample, both choices are equally likely.
     guided = 0.5 * first + later * _ratio(scattered, scattered + transmitted, 0.5)
     cycles = (1 - _GUIDED_SHARE) * opacity + _GUIDED_SHARE * guided

@@ -11,10 +11,12 @@ import numpy as np
 
 from ..kernel.structs import AccumulateMode, BatchKind
 from ..scene import Passes
+from .filters import smoothed_volume_light
 
 MAX_NAMED_PASSES = 1024
 _NO_DEPTH = 1e10
 _LIGHT_SCRATCH_FIELDS = "path_weights", "shadow_weights", "shadow_source"
+VOLUME_EVENT_FIELDS = "is_transmitted", "shadow_volume_event"
 
 
 class PassBuffer(NamedTuple):
@@ -93,6 +95,15 @@ def _light(kind: str, part: str) -> Pass:
     return Pass("RGB", buffers, _over_color, _LIGHT_SCRATCH_FIELDS, uses_exposure=True)
 
 
+def _volume_event(field: str) -> Pass:
+    return Pass("RGB", (PassBuffer(field, 3),), smoothed_volume_light, VOLUME_EVENT_FIELDS)
+
+
+def _majorant_transmittance(depth: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """`share` is of the samples that met a medium. Without any, Cycles has 0."""
+    return np.exp(-_over_weight(depth, share)) * (share > 0)
+
+
 def shadow_ratio(
     image: np.ndarray, caught: np.ndarray, alone: np.ndarray, clear_alone: np.ndarray
 ) -> np.ndarray:
@@ -113,6 +124,7 @@ SHADOW_RATIO = (
 )
 _SHADOW_CATCHER = Pass("RGB", SHADOW_RATIO, shadow_ratio, ("is_caught",))
 _MOTION = PassBuffer("motion", 4), PassBuffer("motion_weight", 1)
+_MAJORANT = PassBuffer("majorant_depth", 1), PassBuffer("majorant_weight", 1)
 
 BUILT_IN = {
     "Depth": _first_sample("Z", "depth", lambda depth: np.where(depth == 0, _NO_DEPTH, depth)),
@@ -136,6 +148,9 @@ BUILT_IN = {
         )
         for part in ("direct", "indirect")
     },
+    "Volume Scatter": _volume_event("volume_scatter"),
+    "Volume Transmit": _volume_event("volume_transmit"),
+    "Volume Majorant": Pass("Z", _MAJORANT, _majorant_transmittance),
     "Emission": _averaged("RGB", "emission", "shadow_source", uses_exposure=True),
     "Environment": _averaged("RGB", "environment", uses_exposure=True),
     "Ambient Occlusion": Pass("RGB", (PassBuffer("occlusion", 3, batch_kind=BatchKind.OCCLUSION),)),

@@ -66,16 +66,14 @@ void write_hit_light(uint path, vec3 light, uint bounces, uint group, uint unbou
     if (is_among_catchers(path)) {
         add(path, FIELD_CAUGHT_ALBEDO, read_vec3(path, FIELD_DENOISING_THROUGHPUT) * light);
     }
-    bool is_scattered = read_bool(path, FIELD_HAS_SCATTERED) &&
-                        has(frame.wavefront.paths.at[path].flags, VISIBILITY_VOLUME);
-    write_volume_light(path, average(light), is_scattered);
+    write_volume_light(path, light, volume_event(path, frame.wavefront.paths.at[path].flags));
     write_light_passes(path, light, bounces, group, unbounced_field, FIELD_PATH_WEIGHTS);
 #endif
 }
 
 // Stores which passes the light of the path's shadow ray will go to.
 void prepare_shadow_pass_data(uint path, uint bounces, uint group, PassWeights pass_weights) {
-    write(path, FIELD_IS_LIT_IN_MEDIUM, 0.0);
+    prepare_shadow_volume_event(path, volume_event(path, frame.wavefront.paths.at[path].flags));
     if (!wants(FIELD_SHADOW_SOURCE)) return;
     write(path, FIELD_SHADOW_SOURCE, float(group));
     write(path, FIELD_SHADOW_SOURCE + 1u, float(bounces));
@@ -87,7 +85,7 @@ void write_shadow_light(uint path, vec3 light, bool is_added_occlusion) {
 #if HAS_PASS_DATA
     if (light == vec3(0)) return;
     if (is_batch_kind(BATCH_KIND_OCCLUSION)) add(path, FIELD_OCCLUSION, light);
-    write_volume_light(path, average(light), read_bool(path, FIELD_IS_LIT_IN_MEDIUM));
+    write_volume_light(path, light, uint(read_float(path, FIELD_SHADOW_VOLUME_EVENT)));
     if (is_added_occlusion) {
         if (read_bool(path, FIELD_IS_CAUGHT)) add(path, FIELD_CAUGHT_LIGHT, light);
         return;

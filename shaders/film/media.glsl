@@ -1,4 +1,5 @@
-// What film/media.py needs to weigh the data passes behind a medium as Cycles does.
+// The Volume Scatter, Transmit and Majorant passes, and what film/media.py needs to weigh the data
+// passes behind a medium as Cycles does.
 
 #include "common/sampler.glsl"
 #include "state/pass_data.glsl"
@@ -28,14 +29,31 @@ void write_volume_crossing(uint path, float transmittance, float entry) {
 #endif
 }
 
-// Cycles counts light as scattered if a medium made both its first bounce and its last one, and as
-// transmitted if its first bounce was not in a medium.
-void write_volume_light(uint path, float light, bool is_scattered) {
+// For a segment of a camera ray that lies in a medium.
+void write_primary_segment(uint path, float majorant_depth) {
+    write(path, FIELD_IS_TRANSMITTED, 1.0);
+    add(path, FIELD_MAJORANT_DEPTH, min(majorant_depth, 1.0e6));
+    write(path, FIELD_MAJORANT_WEIGHT, 1.0);
+}
+
+const uint NO_VOLUME_EVENT = 0u, VOLUME_SCATTER = 1u, VOLUME_TRANSMIT = 2u;
+
+// Cycles counts all that a path finds as transmitted if its camera ray has come through a medium.
+// Else it counts light as scattered if the path's last bounce was in one.
+uint volume_event(uint path, uint path_flags) {
+    if (read_bool(path, FIELD_IS_TRANSMITTED)) return VOLUME_TRANSMIT;
+    return has(path_flags, VISIBILITY_VOLUME) ? VOLUME_SCATTER : NO_VOLUME_EVENT;
+}
+
+void write_volume_light(uint path, vec3 light, uint event) {
+    if (event == VOLUME_SCATTER) add(path, FIELD_VOLUME_SCATTER, light);
+    if (event == VOLUME_TRANSMIT) add(path, FIELD_VOLUME_TRANSMIT, light);
 #if WANTS_MEDIUM_LIGHT
-    if (is_scattered) {
-        add(path, FIELD_MEDIUM_LIGHT, light);
-    } else if (has_crossed_medium(path) && !read_bool(path, FIELD_HAS_SCATTERED)) {
-        add(path, FIELD_MEDIUM_LIGHT + 1u, light);
-    }
+    if (event != NO_VOLUME_EVENT)
+        add(path, FIELD_MEDIUM_LIGHT + event - VOLUME_SCATTER, average(light));
 #endif
+}
+
+void prepare_shadow_volume_event(uint path, uint event) {
+    write(path, FIELD_SHADOW_VOLUME_EVENT, float(event));
 }

@@ -38,6 +38,7 @@ void add_occlusion(Path path, PrevBounce bounce, vec2 u, float offset) {
                                                        vec2(bounce.guiding_weight, 0), is_indirect);
     occlusion.clamp_scale = bounce.guiding_weight * max(max_component(weight), 1.0);
     occlusion.shadow.flags |= PATH_FLAG_FOR_OCCLUSION;
+    prepare_shadow_volume_event(surface.path_index, volume_event(surface.path_index, path.flags));
     if (read_bool(surface.path_index, FIELD_QUEUED_SHADOWS)) {
         WAVE.occlusion_rays.at[surface.path_index] = occlusion;
         write(surface.path_index, FIELD_HAS_OCCLUSION_RAY, 1.0);

@@ -31,7 +31,7 @@ vec3 clamp_contribution(uint path, vec3 light, vec2 scales, bool is_indirect) {
 void add_hit_light(uint path, vec4 gain) {
     if (gain.a != 0.0) {
         if (read_bool(path, FIELD_IS_CAUGHT)) add(path, FIELD_CAUGHT_TRANSPARENCY, gain.a);
-        write_volume_light(path, gain.a, false);
+        write_volume_light(path, vec3(gain.a), volume_event(path, 0u));
     }
     add_to_path(path, gain);
 }

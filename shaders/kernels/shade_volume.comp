@@ -123,9 +123,8 @@ void light_vertex(LightReservoir reservoir, Ray ray, Path path, PrevBounce bounc
         ShadowFeedback(count_cast_ray(ctx.entries, reservoir.light.entry),
                        average(abs(path.throughput)), mis.clamp_scales * bounce.guiding_weight);
     send_shadow_ray(path_index, path, reservoir.light, to_light, VOLUME_PASS_WEIGHTS, feedback);
-    bool is_scattered =
-        depth_of(path.depths, DEPTH_TOTAL) == 0u || read_bool(path_index, FIELD_HAS_SCATTERED);
-    write(path_index, FIELD_IS_LIT_IN_MEDIUM, float(is_scattered));
+    if (depth_of(path.depths, DEPTH_TOTAL) == 0u)
+        prepare_shadow_volume_event(path_index, VOLUME_SCATTER);
     if (!reservoir.light.casts_shadows) return;
     store_volume_stack(shadow_index(path_index), vertex.stack);
     leave_no_strand(shadow_index(path_index));
@@ -156,7 +155,7 @@ void scatter_in_volume(Path path, Ray ray, PrevBounce bounce, vec4 u) {
 
     if (depth_of(path.depths, DEPTH_TOTAL) == 0u) {
         write_pass_weights(path_index, FIELD_PATH_WEIGHTS, VOLUME_PASS_WEIGHTS);
-        write(path_index, FIELD_HAS_SCATTERED, 1.0);
+        write(path_index, FIELD_IS_TRANSMITTED, 0.0);
     }
     path.flags &= ~(EVENT_FLAGS | PATH_FLAG_SEES_FILM | PATH_FLAG_TRACED);
     path.flags = path.flags + PATH_STEP | VISIBILITY_VOLUME | PATH_FLAG_FROM_TRANSMISSIVE;
@@ -271,6 +270,9 @@ void integrate_volume(Path path) {
     float reach = track(part, mask, uvec2(hit.instance, hit.primitive), part.far == ENDLESS);
     VolumeStack at_the_end = volume_stack;
 
+    if (depth_of(path.depths, DEPTH_TOTAL) == 0u && segment.majorant_depth >= 0.0) {
+        write_primary_segment(path_index, segment.majorant_depth);
+    }
     bool hides_surface = wants(FIELD_MEDIUM_CROSSING) &&
                          needs_data_passes(path_index, path.flags) && segment.scattered != vec3(0);
     if (hides_surface) {

@@ -39,6 +39,7 @@ struct VolumeSegment {
     float unscattered;                 // the probability of not having scattered. 0 once it has
     float first_entry;                 // where the first scattering medium begins, or -1
     float first_sample_transmittance;  // through heterogeneous media
+    float majorant_depth;  // the optical depth by the bounds on the extinction, or -1 in no medium
 };
 
 VolumeSegment segment;
@@ -50,7 +51,7 @@ void init_segment(uint random_state, float first_u) {
     segment.random_state = random_state;
     segment.next_u = first_u;
     segment.equiangular = NO_LIGHT_NEARBY;
-    segment.equiangular_t = segment.first_entry = -1.0;
+    segment.equiangular_t = segment.first_entry = segment.majorant_depth = -1.0;
     segment.emitted = segment.scattered = vec3(0);
     segment.emitter = NONE;
     segment.unscattered = segment.first_sample_transmittance = 1.0;

@@ -33,6 +33,7 @@ float take_random() {
 struct Tracking {
     vec3 control;
     float rate;
+    float majorant;  // for its pass
 };
 
 // Defined by the kernel that includes this file.
@@ -92,7 +93,7 @@ float track_within(Ray ray, float t, float end) {
     for (; t < last && segment.transmittance != vec3(0); segment.work++) {
         if (segment.work >= WORK_PER_ITERATION) return t;
         if (t >= cell_end) {
-            cell_end = last, tracking = Tracking(vec3(0), 0.0);
+            cell_end = last, tracking = Tracking(vec3(0), 0.0, 0.0);
             add_cell(tracking, base);
             for (uint i = 0u; i < volume_stack.count; i++) {
                 if (has(heterogeneous, 1u << i)) {

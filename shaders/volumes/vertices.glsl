@@ -28,6 +28,10 @@ void emit(vec3 light) {
     if (light != vec3(0)) segment.emitter = volume_stack.media[volume_stack.count - 1u];
 }
 
+void add_majorant_depth(float depth) {
+    segment.majorant_depth = max(segment.majorant_depth, 0.0) + max(depth, 0.0);
+}
+
 void update_reservoir(uint kind, float t, vec3 weight) {
     float amount = scalar_weight(weight), u = u_reservoirs[kind];
     if (!(amount > 0.0)) return;
@@ -83,6 +87,7 @@ void integrate_homogeneous(Ray ray, float from, float to, Coefficients medium) {
     vec3 transmitted = segment.transmittance * beer_lambert(medium.extinction, to - from);
     vec3 expected = segment.transmittance * medium.scattering * lengths;
     emit(segment.transmittance * medium.emission * lengths);
+    add_majorant_depth(max_component(medium.extinction) * (to - from));
     if (segment.may_scatter && scalar_weight(expected) > 0.0) {
         vec3 shares = abs(expected) * segment.channel_weights / scalar_weight(expected);
         vec3 densities = shares / lengths;
@@ -124,6 +129,7 @@ void begin_heterogeneous(Ray ray, float from, float to) {
 void add_cell(inout Tracking tracking, MajorantCell cell) {
     bool scatters = segment.may_scatter && cell.peak > 0.0;
     if (!scatters) tracking.control += cell.control;
+    tracking.majorant += max(cell.peak, max_component(cell.control) + cell.spread / 1.5);
     float rate =
         scatters ? max(cell.peak, max_component(cell.control) + cell.spread / 1.5) : cell.spread;
     tracking.rate +=
@@ -139,6 +145,7 @@ void free_flight(float from, float to, Tracking tracking) {
                                      equiangular_pdf(segment.equiangular, segment.equiangular_t)));
     }
     segment.transmittance *= beer_lambert(tracking.control, to - from);
+    add_majorant_depth(tracking.majorant * (to - from));
 }
 
 void collide_at(float t, Coefficients medium, Tracking tracking) {

@@ -60,7 +60,8 @@ def view_passes(shading: Any, scene: Any, layer: Any) -> Passes:
 
 def layer_passes(scene: Any, layer: Any) -> Passes:
     is_denoised = denoising(scene, layer, is_viewport=False).enabled
-    names = [each.name for each in PASS_SWITCHES if attrgetter(each.switch)(layer)]
+    switches = (each for each in PASS_SWITCHES if each.since <= compat.VERSION)
+    names = [each.name for each in switches if attrgetter(each.switch)(layer)]
     if layer.cycles.denoising_store_passes:
         names += [f"Denoising {name}" for name in _DENOISING_DATA]
     if is_denoised:

@@ -14,6 +14,8 @@ class PassSwitch(NamedTuple):
     """Before Blender 5.0, if it differs."""
     label: str | None = None
     """None for the property's own."""
+    since: tuple[int, int] = (0, 0)
+    """The first version of Blender that has it."""
 
 
 DATA_PASSES = (
@@ -41,6 +43,9 @@ LIGHT_PASSES = (
     PassSwitch("Transmission Color", "use_pass_transmission_color", "TransCol"),
     PassSwitch("Volume Direct", "cycles.use_pass_volume_direct"),
     PassSwitch("Volume Indirect", "cycles.use_pass_volume_indirect"),
+    PassSwitch("Volume Scatter", "cycles.use_pass_volume_scatter", since=(5, 0)),
+    PassSwitch("Volume Transmit", "cycles.use_pass_volume_transmit", since=(5, 0)),
+    PassSwitch("Volume Majorant", "cycles.use_pass_volume_majorant", since=(5, 0)),
     PassSwitch("Emission", "use_pass_emit", "Emit", "Emission"),
     PassSwitch("Environment", "use_pass_environment", "Env"),
     PassSwitch("Ambient Occlusion", "use_pass_ambient_occlusion", "AO"),

@@ -30,11 +30,6 @@ UNSUPPORTED = (
     Unsupported("light.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
     Unsupported("world.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
     Unsupported("view_layer.cycles", "pass_render_time", _NO_PASS),
-    Unsupported(
-        "view_layer.cycles",
-        "use_pass_volume_scatter use_pass_volume_transmit use_pass_volume_majorant",
-        _NO_PASS,
-    ),
 )
 
 
