@@ -19,6 +19,11 @@ _ALWAYS_ON_FOR_EDITS = (
     *("has_alpha", "has_shadow_shading"),
     *("has_lamps", "has_suns", "has_emissive_meshes", "has_sampled_world"),
 )
+_OCCLUSION_FIELDS = "queued_shadows", "has_occlusion_ray"
+_CAUSTIC_FIELDS = (
+    *("has_left_receiver", "skips_caustic_lights", "skips_filter_glossy"),
+    *("is_at_surface", "has_caustic", "manifold_step"),
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,10 @@ def plan_render(scene: Scene, *, specialise: bool) -> RenderPlan:
 
 def _path_fields(features: KernelFeatures) -> list[str]:
     """State that must be zero when a path starts, as its pass data is."""
-    return ["queued_shadows", "has_occlusion_ray"] * features.has_added_occlusion
+    return [
+        *_OCCLUSION_FIELDS * features.has_added_occlusion,
+        *_CAUSTIC_FIELDS * features.has_shadow_caustics,
+    ]
 
 
 def _with_pass_data(features: KernelFeatures, layout: PassLayout) -> KernelFeatures:
@@ -104,6 +112,17 @@ def _shading_features(programs: ScenePrograms) -> dict[str, Any]:
     }
 
 
+def _has_shadow_caustics(scene: Scene) -> bool:
+    """As in Cycles, a receiver that also casts does not turn them on."""
+    lights = *scene.lamps.values(), scene.world
+    if not any(each and each.makes_caustics for each in lights):
+        return False
+    shown = [each for each in scene.objects.values() if each.visibility]
+    return any(each.casts_caustics for each in shown) and any(
+        each.receives_caustics and not each.casts_caustics for each in shown
+    )
+
+
 def _light_features(scene: Scene, programs: ScenePrograms) -> dict[str, Any]:
     parts: list[Object | Lamp] = [*scene.objects.values(), *scene.lamps.values()]
     kinds = {"PORTAL" if each.is_portal else each.kind for each in scene.lamps.values()}
@@ -119,6 +138,7 @@ def _light_features(scene: Scene, programs: ScenePrograms) -> dict[str, Any]:
         "has_light_portals": "PORTAL" in kinds,
         "has_light_links": any(each.light_links.own_list is not None for each in parts),
         "has_shadow_links": any(each.shadow_links.own_list is not None for each in parts),
+        "has_shadow_caustics": _has_shadow_caustics(scene),
     }
 
 

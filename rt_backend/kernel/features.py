@@ -37,6 +37,7 @@ class KernelFeatures:
     has_light_links: bool = False
     has_shadow_links: bool = False
     has_added_occlusion: bool = False
+    has_shadow_caustics: bool = False
 
     # Volumes
     has_volumes: bool = False

@@ -170,6 +170,9 @@ class Object(_GivesLight):
     """The name of its topmost parent, if it has one."""
     fast_gi_distance: float = 0.0
     """With 0, that of the scene's sampling."""
+    casts_caustics: bool = False
+    receives_caustics: bool = False
+    """Shadow Caustics need a caster, a receiver, and a lamp or a world that makes them."""
 
     def take(self, instances: np.ndarray) -> Object:
         """The same object with only some of its instances."""
@@ -249,6 +252,7 @@ class Lamp(_GivesLight):
     light_group: str = ""
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
     """One row of float32 RGBA each."""
+    makes_caustics: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -261,6 +265,7 @@ class World(_GivesLight):
     casts_shadows: bool = True
     max_bounces: int = 1024
     light_group: str = ""
+    makes_caustics: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,9 @@ bool keeps_emission(Path path) {
 // picked, since MIS and guiding need what that finds.
 Path for_light_sample(Path path) {
     if (!IS_BAKING || bakes(BAKE_FILTER_DIRECT)) return path;
-    bool is_direct =
-        is_component_bake() ? depth_of(path.depths, DEPTH_TOTAL) == 0u : is_baked_surface(path);
+    bool is_direct = is_component_bake() ? depth_of(path.depths, DEPTH_TOTAL) == 0u &&
+                                               !has_caustic(surface.path_index)
+                                         : is_baked_surface(path);
     if (is_direct) path.throughput = vec3(0);
     return path;
 }

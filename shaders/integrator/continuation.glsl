@@ -18,3 +18,9 @@ void continue_ray(uint path_index, Path path, float near) {
     WAVE.paths.at[path_index] = path;
     PUSH(QUEUE_ID_PATHS, path_index)
 }
+
+// While a path's one shadow ray is in use, the path keeps its hit for another iteration.
+void wait(uint path_index, uint flags) {
+    WAVE.paths.at[path_index].flags = flags | PATH_FLAG_TRACED;
+    PUSH(QUEUE_ID_PATHS, path_index)
+}

@@ -54,14 +54,30 @@ void send_shadow_ray(uint path_index, Path path, LightSample light, Ray ray,
                      Path(path.throughput, flags, path.depths, path.cone_width, 0.0), feedback);
 }
 
+LightSampleContext light_context(uint cell) {
+    return LightSampleContext(surface.position, surface.normal, bsdf_transmits(),
+                              receiver_set(surface.instance), entries_of(cell));
+}
+
+// The shadow ray of a light sample that comes through casters starts at the last of them. Its
+// light is indirect, and goes to the passes of the receiver's lobes.
+Ray leave_casters(inout Path path, inout LightSample light, PassWeights pass_weights) {
+    Caustic caustic = WAVE.caustics.at[surface.path_index];
+    if (depth_of(path.depths, DEPTH_TOTAL) == 0u) {
+        write_pass_weights(surface.path_index, FIELD_PATH_WEIGHTS, pass_weights);
+    }
+    path.depths = depths_through_casters(path.depths, caustic.vertex_count);
+    light.target.distance = caustic.shadow_reach;
+    leave_no_strand(shadow_index(surface.path_index));
+    return Ray(caustic.shadow_origin, 0.0, caustic.shadow_direction, caustic.shadow_reach);
+}
+
 // Stores in `leaving` what MIS will need when the next ray hits a light.
 void sample_direct_light(Path path, inout PrevBounce leaving, vec3 u, float offset) {
     uint depth = depth_of(path.depths, DEPTH_TOTAL);
     leaving.cell =
         cell_on_surface(surface.path_index, surface.position, surface.normal, depth > 0u);
-    LightSampleContext ctx =
-        LightSampleContext(surface.position, surface.normal, bsdf_transmits(),
-                           receiver_set(surface.instance), entries_of(leaving.cell));
+    LightSampleContext ctx = light_context(leaving.cell);
     LightSample light = sample_light(ctx, u, depth);
     leaving.total_importance = light.total_importance;
     uint entry = count_cast_ray(ctx.entries, light.entry);
@@ -70,7 +86,15 @@ void sample_direct_light(Path path, inout PrevBounce leaving, vec3 u, float offs
     if (light.target.instance == surface.instance && light.target.primitive == surface.primitive) {
         return;
     }
-    BsdfValue evaluated = evaluate_bsdf(light.direction, light.visibility);
+    vec3 direction = light.direction;
+    if (has_caustic(surface.path_index)) {
+        direction = WAVE.caustics.at[surface.path_index].direction;
+        light.radiance = WAVE.caustics.at[surface.path_index].radiance, light.use_mis = false;
+    } else if (makes_caustics(light.visibility) && dot(direction, surface.normal) < 0.0 &&
+               has_role(surface.instance, CAUSTIC_ROLE_CASTER)) {
+        return;  // Cycles leaves this light to the receivers, even on a path that has met none
+    }
+    BsdfValue evaluated = evaluate_bsdf(direction, light.visibility);
     path.throughput *= evaluated.value * light.radiance;
     if (path.throughput == vec3(0)) return;
     MisWeight mis = weigh_light(ctx, light, evaluated.pdf, depth);
@@ -82,6 +106,8 @@ void sample_direct_light(Path path, inout PrevBounce leaving, vec3 u, float offs
                      safe_divide(bsdf.total_importance * cosine, PI * average(evaluated.value));
     PassWeights pass_weights =
         pass_weights_of(evaluated.diffuse, evaluated.glossy, evaluated.value);
-    send_shadow_ray(surface.path_index, path, light, shadow_ray(light, offset), pass_weights,
+    Ray ray = has_caustic(surface.path_index) ? leave_casters(path, light, pass_weights)
+                                              : shadow_ray(light, offset);
+    send_shadow_ray(surface.path_index, path, light, ray, pass_weights,
                     ShadowFeedback(entry, expected, mis.clamp_scales * leaving.guiding_weight));
 }

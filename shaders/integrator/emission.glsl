@@ -1,6 +1,7 @@
 // The emission that a path hits, with MIS against light sampling.
 
 #include "closures/bsdf.glsl"
+#include "integrator/caustics.glsl"
 #include "integrator/radiance.glsl"
 #include "lights/selection.glsl"
 

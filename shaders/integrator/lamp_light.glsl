@@ -26,6 +26,7 @@ bool can_hit_lamp(Lamp lamp, MisContext ctx, bool is_before_hit) {
     if (is_among_catchers(ctx.path_index) && !has(lamp.visibility, VISIBILITY_CATCHER)) {
         return false;
     }
+    if (is_left_to_caustics(ctx.path_index, lamp.visibility)) return false;
     return is_reached && (has(flags, VISIBILITY_CAMERA) || lamp.multiple_importance != 0u) &&
            is_light_visible(flags, lamp.visibility) && is_linked(ctx, lamp.receivers);
 }

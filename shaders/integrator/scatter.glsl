@@ -12,6 +12,12 @@ const uint EVENT_FLAGS = VISIBILITY_ALL | PATH_FLAG_REFLECTED | PATH_FLAG_SINGUL
 
 const uint CLEAR_GLASS = VISIBILITY_GLOSSY | VISIBILITY_TRANSMISSION;
 
+float surface_cutout() {
+    if (frame.instances.at[surface.instance].is_opaque != 0u) return 1.0;
+    return cutout_alpha(surface.material, surface.instance, surface.primitive,
+                        surface.barycentrics);
+}
+
 void count_bounce(inout Path path, uint event) {
     uint kind = DEPTH_GLOSSY, limit = frame.settings.glossy_bounces;
     if (has(event, VISIBILITY_TRANSMISSION)) {
@@ -37,8 +43,9 @@ float survival_probability(Path path, PrevBounce bounce) {
     return is_young ? 1.0 : min(sqrt(unguided), 1.0);
 }
 
-// Filter Glossy: after a wide bounce, sharp lobes are blurred.
+// Filter Glossy: after a wide bounce, sharp lobes are blurred. Shadow Caustics turn that off.
 float blur_after(PrevBounce bounce) {
+    if (read_bool(surface.path_index, FIELD_SKIPS_FILTER_GLOSSY)) return 0.0;
     float strength = frame.settings.filter_glossy;
     return strength > 0.0 ? 0.5 * safe_sqrt(1.0 - min(bounce.min_pdf, strength) / strength) : 0.0;
 }
@@ -97,6 +104,8 @@ void scatter(Path path, PrevBounce bounce, vec4 u, float offset) {
         bounce.min_pdf = min(bounce.min_pdf, next.pdf);
         WAVE.prev_bounces.at[surface.path_index] = bounce;
     }
+    if (!has(path.flags, VISIBILITY_CAMERA))
+        note_caustic_roles(surface.path_index, surface.instance);
     if (u.w >= survival_probability(path, bounce)) path.flags |= PATH_FLAG_LOST_ROULETTE;
     WAVE.rays.at[surface.path_index] = ray;
     WAVE.paths.at[surface.path_index] = path;

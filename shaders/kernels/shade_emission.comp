@@ -11,12 +11,6 @@
 
 layout(local_size_x = GROUP_SIZE) in;
 
-// While a path's one shadow ray is in use, the path keeps its hit for another iteration.
-void wait(uint path_index, uint flags) {
-    WAVE.paths.at[path_index].flags = flags | PATH_FLAG_TRACED;
-    PUSH(QUEUE_ID_PATHS, path_index)
-}
-
 bool shows_film(Path path) {
     return has(path.flags, PATH_FLAG_SEES_FILM) && frame.film.transparent != 0u;
 }
@@ -24,7 +18,8 @@ bool shows_film(Path path) {
 bool collects_light(Path path) {
     if (surface.instance != NONE) return !is_below_surface(path.flags) && keeps_emission(path);
     return (!shows_film(path) || wants(FIELD_ENVIRONMENT)) && keeps_lamps_and_world(path) &&
-           is_light_visible(path.flags, frame.lights.world_visibility);
+           is_light_visible(path.flags, frame.lights.world_visibility) &&
+           !is_left_to_caustics(surface.path_index, frame.lights.world_visibility);
 }
 
 vec4 shade_world(MisContext ctx, Ray ray, vec3 light) {
@@ -97,5 +92,8 @@ bool reaches_surface(uint path_index) {
 void main() {
     uint index = gl_GlobalInvocationID.x;
     uint path_index = sorted_slot(index);
-    if (path_index != NONE && !reaches_surface(path_index)) WAVE.sorted_slots.at[index] = NONE;
+    if (path_index == NONE) return;
+    bool is_at_surface = reaches_surface(path_index);
+    write(path_index, FIELD_IS_AT_SURFACE, float(is_at_surface));
+    if (!is_at_surface) WAVE.sorted_slots.at[index] = NONE;
 }

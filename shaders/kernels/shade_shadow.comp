@@ -11,6 +11,7 @@ void main() {
     uint path_index = WAVE.sorted.at[gl_GlobalInvocationID.x];
     if (path_index < WAVE.capacity) return;
     Path shadow = WAVE.paths.at[path_index];
+    if (HAS_SHADOW_CAUSTICS && has(shadow.flags, PATH_FLAG_AT_CASTER)) return;
     surface = shading_point(path_index);
 
     if (has(shadow.flags, PATH_FLAG_AT_LIGHT)) {

@@ -7,12 +7,6 @@
 
 layout(local_size_x = GROUP_SIZE) in;
 
-float surface_cutout() {
-    if (frame.instances.at[surface.instance].is_opaque != 0u) return 1.0;
-    return cutout_alpha(surface.material, surface.instance, surface.primitive,
-                        surface.barycentrics);
-}
-
 // Whether the ray has stopped here whatever the alpha, which then has to become part of the BSDF.
 bool is_alpha_unresolved(Path path) {
     if (is_below_surface(path.flags)) return false;
@@ -147,7 +141,7 @@ void leave(Path path, PrevBounce bounce, Sampler sequence, float cutout) {
 
 void main() {
     uint path_index = sorted_slot(gl_GlobalInvocationID.x);
-    if (path_index == NONE) return;
+    if (path_index == NONE || waits_for_caster(path_index)) return;
     Path path = WAVE.paths.at[path_index];
     Hit hit = WAVE.hits.at[path_index];
     PrevBounce bounce = load_prev_bounce(path_index, path);

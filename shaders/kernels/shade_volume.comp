@@ -170,6 +170,7 @@ void scatter_in_volume(Path path, Ray ray, PrevBounce bounce, vec4 u) {
     if (HAS_LIGHT_LINKS) WAVE.links.at[path_index].x = receivers_within(vertex.stack);
     store_volume_stack(path_index, vertex.stack);
     leave_no_strand(path_index);
+    write(path_index, FIELD_SKIPS_CAUSTIC_LIGHTS, 0.0);
     bounce.normal = vec3(0), bounce.pdf = pdf, bounce.min_pdf = min(bounce.min_pdf, pdf);
     bounce.total_importance =
         total_light_importance(light_context_at(vertex, ray, bounce.cell)).total;

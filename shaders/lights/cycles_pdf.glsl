@@ -200,6 +200,11 @@ float cycles_world_pdf(vec3 position, vec3 direction) {
     return mixture.y > 0.0 ? mixture.x / mixture.y : 0.25 / PI;
 }
 
+float cycles_light_pmf(LightSampleContext ctx, uint light) {
+    return frame.settings.light_tree != 0u ? cycles_tree_pmf(ctx, light)
+                                           : cycles_distribution_pmf(light);
+}
+
 // `shape_pdf` is the density of the direction once a lamp or a triangle is chosen, which is the
 // same in both engines.
 float cycles_light_pdf(LightSampleContext ctx, uint light, vec3 direction, float shape_pdf) {
@@ -207,6 +212,5 @@ float cycles_light_pdf(LightSampleContext ctx, uint light, vec3 direction, float
         if (!HAS_SAMPLED_WORLD || frame.lights.world_energy == 0.0) return 0.0;
         shape_pdf = cycles_world_pdf(ctx.position, direction);
     }
-    return shape_pdf * (frame.settings.light_tree != 0u ? cycles_tree_pmf(ctx, light)
-                                                        : cycles_distribution_pmf(light));
+    return shape_pdf * cycles_light_pmf(ctx, light);
 }

@@ -18,7 +18,6 @@ from ..geometry.mesh_library import MeshLibrary
 from ..geometry.subdivision import AdaptiveObject
 from ..geometry.types import GeometryType, geometry_type
 from ..settings.layers import Overrides
-from ..settings.unsupported import unsupported_on_object
 from ..shading.attribute_request import AttributeRequest
 from ..shading.materials import MaterialLibrary
 from .culling import Cullable, cullable
@@ -154,8 +153,6 @@ class GroupConverter:
         return self._wanted[materials]
 
     def _warning(self, group: InstanceGroup, source: Any, kind: GeometryType | None) -> str | None:
-        if group.fields and (lines := unsupported_on_object(source)):
-            return " ".join(lines)
         if problem := self.meshes.problems.get(group.mesh or ""):
             return f"Volume {name_of(source)!r} {problem}, so it was left out."
         return kind.warning(source) if kind and kind.warning else None

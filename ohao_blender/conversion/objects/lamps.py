@@ -45,6 +45,7 @@ def lamp_fields(source: Any, parent: Any) -> dict[str, Any]:
         "multiple_importance": cycles.use_multiple_importance_sampling,
         "max_bounces": cycles.max_bounces,
         "is_portal": light.type == "AREA" and cycles.is_portal,
+        "makes_caustics": cycles.is_caustics_light,
         "pass_index": source.pass_index,
         **inherited(source, parent),
         **_shape(light),

@@ -15,7 +15,6 @@ from ..depsgraph.names import exact_name, property_of
 from ..geometry.subdivision import adaptive_options
 from ..settings import render
 from ..settings.layers import Overrides
-from ..settings.unsupported import unsupported_on
 from .culling import cull_switches
 
 
@@ -41,6 +40,8 @@ def _own_settings(source: Any) -> dict[str, Any]:
         "holdout": source.is_holdout,
         "asset": exact_name(_topmost(source.parent)) if source.parent else "",
         "fast_gi_distance": source.cycles.ao_distance,
+        "casts_caustics": source.cycles.is_caustics_caster,
+        "receives_caustics": source.cycles.is_caustics_receiver,
     }
 
 
@@ -57,7 +58,6 @@ def fingerprint(source: Any, properties: Iterable[str]) -> tuple[Any, ...]:
         [each and key_of(each) for each in slot_materials(source)],
         source.show_instancer_for_viewport,
         source.show_instancer_for_render,
-        unsupported_on("object", source),
         cull_switches(source),
         *_own_settings(source).values(),
         *(first_property([source, source.data], name).tobytes() for name in properties),

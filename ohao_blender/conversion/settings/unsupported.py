@@ -22,15 +22,9 @@ class Unsupported(NamedTuple):
     default: Any = False
 
 
-_PLAIN_CAUSTICS = "Caustics come from plain path tracing"
 _NO_PASS = "The pass is left out"
 
-UNSUPPORTED = (
-    Unsupported("object.cycles", "is_caustics_caster is_caustics_receiver", _PLAIN_CAUSTICS),
-    Unsupported("light.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
-    Unsupported("world.cycles", "is_caustics_light", _PLAIN_CAUSTICS),
-    Unsupported("view_layer.cycles", "pass_render_time", _NO_PASS),
-)
+UNSUPPORTED = (Unsupported("view_layer.cycles", "pass_render_time", _NO_PASS),)
 
 
 @cache
@@ -54,12 +48,6 @@ def unsupported_on(subject: str, source: Any) -> list[str]:
                 label = group.bl_rna.properties[name].name
                 warnings.append(f"{owner}: {label} is not supported. {row.outcome}.")
     return warnings
-
-
-def unsupported_on_object(source: Any) -> list[str]:
-    if source.type == "LIGHT":
-        return unsupported_on("light", source.data)
-    return unsupported_on("object", source)
 
 
 def unsupported_in_scene(depsgraph: Any) -> list[str]:

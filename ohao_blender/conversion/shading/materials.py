@@ -193,6 +193,7 @@ class MaterialLibrary:
             compat.world_casts_shadows(source.cycles),
             source.cycles.max_bounces,
             property_of(source, "lightgroup"),
+            source.cycles.is_caustics_light,
         )
         if not self._world or vars(world) != vars(self._world):
             self._world = world

@@ -7,7 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...kernel.structs import CYCLES_NODE, LAMP, LAMP_OBJECT, LIGHT_NODE, LightKind, Visibility
+from ...kernel.structs import (
+    CYCLES_NODE,
+    LAMP,
+    LAMP_OBJECT,
+    LIGHT_NODE,
+    LightFlag,
+    LightKind,
+    Visibility,
+)
 from ...scene import Lamp
 from .tree import Leaves, cones_around
 
@@ -99,6 +107,7 @@ def lamp_rows(lamps: Sequence[Lamp], colors: np.ndarray) -> tuple[np.ndarray, np
             "light_group_id",
         ):
             rows[name] = _column(group, name)
+        rows["visibility"][_column(group, "makes_caustics") > 0] |= LightFlag.MAKES_CAUSTICS.value
         rows["position"] = _column(group, "transform")[:, :, 3]
         with np.errstate(all="ignore"):
             area, divisor = fill(rows, group)

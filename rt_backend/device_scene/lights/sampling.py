@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import compress
 from operator import is_not
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from ...kernel.structs import (
     LIGHTS,
     NONE,
     WORLD_MATERIAL,
+    CausticRole,
     LightKind,
     MaterialFlag,
     Visibility,
@@ -45,6 +47,12 @@ class _LightTreeKey(NamedTuple):
     materials: list[bytes]
 
 
+def _caustic_roles(objects: Iterable[Object]) -> np.ndarray:
+    caster, receiver = CausticRole.CASTER.value, CausticRole.RECEIVER.value
+    roles = (caster * each.casts_caustics | receiver * each.receives_caustics for each in objects)
+    return np.fromiter(roles, np.uint32)
+
+
 class Lights:
     def __init__(
         self, context: Context, meshes: Meshes, instances: Instances, materials: Materials
@@ -52,7 +60,7 @@ class Lights:
         self._context, self._meshes, self._instances = context, meshes, instances
         self._materials = materials
         names = ["lamps", "lamp_objects", "emitters", "nodes", "cycles_nodes", "instances", "ranks"]
-        names += ["links", "link_table", "linked_powers"]
+        names += ["links", "link_table", "linked_powers", "caustic_roles"]
         self._arrays = {name: context.array() for name in names}
         self._uniforms = np.zeros((), LIGHTS.dtype)
         self.attributes = ObjectAttributes(context, meshes.attribute_ids)
@@ -96,8 +104,12 @@ class Lights:
 
     def update_emitters(self, scene: Scene, features: KernelFeatures, is_preview: bool) -> None:
         self._uniforms["depend_on_ray_type"] = (
-            features.has_shadow_links or self._depend_on_ray_type(scene)
+            features.has_shadow_links
+            or features.has_shadow_caustics
+            or self._depend_on_ray_type(scene)
         )
+        if features.has_shadow_caustics:
+            self._write("caustic_roles", _caustic_roles(self._instances.objects.values()))
         has_links = features.has_light_links or features.has_shadow_links
         lamps = [each for each in scene.lamps.values() if not each.is_portal]
         objects = list(self._instances.objects.values()) if has_links else None

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...graph.compiler import Program
 from ...graph.lower import SunDisc
-from ...kernel.structs import SUN_DISC, Visibility
+from ...kernel.structs import SUN_DISC, LightFlag, Visibility
 from ...scene import Camera, Image, Material, Scene, TiledImage, World
 from ..context import Context
 from ..programs import WORLD, ScenePrograms
@@ -123,6 +123,8 @@ class WorldLight:
             fields["world_irradiance"] = fields["world_energy"] = irradiance
             fields["world_map_weight"] = 1
         fields["world_map_weight"] *= bool(world and world.sampled)
+        if world and world.makes_caustics and world.sampled and fields["world_energy"]:
+            fields["world_visibility"] |= LightFlag.MAKES_CAUSTICS.value
         fields["world_energy"] *= strength  # Cycles counts the strength twice
         for name, array in self._map_arrays.items():
             fields[f"world_{name}"] = array.address  # never null: Mesa reads ahead of an empty loop

@@ -15,6 +15,7 @@ BRICK = 8  # voxels a side
 WORLD_REACH = 10_000  # as in Cycles, a textured volume without bounds ends here
 MASK_SIDE = 64  # cells of an opacity mask
 WORLD_REGIONS = 32
+MAX_CAUSTIC_VERTICES = 6  # as in Cycles
 GUIDING_LOBES = 4
 CACHED_SUNS = 8
 CACHED_NODES = 32  # of the light tree, from its root

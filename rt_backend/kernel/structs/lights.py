@@ -1,6 +1,6 @@
 """Lamps, the light tree and the world's map."""
 
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 
 from ..layout import FLOAT, MATRIX, TRANSFORM, UINT, UVEC2, VEC2, VEC3, VEC4, array, struct
 
@@ -11,6 +11,17 @@ class LightKind(IntEnum):
     RECTANGLE = 2
     ELLIPSE = 3
     SUN = 4
+
+
+class LightFlag(IntFlag):
+    """These share a word with the `Visibility` of a lamp or the world."""
+
+    MAKES_CAUSTICS = 1 << 8
+
+
+class CausticRole(IntFlag):
+    CASTER = 1
+    RECEIVER = 2
 
 
 LAMP = struct(
@@ -111,6 +122,7 @@ LIGHTS = struct(
     links=array(LINKS),  # by object
     link_table=array(UINT),
     linked_powers=array(VEC3),  # of each node, for each set of receivers
+    caustic_roles=array(UINT),  # by object, with Shadow Caustics
     portals=array(LAMP),
     sun_discs=array(SUN_DISC),
     world_regions=array(WORLD_REGION),

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ...util.arithmetic import ceil_div
 from ..features import KernelFeatures
 from ..layout import FLOAT, UINT, UVEC2, UVEC3, VEC2, VEC3, VEC4, GpuType, array, struct
+from .caustics import CAUSTIC, MANIFOLD_VERTEX
+from .constants import MAX_CAUSTIC_VERTICES
 from .guiding import TRAINING_VERTEX
 from .volumes import VOLUME_STATE
 
@@ -30,6 +32,7 @@ class PathFlag(IntFlag):
     BELOW_SURFACE = auto()  # in a subsurface walk, or just out of one
     HIT_LAMPS = HAS_TARGET  # a path that has collected the lamps along its ray, and waits
     FOR_OCCLUSION = LOST_ROULETTE  # a shadow ray of Fast GI's Add method
+    AT_CASTER = LAST_SURFACE  # in a shadow ray's slot: no ray, but a hit whose material must run
 
 
 RAY = struct("Ray", origin=VEC3, near=FLOAT, direction=VEC3, far=FLOAT)
@@ -155,6 +158,10 @@ PATH_STATE = (
     StateArray("targets", HIT, lambda f: f.has_alpha or f.has_volumes),
     StateArray("shadow_feedback", SHADOW_FEEDBACK),
     StateArray("occlusion_rays", OCCLUSION_RAY, lambda f: f.has_added_occlusion),
+    StateArray("caustics", CAUSTIC, lambda f: f.has_shadow_caustics),
+    StateArray(
+        "manifold_vertices", MANIFOLD_VERTEX, lambda f: MAX_CAUSTIC_VERTICES * f.has_shadow_caustics
+    ),
     # The path's own, and the one before it, which takes the light that is found in this step.
     StateArray("training_vertices", TRAINING_VERTEX, _per_slot),
     # The last bounce's receiver set, and the shadow ray's rule of blockers.

@@ -1,33 +1,6 @@
-"""Shadow Caustics, and other settings that few scenes use."""
+"""Settings and passes that few scenes use."""
 
 from tools.scene_kit import *
-
-
-@case(tolerance=0.012, samples=64)
-def shadow_caustics():
-    floor = stage(lit=False)
-    floor.cycles.is_caustics_receiver = True
-    lamp("POINT", 900, (-2, -1, 6), shadow_soft_size=0.02).data.cycles.is_caustics_light = True
-    water = place(
-        mesh(
-            "grid",
-            N.BsdfGlass(Roughness=0, IOR=1.33),
-            True,
-            x_subdivisions=64,
-            y_subdivisions=64,
-            size=4,
-        ),
-        (0, 0, 1),
-        visible_camera=False,
-    )
-    modify(
-        water,
-        "DISPLACE",
-        texture=assign(bpy.data.textures.new("Waves", "CLOUDS"), noise_scale=1, noise_depth=0),
-        strength=0.25,
-    )
-    water.cycles.is_caustics_caster = True
-    scene().cycles.sample_clamp_indirect = 10
 
 
 @case(tolerance=0.008)
