@@ -21,6 +21,9 @@ from .tree import Leaves, cones_around
 
 _NARROWEST_SPREAD = 1e-3
 _STEEPEST = 1e12
+# A narrow beam is as wide as its lamp, so only from very far does its intensity tell its
+# irradiance. Unbounded, it would take every light sample around it from the other lights.
+_MAX_SPREAD_GAIN = 16
 
 
 def _column(lamps: Sequence[Lamp], name: str) -> np.ndarray:
@@ -162,7 +165,7 @@ def lamp_leaves(rows: np.ndarray, first: int, guesses: np.ndarray) -> Leaves:
     leaves["low"], leaves["high"] = rows["position"] - reach, rows["position"] + reach
 
     flat = u * v * np.where(rows["kind"] == LightKind.ELLIPSE, np.pi, 4)
-    flat *= np.where(has_cone, cone * rows["falloff"], 1)
+    flat *= np.where(has_cone, np.minimum(cone * rows["falloff"], _MAX_SPREAD_GAIN), 1)
     round_area = np.where(radius > 0, np.pi * radius**2, 1)
     leaves["power"] = np.abs(rows["radiance"]) * np.where(is_area, flat, round_area)[:, None]
     leaves["power"] *= guesses

@@ -94,6 +94,13 @@ def test_lamps_are_in_cycles_units(kind, settings, irradiance):
     assert centre_of(floor(lamps={"lamp": lamp})) == pytest.approx(irradiance / np.pi, rel=0.005)
 
 
+def test_a_beam_leaves_samples_to_the_lamp_beside_it():
+    aside = primitives.aimed((1.2, 0, 2), (1.2, 0, 0))
+    beam = Lamp("Beam", "AREA", aside, (100, 100, 100), size=(2, 2))
+    lamps = {"beam": beam, "lamp": Lamp("Lamp", "POINT", ABOVE, (100, 100, 100))}
+    assert centre_of(floor(lamps=lamps)) == pytest.approx(POINT / np.pi, rel=0.1)
+
+
 @pytest.mark.parametrize("cells", [1, 12])
 def test_an_emissive_mesh_lights_by_its_form_factor(cells):
     assert centre_of(under_a_panel(cells)) == pytest.approx(3 * form_factor(1, 2), rel=0.005)
