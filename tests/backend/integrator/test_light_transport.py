@@ -50,6 +50,12 @@ def test_fast_gi_sees_the_world_through_what_is_beyond_its_distance():
     assert centre_of(scene, 4) == pytest.approx(0.5 * 0.4)
 
 
+def test_fast_gi_adds_its_factor_to_the_light_of_a_lamp():
+    scene = floor((0.5, 0.5, 0.5), lamps={"sun": Lamp("Sun", "SUN", ABOVE, (np.pi,) * 3)})
+    scene = replace(scene, sampling=replace(scene.sampling, added_occlusion=0.4))
+    assert centre_of(scene, 4) == pytest.approx(0.5 * (1 + 0.4))
+
+
 def under_a_panel(cells):
     scene = floor()
     panel = Object(

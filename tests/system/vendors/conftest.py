@@ -13,6 +13,7 @@ _PARITY_SCENES = (
     "matter.slots_and_instances",
     "matter.subsurface_methods",
     "nodes.lit_and_reflected",
+    "workflows.caustics_with_fog_and_added_occlusion",
 )
 
 

@@ -142,3 +142,18 @@ def caustics_at_the_focus():
         glass = N.BsdfGlass(Roughness=roughness, IOR=1.3)
         caster(glass, (x, 0.55, 0.9), scale=0.5)
         caster(glass, (x, -0.55, 0.9), scale=(-0.5, 0.5, 0.4))
+
+
+@case(tolerance=0.008, samples=24)
+def caustics_with_fog_and_added_occlusion():
+    """A caster's material, the light's shadow ray and the occlusion ray take turns in one slot."""
+    receiving_floor()
+    assign(scene().render, resolution_x=64, resolution_y=64)
+    caustic_lamp("POINT", 900, (-1, -1, 7), shadow_soft_size=0.05)
+    world((0, 0, 0))
+    checks = N.TexChecker(Color1=(1, 0.3, 0.2), Color2=(0.3, 0.6, 1), Scale=3)
+    caster(N.BsdfGlass(checks, Roughness=0, IOR=1.1), (-1, 0, 1), scale=0.9)
+    caster(clear_glass(), (1.2, 0, 0.6), scale=(0.9, 0.9, 0.3), visible_camera=True)
+    shape("cube", material(Volume=N.VolumeScatter(Density=0.3)), (0, 0, 3), scale=(2, 1, 0.7))
+    assign(scene().cycles, use_fast_gi=True, fast_gi_method="ADD")
+    assign(scene().world.light_settings, ao_factor=0.1, distance=1)
