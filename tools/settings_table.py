@@ -1,6 +1,6 @@
 """What OHAO makes of each of Cycles' settings. Run it to rewrite docs/settings.md.
 
-The panels list those that it honours, and `unsupported` those that it warns of. The rest are here.
+The panels list those that it honours. The rest are here.
 """
 
 from __future__ import annotations
@@ -15,7 +15,6 @@ from typing import Any
 
 import bpy
 
-from ohao_blender.conversion.settings.unsupported import UNSUPPORTED
 from ohao_blender.ui.panels import all_settings
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
@@ -122,16 +121,14 @@ def cycles_properties() -> dict[str, Any]:
 
 def classes_of(path: str) -> list[tuple[str, str]]:
     """Each is a verdict and its place or reason. There must be exactly one."""
-    group, _, name = path.rpartition(".")
     shown = [" > ".join(place) for place, s in all_settings() if s.exists and s.path == path]
     shown += [place for place, patterns in IN_BLENDERS_PANELS.items() if _matches(path, patterns)]
-    missing = [u.outcome for u in UNSUPPORTED if u.group == group and name in u.names.split()]
     idle = [
         reason
         for reason, covered in NO_EFFECT.items()
         if any(_matches(path, patterns, prefix) for prefix, patterns in covered)
     ]
-    verdicts = {"Unsupported": missing, "Honoured": [] if missing else shown, "No effect": idle}
+    verdicts = {"Honoured": shown, "No effect": idle}
     return [(verdict, each) for verdict, found in verdicts.items() for each in found]
 
 
@@ -159,16 +156,15 @@ def page() -> str:
             rows[verdict][about].append(path)
     introduction = (
         "OHAO reads Cycles' settings and gives them Cycles' meaning. These tables class every one "
-        f"that Blender {bpy.app.version_string} has. The panels show those that are honoured. One "
-        "that is unsupported gives a warning with its name and its owner's when it is off its "
-        "default. [Shader nodes](nodes.md) have their own page."
+        f"that Blender {bpy.app.version_string} has. The panels show those that are honoured. "
+        "[Shader nodes](nodes.md) have their own page."
     )
     paragraphs = [
         "# Settings",
         "<!-- Written by `./dev run python -m tools.settings_table`. -->",
         textwrap.fill(introduction, 100),
     ]
-    for verdict, heading in ("Unsupported", "Instead"), ("No effect", "Why"), ("Honoured", "Panel"):
+    for verdict, heading in ("No effect", "Why"), ("Honoured", "Panel"):
         lines = (f"| {about} | {_listing(paths)} |" for about, paths in rows[verdict].items())
         table = "\n".join([f"| {heading} | Settings |", "| --- | --- |", *lines])
         paragraphs += [f"## {verdict}", table]

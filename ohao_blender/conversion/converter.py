@@ -26,7 +26,6 @@ from .settings import render
 from .settings.camera import bake_camera, scene_camera
 from .settings.layers import layer_overrides, layer_passes, layer_world
 from .settings.output import output
-from .settings.unsupported import unsupported_in_scene
 from .settings.view import view_of
 from .settings.working_space import working_space
 from .shading.decoded_images import DecodedImages
@@ -100,6 +99,7 @@ class Converter:
         As in Cycles, objects are read in the middle of a `timeline`, and all else at the frame.
         """
         source, warnings = depsgraph.scene_eval, list[str]()
+        render.cycles_settings(source)  # raises a helpful error if the Cycles add-on is off
         if viewport:
             camera, film = view_of(viewport, depsgraph)
         elif bake is not None:
@@ -112,7 +112,6 @@ class Converter:
             passes = layer_passes(source, layer)
             film = replace(render.film(source, engine), layer=name_of(layer), passes=passes)
             camera = scene_camera(source, film.width / film.height, warnings, engine)
-        warnings += unsupported_in_scene(depsgraph)
         changes = self._changes(depsgraph, film.passes, bake)
         if viewport:
             self.deferred_checks.throttle(depsgraph, changes)

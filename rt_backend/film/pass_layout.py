@@ -10,7 +10,16 @@ from . import catchers
 from .denoising import CATCHER_COVER, denoising_pass_names
 from .fields import PathPassData
 from .media import behind_media, depends_on_media, has_media
-from .passes import BAKED_LIGHT, BUILT_IN, IMAGE, SAMPLE_SHARE, VARIANCE_SAVED, Pass, chosen_passes
+from .passes import (
+    BAKED_LIGHT,
+    BUILT_IN,
+    IMAGE,
+    SAMPLE_SHARE,
+    VARIANCE_SAVED,
+    Pass,
+    chosen_passes,
+    render_time,
+)
 
 
 def has_catchers(scene: Scene) -> bool:
@@ -70,6 +79,9 @@ class PassLayout:
             if shows_shadows and film.transparent:
                 self.denoising_passes[CATCHER_COVER] = Pass("X", (catchers.COVER,))
             self.passes |= self.denoising_passes
+        if "Render Time" in self.passes:
+            kinds = {buffer.batch_kind for each in self.passes.values() for buffer in each.buffers}
+            self.passes["Render Time"] = render_time(sorted(kinds))
 
     def _add_catchers(self, film: Film, shows_shadows: bool) -> None:
         passes = self.passes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -30,6 +30,8 @@ class PassBuffer(NamedTuple):
     mode: AccumulateMode = AccumulateMode.SUM
     batch_kind: BatchKind = BatchKind.IMAGE
     ranks: int = 1
+    is_total: bool = False
+    """Whether its pass takes the sum over the samples, and not the mean."""
 
     @property
     def key(self) -> str:
@@ -43,6 +45,8 @@ SAMPLE_SHARE = PassBuffer("sample_share", 1)
 """A placeholder for each pixel's sample count, as a fraction of the limit."""
 VARIANCE_SAVED = PassBuffer("variance_saved", 1)
 """How much more variance each sample would have had in Cycles, for adaptive sampling."""
+MILLISECONDS = PassBuffer("milliseconds", 1, is_total=True)
+"""The time that sampling has taken. The host writes it, and only its sum over the pixels counts."""
 CRYPTOMATTE = {
     kind: PassBuffer(f"{kind.lower()}_cryptomatte", 2, mode=AccumulateMode.RANKED)
     for kind in ("Object", "Material", "Asset")
@@ -104,6 +108,17 @@ def _majorant_transmittance(depth: np.ndarray, share: np.ndarray) -> np.ndarray:
     return np.exp(-_over_weight(depth, share)) * (share > 0)
 
 
+def _time_by_rays(milliseconds: np.ndarray, *rays_of_batches: np.ndarray) -> np.ndarray:
+    rays = np.sum(rays_of_batches, 0)
+    return rays * np.float32(milliseconds.sum() / max(rays.sum(dtype=np.float64), 1))
+
+
+def render_time(kinds: Iterable[BatchKind]) -> Pass:
+    """A GPU traces many pixels at once, so they share its time by the rays that each has taken."""
+    rays = (PassBuffer("rays", 1, batch_kind=kind, is_total=True) for kind in kinds)
+    return Pass("X", (MILLISECONDS, *rays), _time_by_rays)
+
+
 def shadow_ratio(
     image: np.ndarray, caught: np.ndarray, alone: np.ndarray, clear_alone: np.ndarray
 ) -> np.ndarray:
@@ -156,6 +171,7 @@ BUILT_IN = {
     "Ambient Occlusion": Pass("RGB", (PassBuffer("occlusion", 3, batch_kind=BatchKind.OCCLUSION),)),
     "Shadow Catcher": _SHADOW_CATCHER,
     "Debug Sample Count": Pass("X", (SAMPLE_SHARE,)),
+    "Render Time": render_time([BatchKind.IMAGE]),
     "Noisy Image": Pass("RGBA", (IMAGE,)),
     "Noisy Shadow Catcher": _SHADOW_CATCHER,
     "Denoising Albedo": _denoising("RGB", "albedo"),

@@ -38,7 +38,7 @@ def resolve_passes(
         if buffer.mode == AccumulateMode.RANKED:
             sums = sums.copy()
             sums[..., 1::2] *= scale
-        return sums * scale if buffer.mode == AccumulateMode.SUM else sums
+        return sums * scale if buffer.mode == AccumulateMode.SUM and not buffer.is_total else sums
 
     made = [(each.resolve(*map(mean, each.buffers)), each.uses_exposure) for each in passes]
     return [values * exposure if uses_exposure else values for values, uses_exposure in made]

@@ -107,10 +107,13 @@ class PathTracer:
         seconds = seconds or self.wavefront.scheduler.submission_seconds
         kinds = self._layout.batch_kinds
         for index, kind in enumerate(kinds):
+            start = time.perf_counter()
             for share in self.wavefront.trace(
                 batch, self.frame(batch._replace(kind=kind)), seconds
             ):
+                self.buffers.add_time(time.perf_counter() - start)
                 yield (index + share) / len(kinds)
+                start = time.perf_counter()
 
     def state(self) -> tuple[Arrays, Arrays]:
         return self.buffers.state(), self._guiding.state()

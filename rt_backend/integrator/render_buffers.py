@@ -10,7 +10,7 @@ from ..device_scene.context import Context
 from ..errors import OhaoError
 from ..film.filters import filter_offsets
 from ..film.pass_layout import PassLayout
-from ..film.passes import VARIANCE_SAVED, Pass, PassBuffer
+from ..film.passes import MILLISECONDS, VARIANCE_SAVED, Pass, PassBuffer
 from ..film.render_state import COUNTS, LIGHT, NOISE_SUMS
 from ..film.resolve import resolve_passes
 from ..gpu.pipelines import ComputeKernel
@@ -60,6 +60,7 @@ class RenderBuffers:
         self._tables = {name: self._table() for name in (*names, "pass_buffers")}
         self._sums: dict[PassBuffer, DeviceArray] = {}
         self._film: Film | None = None
+        self._milliseconds = 0.0
         self.pixels_left = 0
         """That still take samples."""
         self._tile_sizes = np.zeros(0, np.uint32)
@@ -92,6 +93,7 @@ class RenderBuffers:
         }.items():
             self._empty(tables[name], size * count)
         self._restart_pass_buffers(layout, count)
+        self._milliseconds = 0.0
         for name, table in tables.items():
             uniforms[name] = table.address
         uniforms["measures_noise"], uniforms["tile_noise"] = measures_noise, uniforms["image"]
@@ -131,6 +133,12 @@ class RenderBuffers:
         self.uniforms["pass_buffer_count"] = len(rows)
         saved = self._sums.get(VARIANCE_SAVED)
         self.uniforms["variances_saved"] = saved.address if saved else 0
+
+    def add_time(self, seconds: float) -> None:
+        """For the Render Time pass, which keeps it in its first pixel."""
+        if table := self._sums.get(MILLISECONDS):
+            self._milliseconds += 1000 * seconds
+            self._stream.upload(table.buffer_range, np.array([self._milliseconds], np.float32))
 
     def _launch_over(self, kernel: ComputeKernel, count: int) -> None:
         self._context.bind_frame(new_frame(film=self.uniforms))
@@ -188,6 +196,8 @@ class RenderBuffers:
             if sums is None or (sums.dtype, sums.shape) != (dtype, (rows, columns, width)):
                 raise OhaoError("The saved samples are of another film. Delete the checkpoint.")
             self._stream.upload(table.buffer_range, sums)
+        if MILLISECONDS in self._sums:
+            self._milliseconds = float(state[MILLISECONDS.key][0, 0, 0])
         self.keep_sampling(state[COUNTS][::NOISE_TILE, ::NOISE_TILE, 0] == samples_done)
 
     def tile_noise(self) -> np.ndarray:

@@ -4,7 +4,7 @@
 #include "state/queues.glsl"
 
 void push_shadow_ray(uint path) {
-    add(path, FIELD_QUEUED_SHADOWS, 1.0);
+    add(path, FIELD_QUEUED_SHADOWS, 1.0), add(path, FIELD_RAYS, 1.0);
     PUSH(QUEUE_ID_SHADOWS, shadow_index(path))
 }
 

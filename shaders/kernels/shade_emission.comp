@@ -93,6 +93,7 @@ void main() {
     uint index = gl_GlobalInvocationID.x;
     uint path_index = sorted_slot(index);
     if (path_index == NONE) return;
+    add(path_index, FIELD_RAYS, 1.0);
     bool is_at_surface = reaches_surface(path_index);
     write(path_index, FIELD_IS_AT_SURFACE, float(is_at_surface));
     if (!is_at_surface) WAVE.sorted_slots.at[index] = NONE;

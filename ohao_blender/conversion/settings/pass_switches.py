@@ -30,6 +30,7 @@ DATA_PASSES = (
 )
 DEBUG_PASSES = (
     PassSwitch("Debug Sample Count", "cycles.pass_debug_sample_count", label="Sample Count"),
+    PassSwitch("Render Time", "cycles.pass_render_time", since=(5, 0)),
 )
 LIGHT_PASSES = (
     PassSwitch("Diffuse Direct", "use_pass_diffuse_direct", "DiffDir"),

@@ -1,4 +1,4 @@
-"""Every one of Cycles' settings is honoured, has no effect, or gives a warning."""
+"""Every one of Cycles' settings is honoured, or has no effect."""
 
 from operator import attrgetter
 
@@ -8,7 +8,6 @@ import pytest
 from ohao_blender import convert
 from ohao_blender.conversion.motion.interval import Interval
 from ohao_blender.conversion.settings import render
-from ohao_blender.conversion.settings.unsupported import UNSUPPORTED
 from tests.support.drawing import context_for
 from tools import settings_table
 from tools.settings_table import classes_of, cycles_properties
@@ -24,7 +23,7 @@ def converted():
 
 
 def nudge(path):
-    """Changes a setting. Returns its owner, its label and a function that undoes the change."""
+    """Changes a setting. Returns a function that undoes the change."""
     group, _, name = path.rpartition(".")
     context = context_for(bpy.data.objects["Light" if group.startswith("light") else "Cube"])
     owner = attrgetter(group)(context)
@@ -35,11 +34,7 @@ def nudge(path):
         new = not old if about.type == "BOOLEAN" else old // 2 if about.type == "INT" else old / 2
     setattr(owner, name, 1 if new == old else new)
     owner.id_data.update_tag()
-    return (
-        getattr(context, path.partition(".")[0]).name,
-        about.name,
-        lambda: setattr(owner, name, old),
-    )
+    return lambda: setattr(owner, name, old)
 
 
 def test_every_setting_has_exactly_one_class():
@@ -56,19 +51,6 @@ def test_no_reason_names_a_setting_that_is_gone():
 def test_the_manual_is_up_to_date():
     written = settings_table.PAGE.read_text(encoding="utf-8")
     assert written == settings_table.page(), "run `./dev run python -m tools.settings_table`"
-
-
-def test_each_unsupported_setting_warns_by_name_when_off_its_default():
-    for row in UNSUPPORTED:
-        for name in row.names.split():
-            assert not converted().warnings
-            changes = [nudge(f"{row.group}.{each}") for each in (name, row.switch) if each]
-            owner, label, _ = changes[0]
-            assert any(f"{owner!r}: {label} is not" in line for line in converted().warnings)
-            for *_, undo in changes:
-                undo()
-            for each in (*bpy.data.objects, *bpy.data.lights, *bpy.data.worlds, *bpy.data.scenes):
-                each.update_tag()
 
 
 def test_each_honoured_setting_of_sampling_film_and_passes_reaches_the_renderer():
@@ -92,7 +74,7 @@ def test_each_honoured_setting_of_sampling_film_and_passes_reaches_the_renderer(
     ]
     before, ignored = state(), []
     for path in paths:
-        undo = nudge(path)[2]
+        undo = nudge(path)
         if state() == before:
             ignored.append(path)
         undo()

@@ -68,6 +68,25 @@ def test_a_pass_holds_the_right_values(exr, name, letters, on_red, on_nothing):
     assert channels(exr, name, letters, at=(0, 0)) == pytest.approx(on_nothing)
 
 
+def test_render_time_shares_the_time_of_sampling_by_rays(exr):
+    time = exr.channels()["ViewLayer.Render Time.X"].pixels
+    # Ambient Occlusion and Shadow Catcher each trace the camera ray again. A tile adds one ray.
+    assert time[7, 2] / time[0, 0] == pytest.approx(4 / 3)
+
+
+def test_render_time_adds_up_to_the_time_of_sampling_and_survives_a_checkpoint():
+    scene = asking(sliding_tiles(), "Render Time")
+    with scenes.open_renderer() as renderer:
+        renderer.update(scene)
+        *_, progress = renderer.run()
+        total, state = renderer.passes()["Render Time"].sum(), renderer.state()
+        assert 0 < total <= 1000 * progress.seconds
+        renderer.update(scene)
+        renderer.restore(scene.sampling.samples, *state)
+        renderer.path_tracer.buffers.add_time(2)
+        assert renderer.passes()["Render Time"].sum() == pytest.approx(total + 2000, rel=1e-4)
+
+
 def test_the_file_has_cryptomattes_manifest(exr):
     (manifest,) = (value for key, value in exr.header().items() if key.endswith("/manifest"))
     assert json.loads(manifest).keys() == scenes.COLORS.keys()
