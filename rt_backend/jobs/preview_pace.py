@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-import statistics
+
+import numpy as np
 
 _TIMED_FRAMES = 3  # so that one that waits for a compile or an upload changes nothing
 
@@ -25,5 +26,5 @@ class PreviewPace:
         """Part of a frame's time is fixed, so twice the pixels take less than twice the time."""
         self._timed.append(seconds / pixels)
         if len(self._timed) == _TIMED_FRAMES:
-            self._pixels = self._seconds / statistics.median(self._timed)
+            self._pixels = self._seconds / float(np.median(self._timed))
             self._timed.clear()

@@ -13,6 +13,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from rt_backend.util.threads import in_chunks
+
 from ... import compat
 from .multilayer import find_pass
 
@@ -146,8 +148,19 @@ def read_buffer(image: Any) -> np.ndarray | None:
         pixels *= 255
         return np.rint(pixels, out=pixels).astype(np.uint8)
     with np.errstate(over="ignore"):
-        is_half = all(np.array_equal(part.astype("f2"), part) for part in (pixels[::16], pixels))
-    return pixels.astype(np.float16) if is_half else pixels
+        return _as_halves_if_exact(pixels)
+
+
+def _as_halves_if_exact(pixels: np.ndarray) -> np.ndarray:
+    if not np.array_equal(pixels[::_ROWS_AT_ONCE].astype("f2"), pixels[::_ROWS_AT_ONCE]):
+        return pixels
+    halves = np.empty(pixels.shape, np.float16)
+
+    def is_exact(rows: slice) -> bool:
+        halves[rows] = pixels[rows]
+        return np.array_equal(halves[rows], pixels[rows])
+
+    return halves if all(in_chunks(is_exact, len(pixels), _ROWS_AT_ONCE)) else pixels
 
 
 def read_with_blender(file: ImageFile, color_space: str, frame: int | None) -> np.ndarray | None:
