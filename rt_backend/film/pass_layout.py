@@ -51,7 +51,7 @@ class PassLayout:
         passes = self.passes.values()
         buffers = dict.fromkeys(buffer for each in passes for buffer in each.buffers)
         self.pass_buffers = [each for each in buffers if each not in (IMAGE, SAMPLE_SHARE)]
-        if self.is_all_light_denoised:
+        if scene and scene.sampling.adaptive_threshold and self.is_all_light_denoised:
             self.pass_buffers.append(VARIANCE_SAVED)
         scratch_fields = (field for each in passes for field in each.scratch_fields)
         self.pass_data = PathPassData(self.pass_buffers, {*scratch_fields, *path_fields})
