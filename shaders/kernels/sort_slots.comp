@@ -11,6 +11,7 @@ layout(local_size_x = GROUP_SIZE) in;
 
 shared uint counts[GROUP_SIZE];
 shared uint places[GROUP_SIZE];
+shared uint start;  // of this partition's paths among all
 
 void main() {
     uint thread = gl_LocalInvocationID.x, first = gl_WorkGroupID.x * PARTITION_SIZE;
@@ -25,12 +26,13 @@ void main() {
         }
     }
     barrier();
-    uint place = first, used = first;
-    for (uint key = 0u; key < GROUP_SIZE; key++) {
-        if (key == thread) place = used;
-        used += counts[key];
+    uint place = 0u;
+    for (uint key = 0u; key < thread; key++) place += counts[key];
+    if (thread == GROUP_SIZE - 1u) {
+        start = atomicAdd(WAVE.queues.at[QUEUE_ID_PATHS].taken, place + counts[thread]);
     }
-    places[thread] = place;
+    barrier();
+    places[thread] = start + place;
     barrier();
     FOR_OWN_SLOTS(slot) {
         uvec4 keys = FOUR_KEYS(slot);
@@ -39,5 +41,4 @@ void main() {
             if (keys[i] != NO_PATH) WAVE.sorted_slots.at[atomicAdd(places[keys[i]], 1u)] = slot + i;
         }
     }
-    for (uint at = used + thread; at < end; at += GROUP_SIZE) WAVE.sorted_slots.at[at] = NONE;
 }

@@ -31,7 +31,7 @@ void sort_path(uint index, uint path_index, uint material) {
 
 uint sorted_count() { return WAVE.bins.at[last_bin()].first + WAVE.bins.at[last_bin()].count; }
 
-// The path for a thread of a kernel that is launched for all slots, or NONE.
+// NONE past the last path, and for one that `shade_emission` has finished with.
 uint sorted_slot(uint index) {
-    return index < queue_length(QUEUE_ID_SLOTS) ? WAVE.sorted_slots.at[index] : NONE;
+    return index < queue_length(QUEUE_ID_PATHS) ? WAVE.sorted_slots.at[index] : NONE;
 }

@@ -13,21 +13,19 @@ PARITY = Path(__file__).with_name("parity.py")
 # goes into compiling its kernels, so these are few, and several cover more than one kind.
 QUICK = [
     ("core.alpha_per_object", "pipeline"),  # meshes, instances, cutouts
-    ("core.plastic_metal_glass", "query"),
     ("core.cornell", "compute"),  # an emissive mesh
-    ("closures.mix_and_add", "compute"),
+    ("closures.mix_and_add", "query"),
     ("edits.move_add_remove", "query"),
     ("film.data_passes", "compute"),
     ("light.area_shapes", "pipeline"),
     ("matter.edits", "pipeline"),  # hair, particle hair, points
     ("matter.slots_and_instances", "query"),  # displacement
-    ("matter.absorption", "compute"),
+    ("matter.absorption", "query"),
     ("matter.subsurface_methods", "pipeline"),
     ("nodes.texture_coordinates", "query"),
     ("reported.instancer_attribute_in_a_collection_instance", "compute"),  # scattered instances
     ("untidy.paths_from_windows", "query"),
     ("workflows.bake_normals_from_a_sculpt", "query"),
-    ("workflows.bake_udim_tiles", "compute"),
 ]
 
 

@@ -1,9 +1,11 @@
 """Fault injection: wraps the real driver, to record its calls and to make some of them fail."""
 
+import threading
 from collections import Counter
 
 from rt_backend.gpu import api
 from rt_backend.gpu.api import vk
+from rt_backend.jobs.renderer_cache import wait_until_freed
 
 _FALLIBLE = ("Create", "Allocate", "Bind", "Map", "QueueSubmit", "WaitFor", "EndCommandBuffer")
 _FREED_WITH_THEIR_POOL = ("AllocateCommandBuffers", "AllocateDescriptorSets")
@@ -20,6 +22,8 @@ def usual_failure(function):
 
 class Driver:
     def __init__(self, monkeypatch):
+        wait_until_freed()  # or an earlier render's device would be counted as it closes
+        self._lock = threading.Lock()  # kernels compile on several threads
         self.calls = Counter()
         """Of the functions that can fail."""
         self.alive = 0
@@ -51,6 +55,7 @@ class Driver:
                 raise api.failure(function, usual_failure(function))
         result = real(*arguments)
         if function not in _FREED_WITH_THEIR_POOL:
-            self.alive += function.startswith(("Create", "Allocate"))
-            self.alive -= function.startswith(("Destroy", "Free"))
+            with self._lock:
+                self.alive += function.startswith(("Create", "Allocate"))
+                self.alive -= function.startswith(("Destroy", "Free"))
         return result

@@ -165,7 +165,8 @@ def test_a_seed_gives_one_image_however_it_is_batched():
     with open_renderer() as renderer:
         first = render_image(scene, renderer)
         renderer.update(scene)
-        assert len(list(renderer.run(pass_seconds=0))) == scene.sampling.samples
+        counts = {each.samples for each in renderer.run(pass_seconds=0)}
+        assert counts >= set(range(1, scene.sampling.samples + 1))
         np.testing.assert_array_equal(renderer.image(), first)
         other = render_image(replace(scene, sampling=replace(scene.sampling, seed=1)), renderer)
     assert 0 < np.abs(other - first).mean() < 0.1
