@@ -200,6 +200,15 @@ def distance(rows: np.ndarray, reference: np.ndarray) -> tuple[float, float]:
     return (error + UNSEEN**2) ** 0.5, shift**0.5
 
 
+def with_other_devices(new: dict, old: dict) -> dict:
+    """Keeps the times of the devices that were not timed again. The fastest one's image counts."""
+    if any(new[key] != old[key] for key in ("percent", "samples", "cards")):
+        return new
+    times = old["seconds"] | new["seconds"]
+    is_new = min(times, key=times.__getitem__) in new["seconds"]
+    return (new if is_new else old) | {"seconds": times}
+
+
 def record(scene: str, args: argparse.Namespace) -> None:
     prepare(scene, args)
     name, results = Path(scene).stem, {}
@@ -208,9 +217,9 @@ def record(scene: str, args: argparse.Namespace) -> None:
         results[device] = spawn("timed", device, args.blend)
     times = {device: float(result["seconds"]) for device, result in results.items()}
     best = min(times, key=times.__getitem__)
-    if args.keep_references:
-        reference = np.load(args.records / f"{name}.npz")["reference"]
-    else:
+    stored = dict(np.load(args.records / f"{name}.npz")) if args.keep_references else {}
+    reference = stored.get("reference")
+    if reference is None:
         reference = spawn("reference", best, args.blend)["rows"].astype("f2")
     error, shift = distance(results[best]["rows"], reference)
     figures = {
@@ -221,6 +230,8 @@ def record(scene: str, args: argparse.Namespace) -> None:
         "samples": args.samples,
     }
     figures |= {"cards": str(results[best]["cards"]), "reference_noise": variance(reference) ** 0.5}
+    if "figures" in stored:
+        figures = with_other_devices(figures, json.loads(str(stored["figures"])))
     keep_image(results[best], f"{name}-cycles", args)
     args.records.mkdir(parents=True, exist_ok=True)
     np.savez_compressed(

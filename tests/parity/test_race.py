@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
+from benchmarks.race import with_other_devices
 from tools import scene_kit as kit
 
 RACE = [sys.executable, "-m", "benchmarks.race"]
@@ -27,6 +28,16 @@ def test_a_reference_alone_cannot_be_raced_against(tmp_path):
     assert "no record of 'studio'" in race("run", "--against", tmp_path, "studio").stderr
     done = race("record", "--device", "CPU", "--to", tmp_path, "--keep-references", "nave")
     assert "reference of 'nave'" in done.stderr
+
+
+@pytest.mark.parametrize(("seconds", "error"), [(5, 0.2), (20, 0.1)])
+def test_a_record_keeps_its_other_devices_and_the_error_of_the_fastest(seconds, error):
+    same = {"percent": 100, "samples": 1024, "cards": "A card"}
+    old = same | {"seconds": {"OPTIX": 10}, "error": 0.1}
+    new = same | {"seconds": {"CUDA": seconds}, "error": 0.2}
+    both = same | {"seconds": {"OPTIX": 10, "CUDA": seconds}, "error": error}
+    assert with_other_devices(new, old) == both
+    assert with_other_devices(new, old | {"cards": "Another"}) == new
 
 
 @pytest.mark.slow
