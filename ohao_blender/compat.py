@@ -98,6 +98,15 @@ def subdivides_adaptively(source: Any, modifier: Any) -> bool:
     return is_experimental and source.cycles.use_adaptive_subdivision
 
 
+def adaptive_edge_length(source: Any, modifier: Any) -> tuple[float, bool]:
+    """And whether it is in pixels, as it always was before."""
+    if not hasattr(modifier, "use_adaptive_subdivision"):
+        return source.cycles.dicing_rate, True
+    if modifier.adaptive_space == "PIXEL":
+        return modifier.adaptive_pixel_size, True
+    return modifier.adaptive_object_edge_length, False
+
+
 def adaptive_subdivision_settings(source: Any, modifier: Any) -> tuple[Any, ...]:
     """Their owner, and then the names of the switch and of the others that apply."""
     if not hasattr(modifier, "use_adaptive_subdivision"):
@@ -131,6 +140,7 @@ def strip_frames(strip: Any) -> range:
 
 # Blender 5.2
 
+uses_pixel_jitter = _added("use_pixel_jitter", False)
 is_visible_to_raycast = _added("visible_raycast", False)
 viewport_texture_scale = _added("texture_resolution", 1.0)
 render_texture_scale = _added("texture_resolution_render", 1.0)

@@ -18,8 +18,8 @@ from rt_backend.scene.bake import BakeFilm, baked_pixels, filters_for, for_bakin
 from rt_backend.util.profiling import phase, profiled
 
 from ..conversion.converter import Converter
-from ..conversion.depsgraph.bulk import key_of
 from ..conversion.depsgraph.names import name_of
+from ..conversion.objects.sync import surface_key
 from ..preferences import devices_and_route
 from ..reports import explain, publish, unreported
 from .shared_state import close_when_idle, state_for
@@ -107,7 +107,7 @@ def _bake_of(source: Any, kind: BakeKind, pass_filter: int, film: BakeFilm, scen
     chosen = (BakeFilter[each.identifier] for each in items if each.value & pass_filter)
     is_from_camera = scene.render.bake.view_from == "ACTIVE_CAMERA" and scene.camera is not None
     filters = filters_for(kind, reduce(or_, chosen, BakeFilter(0)))
-    return Bake(key_of(source), film.texels, kind, filters, is_from_camera)
+    return Bake(surface_key(source), film.texels, kind, filters, is_from_camera)
 
 
 @phase("conversion")

@@ -234,7 +234,7 @@ def render_range(
 def merge_ranges(
     frame: FrameTask, ranges: Sequence[Range], cache: FrameCache | None = None
 ) -> list[str]:
-    """Resolves and denoises the ranges' sum, without a Vulkan device. Returns the warnings."""
+    """Resolves and denoises the ranges' sum, without a renderer. Returns the warnings."""
     snapshot = frame.read(known=cache.arrays if cache else None)
     if any(each.checksum != snapshot.checksum for each in ranges):
         raise OhaoError(f"{frame.snapshot} changed during its render. Run the command again.")

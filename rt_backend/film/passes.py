@@ -62,6 +62,8 @@ class Pass:
     scratch_fields: tuple[str, ...] = ()
     """Per-path state that the kernels need in order to write the buffers."""
     uses_exposure: bool = False
+    is_blurred: bool = False
+    """Whether it must be made from the whole film, as tiles or bands would leave dark seams."""
 
 
 def _over_color(light: np.ndarray, color: np.ndarray) -> np.ndarray:
@@ -100,7 +102,8 @@ def _light(kind: str, part: str) -> Pass:
 
 
 def _volume_event(field: str) -> Pass:
-    return Pass("RGB", (PassBuffer(field, 3),), smoothed_volume_light, VOLUME_EVENT_FIELDS)
+    buffers = (PassBuffer(field, 3),)
+    return Pass("RGB", buffers, smoothed_volume_light, VOLUME_EVENT_FIELDS, is_blurred=True)
 
 
 def _majorant_transmittance(depth: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from ..errors import DeviceLeftOut, DeviceLost, RouteFailed
 from ..film.denoising import Denoiser, denoised, weights
 from ..film.passes import chosen_passes
 from ..film.render_state import Arrays, RenderState, paste
+from ..film.resolve import resolve
 from ..scene import Scene
 from ..scene.limits import check_limits
 from ..scene.reuse import reuse_equal_parts
@@ -82,8 +83,15 @@ class FinalRender:
         self._prepares_denoiser = self._may_denoise_on_device = self._scene.denoising.enabled
         if self._may_denoise_on_device:
             self._finding_weights = [in_background(weights.are_available)]
+        chosen = chosen_passes(self._scene.film.passes)
+        blurred = [name for name, each in chosen.items() if each.is_blurred]
+        self._reads_final_state |= bool(blurred)
         try:
             yield from self._render()
+            if blurred and self._rows_done == self._height:
+                with phase("read-back"):
+                    whole, _ = resolve(self._state, self._scene)
+                self._passes |= {name: whole[name] for name in blurred}
             if self._is_denoised:
                 yield replace(self._status, passes=self._passes, is_done=True)
             elif not self._is_cancelled():

@@ -43,11 +43,7 @@ def adaptive_options(source: Any, is_viewport: bool) -> _Options | None:
     is_on = source.type == "MESH" and (last.show_viewport if is_viewport else last.show_render)
     if not is_on or not compat.subdivides_adaptively(source, last):
         return None
-    if not hasattr(last, "adaptive_space"):  # before Blender 5.0
-        in_pixels, length = True, source.cycles.dicing_rate
-    else:
-        in_pixels = last.adaptive_space == "PIXEL"
-        length = last.adaptive_pixel_size if in_pixels else last.adaptive_object_edge_length
+    length, in_pixels = compat.adaptive_edge_length(source, last)
     return _Options(
         length,
         last.subdivision_type == "SIMPLE",

@@ -50,6 +50,16 @@ class _Update(NamedTuple):
     """The materials that need more attributes than before."""
 
 
+def _instanced_key(owner: str, name: str, count: int) -> str:
+    return f"{owner}/{name}#{count}"
+
+
+def surface_key(source: Any) -> str:
+    """Of an object's own triangles. Text, curves and metaballs are the first that they instance."""
+    name = key_of(source)
+    return name if source.type == "MESH" else _instanced_key(name, name, 1)
+
+
 class ObjectSync:
     def __init__(self, groups: GroupConverter, interactive: bool, work: Counter[str]) -> None:
         self._groups, self._interactive, self._work = groups, interactive, work
@@ -200,7 +210,7 @@ class ObjectSync:
     def _walk(self, update: _Update) -> None:
         depsgraph, space, stale, groups = update.depsgraph, update.space, update.stale, self._groups
         before, self._shown, self._instancing = self._shown, {}, set()
-        counts: dict[str, int] = {}
+        counts: dict[tuple[str, str], int] = {}
 
         def visit(instance: Any) -> list[str]:
             source, parent = instance.object, instance.parent
@@ -214,9 +224,8 @@ class ObjectSync:
                 owner = key_of(parent)
                 self._instancing.update((name, owner))
                 # Geometry Nodes can give one object many meshes.
-                key = f"{owner}/{name}"
-                counts[key] = count = counts.get(key, 0) + 1
-                key = f"{key}#{count}"
+                counts[owner, name] = count = counts.get((owner, name), 0) + 1
+                key = _instanced_key(owner, name, count)
             shown = []
             if instance.show_self:
                 shown.append(show(key, name, owner, instance, groups.geometry_of(instance)))

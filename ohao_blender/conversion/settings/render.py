@@ -141,7 +141,7 @@ def film(scene: Any, engine: Any = None) -> Film:
         filter=cycles.pixel_filter_type,
         filter_width=1.0 if cycles.pixel_filter_type == "BOX" else cycles.filter_width,
         clear_glass=cycles.film_transparent_roughness if sees_through_glass else None,
-        pixel_jitter=compat.VERSION >= (5, 2) and cycles.use_pixel_jitter,
+        pixel_jitter=compat.uses_pixel_jitter(cycles),
     )
 
 

@@ -149,6 +149,27 @@ def test_position_and_uv_hold_at_any_sample_count_and_with_any_material(image):
     np.testing.assert_allclose(baked(image, "UV"), uv, atol=0.5 / SIDE)
 
 
+@pytest.mark.parametrize("kind", ["FONT", "CURVE", "SURFACE", "META"])
+def test_objects_that_are_no_meshes_are_baked_from_selected_to_active(image, engine, kind):
+    operators = bpy.ops
+    if kind == "FONT":
+        operators.object.text_add(location=(-0.9, -0.3, 0))
+    elif kind == "CURVE":
+        operators.curve.primitive_bezier_circle_add(radius=0.5)
+        bpy.context.object.data.bevel_depth = 0.1
+    elif kind == "SURFACE":
+        operators.surface.primitive_nurbs_surface_sphere_add(radius=0.5)
+    else:
+        operators.object.metaball_add(radius=0.8)
+    source = bpy.context.object
+    target = card(image, (0, 0, -0.01))
+    source.data.materials.append(target.active_material)
+    source.select_set(True)
+    pixels = baked(image, use_selected_to_active=True, cage_extrusion=1)
+    assert not engine.reports
+    assert 0.05 < (pixels == GREEN).all(2).mean() < 0.5
+
+
 def test_an_object_that_is_not_rendered_gets_a_warning(image, engine):
     made = card(image)
     kit.assign(made, instance_type="VERTS", show_instancer_for_render=False)
