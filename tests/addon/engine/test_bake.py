@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from ohao_blender.engine import shared_state
+from ohao_blender.engine import bake, shared_state
 from ohao_blender.engine.bake import ObjectBaker
 from rt_backend.integrator.renderer import Renderer
 from rt_backend.integrator.wavefront import Wavefront
@@ -131,6 +131,15 @@ def test_adaptive_sampling_stops_early_between_and_in_islands(image, paths, engi
     assert (baked(image)[:8, :8] == GREEN).all()
     assert sum(paths) <= 2 * 12**2 * 64
     assert engine.fractions == sorted(engine.fractions) and engine.fractions[-1] == 1
+
+
+def test_three_devices_share_a_bake_though_one_has_no_texel(image, engine, monkeypatch):
+    monkeypatch.setattr(bake, "devices_and_route", lambda: (("0",) * 3, "auto"))
+    kit.assign(kit.scene().cycles, samples=128, use_adaptive_sampling=True)
+    two_islands(image)
+    pixels = baked(image)
+    assert (pixels[:8, :8] == GREEN).all() and (pixels[24:, 24:] == GREEN).all()
+    assert not engine.reports
 
 
 def test_a_cancelled_bake_delivers_nothing(image, engine, paths):

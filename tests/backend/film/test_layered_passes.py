@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import rt_backend
+from rt_backend.integrator.renderer import Renderer
 from rt_backend.scene import Mesh, Passes, Strands
 from tests.support import scenes
 from tests.support.blender import converted
@@ -98,3 +99,18 @@ def test_a_point_holds_a_medium_that_reaches_to_the_next_surface():
     camera = replace(view.camera, window=(-0.01, -0.01, 0.01, 0.01))
     scene = replace(scene, meshes=scene.meshes | {key: point}, camera=camera, film=view.film)
     np.testing.assert_allclose(scenes.render_fresh(scene)[..., :3], np.exp(-0.5 * 3), rtol=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("devices", [["0"], ["0", "0"]])
+def test_tiles_and_bands_leave_no_seam_in_a_blurred_pass(devices, monkeypatch):
+    monkeypatch.setattr(Renderer, "max_pixels", lambda *_: 32 * 32 // (3 - len(devices)))
+    kit.camera()
+    kit.shape("plane", N.Emission(), (0, 0, -2), scale=9)
+    ink = kit.material(Volume=N.VolumeAbsorption((0, 0, 0), 0.5))
+    kit.shape("cube", ink, scale=(9, 9, 1))
+    view = scenes.from_above(32, 2)
+    film = replace(view.film, passes=Passes(("Volume Transmit",)))
+    scene = replace(converted(), camera=view.camera, film=film, sampling=view.sampling)
+    passes = rt_backend.render_passes(scene, device=devices, route="query")
+    np.testing.assert_allclose(passes["Volume Transmit"][5:-5, 5:-5], np.exp(-1), rtol=0.01)
