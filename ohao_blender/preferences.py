@@ -31,7 +31,7 @@ class DeviceList(NamedTuple):
 
 @cache
 def device_list() -> DeviceList:
-    """Starts Vulkan, so it is called only when the devices are shown."""
+    """Starts Vulkan, so it is called only when the devices are shown, or several are ticked."""
     try:
         from rt_backend.gpu.selection import list_devices
 
@@ -164,6 +164,12 @@ def _label(device: "DeviceInfo") -> str:
     return f"{device.name}: {device.kind}, {device.memory / 2**30:.0f} GiB, {device.driver}"
 
 
+def _draw_device(column: Any, operator: str, key: str, label: str, icon: str) -> None:
+    row = column.row()
+    row.alignment = "LEFT"
+    row.operator(operator, text=label, icon=icon, emboss=False).device = key
+
+
 def _draw_devices(layout: Any, chosen: str) -> None:
     labels = {"": f"Automatic ({device_list().devices[0].name})"}
     for key, each in _choices().items():
@@ -172,10 +178,8 @@ def _draw_devices(layout: Any, chosen: str) -> None:
     layout.label(text="Device")
     column = layout.box().column(align=True)
     for key, label in labels.items():
-        row = column.row()
-        row.alignment = "LEFT"
         icon = "RADIOBUT_ON" if key == chosen else "RADIOBUT_OFF"
-        row.operator(ChooseDevice.bl_idname, text=label, icon=icon, emboss=False).device = key
+        _draw_device(column, ChooseDevice.bl_idname, key, label, icon)
 
 
 def _draw_other_devices(layout: Any, main: str) -> None:
@@ -184,10 +188,8 @@ def _draw_other_devices(layout: Any, main: str) -> None:
     layout.label(text="Also Use for Final Renders")
     column = layout.box().column(align=True)
     for key, each in others.items():
-        row = column.row()
-        row.alignment = "LEFT"
         icon = "CHECKBOX_HLT" if key in _ticked() else "CHECKBOX_DEHLT"
-        row.operator(TickDevice.bl_idname, text=_label(each), icon=icon, emboss=False).device = key
+        _draw_device(column, TickDevice.bl_idname, key, _label(each), icon)
 
 
 def _draw_routes(layout: Any, preferences: Any) -> None:
