@@ -1,5 +1,6 @@
 """The race of the whole F12, at a tiny size that tests only the tool."""
 
+import json
 import subprocess
 import sys
 
@@ -7,7 +8,6 @@ import bpy
 import numpy as np
 import pytest
 
-from benchmarks.race import with_other_devices
 from tools import scene_kit as kit
 
 RACE = [sys.executable, "-m", "benchmarks.race"]
@@ -30,16 +30,6 @@ def test_a_reference_alone_cannot_be_raced_against(tmp_path):
     assert "reference of 'nave'" in done.stderr
 
 
-@pytest.mark.parametrize(("seconds", "error"), [(5, 0.2), (20, 0.1)])
-def test_a_record_keeps_its_other_devices_and_the_error_of_the_fastest(seconds, error):
-    same = {"percent": 100, "samples": 1024, "cards": "A card"}
-    old = same | {"seconds": {"OPTIX": 10}, "error": 0.1}
-    new = same | {"seconds": {"CUDA": seconds}, "error": 0.2}
-    both = same | {"seconds": {"OPTIX": 10, "CUDA": seconds}, "error": error}
-    assert with_other_devices(new, old) == both
-    assert with_other_devices(new, old | {"cards": "Another"}) == new
-
-
 @pytest.mark.slow
 def test_any_blend_file_can_be_raced(empty_scene, tmp_path):
     kit.stage()
@@ -54,3 +44,9 @@ def test_any_blend_file_can_be_raced(empty_scene, tmp_path):
     assert race("record", "--keep-references", *common).returncode == 0
     record = np.load(tmp_path / "shot.npz")
     assert "figures" in record and (record["reference"] == marked).all()
+
+    faster = json.loads(str(record["figures"])) | {"seconds": {"OPTIX": 0.001}, "error": 7}
+    np.savez(tmp_path / "shot.npz", reference=marked, figures=json.dumps(faster))
+    assert race("record", "--keep-references", *common).returncode == 0
+    both = json.loads(str(np.load(tmp_path / "shot.npz")["figures"]))
+    assert both["seconds"].keys() == {"OPTIX", "CPU"} and both["error"] == 7
