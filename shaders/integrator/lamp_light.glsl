@@ -1,5 +1,6 @@
 // The lamps and suns along a path's ray. They block nothing, so a ray collects all that it passes.
 
+#include "common/sample_discrete.glsl"
 #include "integrator/emission.glsl"
 
 // A lamp whose material must run, or whose blockers are its own, takes a shadow ray.
@@ -40,11 +41,7 @@ void hit_lamp(inout LampHits hits, MisContext ctx, uint index, Lamp lamp, float 
         return;
     }
     if (radiance == vec3(0)) return;
-    float probability = 1.0 / float(++hits.deferred_count);
-    bool takes = hits.u < probability;
-    hits.u = min(takes ? hits.u / probability : (hits.u - probability) / (1.0 - probability),
-                 ALMOST_ONE);
-    if (!takes) return;
+    if (!sample_discrete(hits.u, 1.0 / float(++hits.deferred_count))) return;
     hits.chosen = index, hits.reach = reach,
     hits.clamp_scales = mis.clamp_scales * ctx.guiding_weight;
     hits.throughput = ctx.path.throughput * radiance * mis.weight;
