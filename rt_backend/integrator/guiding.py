@@ -185,11 +185,12 @@ class Guiding:
     def _go_on(self, last: Scene, scene: Scene, lights: np.ndarray) -> None:
         if self._has_trained:  # a preview, which ended before its first update
             self._update()
-        change = _CAMERA_MOVED
-        if diff_scenes(last, scene):
+        change, cache = _CAMERA_MOVED, visibility_cache_for(lights)
+        # A world that follows the camera gets other regions without any edit.
+        if diff_scenes(last, scene) or not same_layout(self._frame["visibility_cache"], cache):
             sources, is_relit = self._entries.follow(lights)
             change = _RELIT if is_relit else _EDITED
-            self._move_entries(visibility_cache_for(lights), sources)
+            self._move_entries(cache, sources)
         is_viewport = self._context.sequence == "viewport"
         self._carry(change, _MAX_AGE_IN_A_VIEWPORT if is_viewport else 1)
         if scene.film.width == self._finest.width:

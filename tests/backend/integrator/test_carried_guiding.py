@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rt_backend.integrator.guiding import Guiding
+from rt_backend.integrator.light_entries import same_layout, visibility_cache_for
 from rt_backend.kernel.structs import Visibility
 from rt_backend.scene import Lamp, Object, primitives
 from tests.support import scenes
@@ -107,6 +109,19 @@ def test_more_lights_and_then_a_single_one_are_right_at_once(renderer):
         image = red(replace(panned(scene, 0.1 * step), lamps=lamps), renderer)
         assert image.mean() == pytest.approx(light * DIM, rel=0.04)
     assert renderer.context.work["guiding_carries"] == 2
+
+
+def test_entries_follow_lights_that_change_without_an_edit(renderer):
+    """As the regions of a world do that reads the camera."""
+    scene, guiding = shaded_floor(), Guiding(renderer.context)
+    renderer.load(scene)
+    lights = renderer.device_scene.frame()["lights"]
+    fewer = lights.copy()
+    fewer["sun_count"] = 1
+    guiding.restart(scene, fewer)
+    guiding.restart(panned(scene, 0.1), lights)
+    assert renderer.context.work["guiding_carries"] == 1
+    assert same_layout(guiding.uniforms["visibility_cache"], visibility_cache_for(lights))
 
 
 def test_a_light_that_comes_into_view_is_soon_found(renderer):
