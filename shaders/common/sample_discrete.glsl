@@ -14,6 +14,13 @@ bool sample_discrete(inout float u, float probability) {
     return is_chosen;
 }
 
+// Adds a candidate's weight to a reservoir's total, and returns whether it replaces the one before.
+// The first always does, even where its weight is too large to divide by.
+bool sample_reservoir(inout float u, inout float total, float weight) {
+    total += weight;
+    return sample_discrete(u, weight / total) || total == weight;
+}
+
 // The value of one channel, each in proportion to its share.
 float sample_channel(inout float u, vec3 shares, vec3 values) {
     if (sample_discrete(u, safe_divide(shares.r, shares.r + shares.g + shares.b))) return values.r;

@@ -97,8 +97,7 @@ void update_light_reservoir(inout LightReservoir reservoir, uint kind, vec3 weig
         scalar_weight(weight) * visibility_weight(ctx.entries, light.entry) *
         (light.use_mis && !uses_cycles_weights() ? power_heuristic(light.pdf, phase) : 1.0);
     if (!(amount > 0.0)) return;
-    reservoir.total += amount;
-    if (sample_discrete(u.w, amount / reservoir.total)) {
+    if (sample_reservoir(u.w, reservoir.total, amount)) {
         reservoir.vertex = kind, reservoir.cell = cell;
         reservoir.light = light;
         reservoir.phase = phase;

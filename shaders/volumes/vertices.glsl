@@ -35,8 +35,7 @@ void add_majorant_depth(float depth) {
 void update_reservoir(uint kind, float t, vec3 weight) {
     float amount = scalar_weight(weight), u = u_reservoirs[kind];
     if (!(amount > 0.0)) return;
-    reservoir_sums[kind] += amount;
-    if (sample_discrete(u, amount / reservoir_sums[kind])) {
+    if (sample_reservoir(u, reservoir_sums[kind], amount)) {
         vertices[kind] = Vertex(t, weight / amount, volume_stack);
     }
     u_reservoirs[kind] = u;
