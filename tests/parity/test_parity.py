@@ -9,18 +9,17 @@ import pytest
 from tests.parity.scenes import GROUPS
 
 PARITY = Path(__file__).with_name("parity.py")
-# One or more scenes for each group, each kind of geometry and each route. Most of a scene's time
+# One or more scenes for each group, each kind of surface and each route. Most of a scene's time
 # goes into compiling its kernels, so these are few, and several cover more than one kind.
 QUICK = [
     ("core.alpha_per_object", "pipeline"),  # meshes, instances, cutouts
     ("core.cornell", "compute"),  # an emissive mesh
-    ("closures.mix_and_add", "query"),
+    ("closures.principled_dielectric", "compute"),
     ("edits.move_add_remove", "query"),
     ("film.data_passes", "compute"),
     ("light.area_shapes", "pipeline"),
     ("matter.edits", "pipeline"),  # hair, particle hair, points
     ("matter.slots_and_instances", "query"),  # displacement
-    ("matter.absorption", "query"),
     ("matter.subsurface_methods", "pipeline"),
     ("nodes.texture_coordinates", "query"),
     ("reported.instancer_attribute_in_a_collection_instance", "compute"),  # scattered instances
