@@ -52,10 +52,11 @@ class Context:
         self, name: str, features: KernelFeatures = _NO_FEATURES, rays: RayKind | None = None
     ) -> str:
         adapter = self.device.adapter
-        # A ray tracing pipeline may regroup its threads at any ray, so they need not reconverge.
-        is_compute = not rays or self.device.route != "pipeline"
+        is_ray_generation = bool(rays) and self.device.route == "pipeline"
         macros = features.macros() | {
-            "HAS_SUBGROUP_BALLOT": adapter.has_subgroup_ballot and is_compute,
+            "IS_RAY_GENERATION": is_ray_generation,
+            # A ray tracing pipeline may regroup its threads at any ray, and need not reconverge.
+            "HAS_SUBGROUP_BALLOT": adapter.has_subgroup_ballot and not is_ray_generation,
             "IS_METAL": adapter.is_metal,
             "SHADOW_RAYS": rays == "shadow",
             "NODE_RAYS": rays == "node",

@@ -107,7 +107,7 @@ def _shading_features(programs: ScenePrograms) -> dict[str, Any]:
     return {
         "has_alpha": any(each.cutout.cuts or each.is_transparent for each in every),
         "has_shadow_shading": any(p.is_transparent or not p.emission_is_constant for p in every),
-        "has_random_walks": any("SUBSURFACE" in each.present_features for each in every),
+        "has_random_walks": any(each.has_subsurface for each in every),
         "register_floats": max(each.code.registers for each in every),
     }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -13,9 +13,11 @@ from ..graph.kernel_groups import place_graphs
 from ..graph.volumes import volume_dispatch
 from ..scene import Material, Object, Scene
 from ..scene.node_tree import Tree
+from ..util.arithmetic import round_up
 from ..util.threads import in_background
 
 _NO_WORLD = Material("", Tree())
+_LOBES_A_STEP = 5
 
 
 class MaterialVariant(NamedTuple):
@@ -102,8 +104,15 @@ def closures_of(*programs: Program) -> dict[str, str]:
     return closure_dispatch(
         {name for each in programs for name in each.closures},
         {part.feature for each in programs for part in each.parts},
-        max(sum(part.lobes for part in each.parts) for each in programs),
+        _max_lobes(programs),
     )
+
+
+def _max_lobes(programs: Sequence[Program]) -> int:
+    """Every thread has room for them, so a viewport's grows in steps, as its values need more."""
+    possible = max(sum(part.lobes for part in each.parts) for each in programs)
+    present = max(sum(part.lobes for part in each.present_parts) for each in programs)
+    return min(possible, round_up(max(present, 1), _LOBES_A_STEP))
 
 
 @contextmanager

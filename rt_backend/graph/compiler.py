@@ -59,8 +59,8 @@ class Program:
     code: Code
     closures: tuple[str, ...]
     parts: tuple[Part, ...]
-    present_features: frozenset[str]
-    """Of the parts that its present values need. Without specialising, there is code for more."""
+    present_parts: tuple[Part, ...]
+    """Those that its present values need. Without specialising, there is code for more."""
     cutout: Cutout
     is_transparent: bool
     """Whether it lets light through in a way that the cutout does not cover."""
@@ -78,6 +78,10 @@ class Program:
     is_boundary: bool
     """Whether it has a volume and no surface."""
     image_uses: ImageUses
+
+    @property
+    def has_subsurface(self) -> bool:
+        return any(part.feature == "SUBSURFACE" for part in self.present_parts)
 
     def needs(self, kind: str) -> set[str]:
         """The keys of the images or attributes that it reads."""
@@ -168,7 +172,7 @@ def _compile(
         code=code,
         closures=tuple(each.closure.name for each in closures),
         parts=tuple(part for each in closures for part in _parts(each, specialise_values)),
-        present_features=frozenset(p.feature for each in closures for p in _parts(each, True)),
+        present_parts=tuple(part for each in closures for part in _parts(each, True)),
         cutout=cutout,
         is_transparent=can_be_transparent(root),
         emission=sum(

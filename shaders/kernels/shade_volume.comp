@@ -182,7 +182,8 @@ void scatter_in_volume(Path path, Ray ray, PrevBounce bounce, vec4 u) {
 }
 
 // Returns whether it sent a shadow ray.
-bool shade_vertices(Path path, Ray ray, PrevBounce bounce, Sampler sequence) {
+bool shade_vertices(Path path, Ray ray, PrevBounce bounce) {
+    Sampler sequence = segment_sampler(path_index, 0u);
     path.throughput /= VOLUME_STATE(path_index).survival;
     LightReservoir reservoir;
     reservoir.total = 0.0;
@@ -233,7 +234,7 @@ void begin_segment(Path path, Ray ray, PrevBounce bounce) {
     VOLUME_STATE(path_index).is_tracked = 1u;
 }
 
-Sampler prepare_sampling(Path path) {
+void prepare_sampling(Path path) {
     const uint ENDS = PATH_FLAG_OUT_OF_BOUNCES | PATH_FLAG_LAST_SURFACE | PATH_FLAG_LOST_ROULETTE;
     segment.may_scatter = !has(path.flags, ENDS) && !is_batch_kind(BATCH_KIND_OCCLUSION);
     segment.is_thorough = has(path.flags, VISIBILITY_CAMERA | PATH_FLAG_SINGULAR) &&
@@ -248,10 +249,10 @@ Sampler prepare_sampling(Path path) {
     u_reservoirs = vec2(more.x, u.z);
     segment.u_equiangular = u.w;
     segment.u_light = more.y;
-    return sequence;
 }
 
-void integrate_volume(Path path) {
+// Returns how far the tracking got, and how far it was to go.
+vec2 track_segment(Path path) {
     Ray ray = WAVE.rays.at[path_index];
     Hit hit = WAVE.hits.at[path_index];
     PrevBounce bounce = load_prev_bounce(path_index, path);
@@ -259,15 +260,22 @@ void integrate_volume(Path path) {
     begin_training_step(path_index);
     begin_segment(path, ray, bounce);
     cross_strands_too(path_index, SHAPE_ANY);
-    Sampler sequence = prepare_sampling(path);
+    prepare_sampling(path);
 
-    float end = min(hit.distance, ENDLESS);
-    Ray part = Ray(ray.origin, ray.near, ray.direction, end);
+    Ray part = Ray(ray.origin, ray.near, ray.direction, min(hit.distance, ENDLESS));
     part.far = nearest_lamp(part, mis_context(path_index, path, ray, bounce));
     uint mask = has(path.flags, VISIBILITY_TRANSMISSION) ? VISIBILITY_TRANSMISSION
                                                          : path.flags & VISIBILITY_ALL;
     if (is_among_catchers(path_index)) mask = VISIBILITY_CATCHER;
     float reach = track(part, mask, uvec2(hit.instance, hit.primitive), part.far == ENDLESS);
+    return vec2(reach, part.far);
+}
+
+// Reads the path's state again: tracking has no registers to spare for it.
+void shade_segment(float reach, bool is_cut_short) {
+    Path path = WAVE.paths.at[path_index];
+    Ray ray = WAVE.rays.at[path_index];
+    PrevBounce bounce = load_prev_bounce(path_index, path);
     VolumeStack at_the_end = volume_stack;
 
     if (depth_of(path.depths, DEPTH_TOTAL) == 0u && segment.majorant_depth >= 0.0) {
@@ -282,11 +290,10 @@ void integrate_volume(Path path) {
     }
     if (!is_non_scattering(path_index)) collect_emission(path, ray, bounce);
     write_volume_denoising_passes(segment.unscattered == 0.0);
-    bool casts_shadow =
-        !is_non_scattering(path_index) && shade_vertices(path, ray, bounce, sequence);
+    bool casts_shadow = !is_non_scattering(path_index) && shade_vertices(path, ray, bounce);
     if (segment.unscattered == 0.0 || segment.transmittance == vec3(0) ||
         !is_finite(segment.transmittance) ||
-        reach < part.far && VOLUME_STATE(path_index).segments > MAX_SEGMENTS) {
+        is_cut_short && VOLUME_STATE(path_index).segments > MAX_SEGMENTS) {
         WAVE.hits.at[path_index].material = NONE;
         if (hides_surface) write(path_index, FIELD_MEDIUM_CROSSING + CROSSING_ENDED, 1.0);
         return;
@@ -295,7 +302,8 @@ void integrate_volume(Path path) {
     WAVE.paths.at[path_index].throughput =
         path.throughput * segment.transmittance / segment.unscattered;
     if (casts_shadow) WAVE.paths.at[path_index].flags = path.flags | PATH_FLAG_SHADOW_PENDING;
-    if (reach < end) {
+    Hit hit = WAVE.hits.at[path_index];
+    if (reach < min(hit.distance, ENDLESS)) {
         hit.distance = reach, hit.instance = NONE, hit.layers = 0u;
         WAVE.hits.at[path_index] = hit;
     }
@@ -313,6 +321,7 @@ void main() {
         VOLUME_STATE(path_index).survival = 1.0;
     } else if (VOLUME_STATE(path_index).is_tracked == 0u &&
                !has(path.flags, PATH_FLAG_SHADOW_PENDING)) {
-        integrate_volume(path);
+        vec2 tracked = track_segment(path);
+        shade_segment(tracked.x, tracked.x < tracked.y);
     }
 }

@@ -33,8 +33,7 @@ void probe_for_exit(Walk walk, Sampler sequence, inout Ray ray, inout Hit hit,
         vec3 densities = AXIS_PROBABILITIES * abs(normal * axes);
         vec3 weight = burley_profile(widths, length(start + payload.distance * probe.direction)) *
                       safe_divide(densities[axis], length_squared(densities) * pdf);
-        total += average(weight);
-        if (sample_discrete(u.z, safe_divide(average(weight), total))) {
+        if (average(weight) > 0.0 && sample_reservoir(u.z, total, average(weight))) {
             chosen = weight / average(weight);
             ray.direction = normal;
             hit.primitive = payload.primitive, hit.barycentrics = payload.barycentrics;

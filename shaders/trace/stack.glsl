@@ -3,27 +3,34 @@
 #include "common/frame.glsl"
 #include "common/math.glsl"
 
-const uint STACK_SIZE = 2u * BVH_STACK + 2u;
+uint stack[2u * BVH_STACK + 2u];
 uint stack_height;
 
 #if SHADOW_RAYS
-uint stack[STACK_SIZE];
-
 void push(uint reference, float distance) { stack[stack_height++] = reference; }
 uint pop(float far) { return stack[--stack_height]; }
 #else
 // A ray that wants its nearest hit also keeps where it enters each, to skip what lies behind a hit.
-uvec2 stack[STACK_SIZE];
+// That is only a shortcut, so the few entries above these go without.
+const uint KEPT_DISTANCES = 16u;
+
+#if IS_RAY_GENERATION
+float entry_distances[KEPT_DISTANCES];
+#define ENTRY_DISTANCE entry_distances[stack_height]
+#else
+shared float entry_distances[KEPT_DISTANCES][GROUP_SIZE];
+#define ENTRY_DISTANCE entry_distances[stack_height][gl_LocalInvocationIndex]
+#endif
 
 void push(uint reference, float distance) {
-    stack[stack_height++] = uvec2(reference, floatBitsToUint(distance));
+    if (stack_height < KEPT_DISTANCES) ENTRY_DISTANCE = distance;
+    stack[stack_height++] = reference;
 }
 
 uint pop(float far) {
-    uvec2 entry;
-    do entry = stack[--stack_height];
-    while (uintBitsToFloat(entry.y) > far * (1.0 + 1.0e-6));
-    return entry.x;
+    do stack_height--;
+    while (stack_height < KEPT_DISTANCES && ENTRY_DISTANCE > far * (1.0 + 1.0e-6));
+    return stack[stack_height];
 }
 #endif
 

@@ -35,11 +35,10 @@ vec3 linear_voxels(Grid grid, vec3 place) {
     uint first =
         (((brick * (BRICK + 1u) + within.x) * (BRICK + 1u) + within.y) * (BRICK + 1u) + within.z) *
         grid.channels;
-    vec3 value = vec3(blend_corners(grid, first, fract(place)));
-    for (uint channel = 1u; channel < grid.channels; channel++) {
-        value[channel] = blend_corners(grid, first + channel, fract(place));
-    }
-    return value;
+    float value = blend_corners(grid, first, fract(place));
+    if (grid.channels == 1u) return vec3(value);
+    return vec3(value, blend_corners(grid, first + 1u, fract(place)),
+                blend_corners(grid, first + 2u, fract(place)));
 }
 
 // A cubic B-spline is a blend of eight linear look-ups (Sigg and Hadwiger 2005).
@@ -58,18 +57,25 @@ vec3 cubic_voxels(Grid grid, vec3 place) {
     return sum;
 }
 
+// Finds one of the current medium's grids, and the point's place among its voxels.
+bool find_grid(ShadingPoint point, uint id, out Grid grid, out vec3 place) {
+    uint count = MEDIUM(current_medium).grid_count, index = 0u;
+    while (index < count && MEDIUM(current_medium).grids.at[index].id != id) index++;
+    if (index == count) return false;
+    grid = MEDIUM(current_medium).grids.at[index];
+    place =
+        transform_point(grid.to_voxels, transform_point(world_to_object(point), point.position));
+    return true;
+}
+
+bool has_cubic_grids() { return HAS_CUBIC_GRIDS && MEDIUM(current_medium).is_cubic != 0u; }
+
 AttributeValue grid_attribute(ShadingPoint point, uint id) {
-    for (uint i = 0u; i < MEDIUM(current_medium).grid_count; i++) {
-        if (MEDIUM(current_medium).grids.at[i].id != id) continue;
-        Grid grid = MEDIUM(current_medium).grids.at[i];
-        vec3 place = transform_point(grid.to_voxels,
-                                     transform_point(world_to_object(point), point.position));
-        bool is_cubic = HAS_CUBIC_GRIDS && MEDIUM(current_medium).is_cubic != 0u;
-        return attribute_value(
-            vec4(is_cubic ? cubic_voxels(grid, place) : linear_voxels(grid, place), 1),
-            grid.channels);
-    }
-    return attribute_value(vec4(0), 0u);
+    Grid grid;
+    vec3 place;
+    if (!find_grid(point, id, grid, place)) return attribute_value(vec4(0), 0u);
+    vec3 value = has_cubic_grids() ? cubic_voxels(grid, place) : linear_voxels(grid, place);
+    return attribute_value(vec4(value, 1), grid.channels);
 }
 
 // The attribute holds the texture space's corner and the inverse of its size.

@@ -70,6 +70,8 @@ void add_coefficients(inout Coefficients sum, uint row, vec3 position, bool with
                sum);
 }
 
+// Emission is judged apart, so that it is not computed where only the others are used.
 Coefficients finite(Coefficients found) {
-    return is_finite(found.extinction + found.scattering + found.emission) ? found : VACUUM;
+    if (!is_finite(found.emission)) found.emission = vec3(0);
+    return is_finite(found.extinction + found.scattering) ? found : VACUUM;
 }

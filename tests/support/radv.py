@@ -1,12 +1,14 @@
 """Compiles a snapshot's kernels with AMD's compiler, and prints their registers and spills.
 
-    ./dev run python -m tests.support.radv CARD ROUTE [--viewport] SNAPSHOT
+    ./dev run python -m tests.support.radv CARD ROUTE [--viewport] FILE
 
+FILE is a snapshot, or what `tests.support.race_plans` has saved.
 The driver is Mesa's RADV on drm-shim, which has a card's limits and heaps but executes nothing.
 """
 
 import argparse
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -49,9 +51,9 @@ def environment(card):
     }
 
 
-def statistics(card, route, snapshot, *, interactive=False):
+def statistics(card, route, path, *, interactive=False):
     """The worst of each column, by kernel. Raises if a compile fails or validation objects."""
-    arguments = f"{str(snapshot)!r}, {route!r}, {interactive}"
+    arguments = f"{str(path)!r}, {route!r}, {interactive}"
     script = f"from tests.support.radv import _compile; _compile({arguments})"
     done = subprocess.run(
         [sys.executable, "-c", script], env=environment(card), capture_output=True, text=True
@@ -70,12 +72,13 @@ def formatted(table):
     return "\n".join(f"{name:22}" + "".join(f"{n:>15}" for n in row) for name, *row in rows)
 
 
-def _compile(snapshot, route, interactive):
+def _compile(path, route, interactive):
     """Runs under the shim."""
     import rt_backend
     from rt_backend.device_scene.routes.bvh_builder import BvhBuilder
     from rt_backend.gpu.acceleration import Builder
     from rt_backend.gpu.pipelines import Compiler
+    from rt_backend.integrator.stages import compile_stages
     from rt_backend.kernel.structs.bvh import BVH_ROOT
     from tests.support.kernels import compile_all, kernel_name
     from tests.support.scenes import open_renderer
@@ -90,16 +93,18 @@ def _compile(snapshot, route, interactive):
     Builder._compacted_sizes = lambda _, built: [each.memory.size for each in built]
     BvhBuilder._cluster = lambda _, trees, *rest: BVH_ROOT.zeros(len(trees))
     with open_renderer(route, interactive=interactive) as renderer:
-        compile_all(renderer, rt_backend.load_all(Path(snapshot))[0])
+        if path.endswith(".ohao"):
+            compile_all(renderer, rt_backend.load_all(Path(path))[0])
+        else:
+            for plan in pickle.loads(Path(path).read_bytes()):
+                compile_stages(renderer.context, renderer.device_scene.route, plan)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("card", choices=CARDS)
     parser.add_argument("route", choices=_ALL_ROUTES)
-    parser.add_argument("snapshot", type=Path)
+    parser.add_argument("file", type=Path)
     parser.add_argument("--viewport", action="store_true")
     given = parser.parse_args()
-    print(
-        formatted(statistics(given.card, given.route, given.snapshot, interactive=given.viewport))
-    )
+    print(formatted(statistics(given.card, given.route, given.file, interactive=given.viewport)))

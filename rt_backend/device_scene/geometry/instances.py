@@ -158,9 +158,7 @@ class Instances:
             has_alpha = any(each.cutout.cuts or each.is_transparent for each in programs)
             is_opaque = opacity != "ALPHA" and not has_alpha
             is_traced = not all(each.is_boundary for each in programs)
-            has_local_rays = any(
-                each.code.traces_rays or "SUBSURFACE" in each.present_features for each in programs
-            )
+            has_local_rays = any(each.code.traces_rays or each.has_subsurface for each in programs)
             slot_table[keys, opacity] = _MaterialSlots(
                 len(slots), len(slots) + len(keys) - 1, is_opaque, is_traced, has_local_rays
             )

@@ -291,3 +291,17 @@ def test_random_edits_end_where_a_fresh_conversion_does(window, seed):
         if step % 50 == 49:
             np.testing.assert_allclose(image, image_from_scratch(fresh), atol=1e-4, rtol=1e-4)
     assert set(made) == set(editor.kinds)
+
+
+def test_a_material_compiles_once_for_more_lobes_than_there_is_room_for(window):
+    layered = kit.material(kit.N.BsdfPrincipled((0.8, 0.5, 0.2), name="layers"))
+    bpy.data.objects["Floor"].data.materials[0] = layered
+    window.finish()
+
+    def drag(name):
+        return work_for(window, setting(socket(layered.name, "layers", name), default_value=0.5))
+
+    for name in ("Metallic", "Coat Weight", "Sheen Weight"):
+        assert drag(name) == {"shader_reads": 1}
+    assert drag("Transmission Weight")["compiles"] > 0
+    assert drag("Diffuse Roughness") == {"shader_reads": 1}
