@@ -19,7 +19,6 @@ from pathlib import Path
 import numpy as np
 
 import rt_backend
-from benchmarks.viewport import first_frame
 from rt_backend.film.denoising import for_viewport
 from rt_backend.gpu.device import Device
 from rt_backend.integrator.denoising.reprojection import square
@@ -172,6 +171,14 @@ def judge_edits(shot, player, frames):
 def in_parallel(function, rows):
     with ThreadPoolExecutor() as threads:
         return list(threads.map(lambda row: function(*row), rows))
+
+
+def first_frame(viewport_render, scene):
+    viewport_render.show(scene)
+    while not ((frame := viewport_render.status.frame) and frame.scene is scene):
+        if viewport_render.status.error:
+            raise viewport_render.status.error
+        time.sleep(0.0005)
 
 
 def time_viewport(shot, seconds):

@@ -1,7 +1,7 @@
-"""The latency of the viewport, in milliseconds.
+"""The latency of a 1080p viewport after each kind of edit, in milliseconds.
 
-With a .blend file: the time that Blender's main thread spends in OHAO, at 1080p.
-With --snapshot, and without Blender: the time from an edit until its first frame is read back.
+It gives the time that Blender's main thread spends in OHAO, and the time from there until the
+edit's first frame has been read back: in a drag, and after a rest in which the image is refined.
 """
 
 import argparse
@@ -10,76 +10,20 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from rt_backend import load
-from rt_backend.jobs.viewport import ViewportRender
-from rt_backend.scene import Denoising
+import bpy
+import gpu
+import numpy as np
+
+from rt_backend.jobs.viewport import ViewportImage
+from tests.support.viewports import Window
 
 SIZE = 1920, 1080
-WARM_UP = 8
+WARM_UP = 4
+REST_SECONDS = 0.4
 
 
-def report(name, seconds, note=""):
-    median, worst = 1000 * statistics.median(seconds), 1000 * max(seconds)
-    print(f"{name:46} median {median:6.1f}  worst {worst:6.1f}  {note}", flush=True)
-
-
-def nudged(transforms):
-    moved = transforms.copy()
-    moved[..., 0, 3] += 0.01
-    return moved
-
-
-def move_camera(scene):
-    return replace(scene, camera=replace(scene.camera, transform=nudged(scene.camera.transform)))
-
-
-def move_object(index):
-    def edit(scene):
-        key = list(scene.objects)[index % len(scene.objects)]
-        moved = replace(scene.objects[key], transforms=nudged(scene.objects[key].transforms))
-        return replace(scene, objects=scene.objects | {key: moved})
-
-    return edit
-
-
-def move_lamp(scene):
-    key, lamp = next(iter(scene.lamps.items()))
-    return replace(
-        scene, lamps=scene.lamps | {key: replace(lamp, transform=nudged(lamp.transform))}
-    )
-
-
-def first_frame(viewport_render, scene):
-    start = time.perf_counter()
-    viewport_render.show(scene)
-    while not ((frame := viewport_render.status.frame) and frame.scene is scene):
-        if viewport_render.status.error:
-            raise viewport_render.status.error
-        time.sleep(0.0005)
-    return time.perf_counter() - start, frame.film
-
-
-def time_first_frames(path, repeats):
-    scene = load(path)
-    scene = replace(
-        scene,
-        film=replace(scene.film, width=SIZE[0], height=SIZE[1], border=None),
-        sampling=replace(scene.sampling, samples=1 << 20),
-        denoising=Denoising(),  # as in a new viewport
-    )
-    viewport_render = ViewportRender("", "auto")
-    edits = {"camera": move_camera, "second object": move_object(1), "last object": move_object(-1)}
-    edits |= {"first lamp": move_lamp} if scene.lamps else {}
-    for name, edit in edits.items():
-        for state, rest in (("dragged", 0), ("moved while refining", 0.4)):
-            results = []
-            for _ in range(WARM_UP + repeats):
-                time.sleep(rest)
-                results.append(first_frame(viewport_render, scene := edit(scene)))
-            seconds, films = zip(*results[WARM_UP:], strict=True)
-            least = min(films, key=lambda film: film.width)
-            report(f"{name} {state}", seconds, f"at {least.width} x {least.height} or more")
-    viewport_render.stop()
+def summary(seconds):
+    return f"median {1000 * statistics.median(seconds):6.1f}, worst {1000 * max(seconds):6.1f}"
 
 
 def raising(owner, name, tagged=None):
@@ -91,20 +35,10 @@ def raising(owner, name, tagged=None):
     return edit
 
 
-def time_main_thread(path, repeats, clock):
-    import bpy
-    import gpu
-    import numpy as np
-
-    from rt_backend.jobs.viewport import ViewportImage
-    from tests.support.viewports import Window
-
-    bpy.ops.wm.open_mainfile(filepath=str(path))
-    gpu.init()
-    window = Window(*SIZE, clock=clock)
+def edits_in(window):
+    scene = bpy.context.scene
     target = [each for each in bpy.data.objects if each.type == "MESH"][-1]
     lamp = next(each for each in bpy.data.objects if each.type == "LIGHT")
-    scene = bpy.context.scene
     background = next(each for each in scene.world.node_tree.nodes if each.type == "BACKGROUND")
     socket = next(
         socket
@@ -112,39 +46,59 @@ def time_main_thread(path, repeats, clock):
         for socket in node.inputs
         if socket.type == "VALUE" and socket.enabled and node.type != "OUTPUT_MATERIAL"
     )
+    return {
+        "move the view": lambda: window.orbit(0.01),
+        "move an object": raising(target.location, "x"),
+        "move a lamp": raising(lamp.location, "x"),
+        "change a material's value": raising(socket, "default_value"),
+        "change a lamp's power": raising(lamp.data, "energy"),
+        "change the world's strength": raising(background.inputs[1], "default_value"),
+        "change a setting of the scene": raising(scene.cycles, "film_exposure", scene),
+        "select an object": lambda: target.select_set(not target.select_get()),
+        "hide or show an object": lambda: target.hide_set(not target.hide_get()),
+    }
+
+
+def time_edit(window, edit, rest):
+    """Of the main thread, and until the first frame. Also that frame's width."""
+    time.sleep(rest)
+    window.update_seconds = 0
+    edit()
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    start, wall_start = window.clock(), time.perf_counter()
+    window.viewport.follow(window.context, depsgraph)
+    on_main_thread = window.update_seconds + window.clock() - start
+    status = window.wait_for(lambda now: now.error or now.frame.scene is window.viewport.scene)
+    if status.error:
+        raise status.error
+    return on_main_thread, time.perf_counter() - wall_start, status.frame.film.width
+
+
+def time_edits(window, repeats):
+    for name, edit in edits_in(window).items():
+        for state, rest in ("dragging", 0), ("from rest", REST_SECONDS):
+            results = [time_edit(window, edit, rest) for _ in range(WARM_UP + repeats)]
+            main_thread, first_frame, widths = zip(*results[WARM_UP:], strict=True)
+            print(
+                f"{name:30} {state:10} main thread: {summary(main_thread)}   "
+                f"first frame: {summary(first_frame)}, at least {min(widths)} wide",
+                flush=True,
+            )
+
+
+def time_redraws(window, repeats):
+    """With full frames that arrive faster than a software driver could render them."""
 
     def timed_draw():
-        start = clock()
+        start = window.clock()
         window.draw()
-        return clock() - start
+        return window.clock() - start
 
+    viewport_render, scene = window.viewport.viewport_render, window.viewport.scene
+    viewport_render.stop()
+    viewport_render.thread.join()
+    gpu.init()
     with gpu.types.GPUOffScreen(*SIZE, format="RGBA16F").bind():
-        window.draw()
-        window.wait_for(lambda status: status.frame or status.error)
-        for name, edit in {
-            "move an object": raising(target.location, "x"),
-            "move a lamp": raising(lamp.location, "x"),
-            "change a material's value": raising(socket, "default_value"),
-            "change a lamp's power": raising(lamp.data, "energy"),
-            "change the world's strength": raising(background.inputs[1], "default_value"),
-            "change a setting of the scene": raising(scene.cycles, "film_exposure", scene),
-            "select an object": lambda: target.select_set(not target.select_get()),
-            "hide or show an object": lambda: target.hide_set(not target.hide_get()),
-        }.items():
-            seconds = []
-            for _ in range(repeats):
-                window.update_seconds = 0
-                edit()
-                depsgraph = bpy.context.evaluated_depsgraph_get()
-                start = clock()
-                window.viewport.follow(window.context, depsgraph)
-                seconds.append(window.update_seconds + clock() - start)
-                window.wait_for(lambda status: status.frame.scene is window.viewport.scene)
-            report(name, seconds)
-        # Full frames arrive faster than a software driver could render them.
-        viewport_render, scene = window.viewport.viewport_render, window.viewport.scene
-        viewport_render.stop()
-        viewport_render.thread.join()
         window.draw()
         arriving = []
         for _ in range(repeats):
@@ -154,24 +108,25 @@ def time_main_thread(path, repeats, clock):
             )
             while window.viewport.canvas.frame is not viewport_render.status.frame:
                 arriving.append(timed_draw())
-        report("redraw while frames arrive", arriving, f"{len(arriving) / repeats:.1f} a frame")
-        report("redraw at rest", [timed_draw() for _ in range(repeats)])
-    window.close()
+        print(f"redraw, {len(arriving) / repeats:.1f} times for each frame: {summary(arriving)}")
+        print(f"redraw at rest: {summary([timed_draw() for _ in range(repeats)])}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("blend", type=Path, nargs="?")
-    source.add_argument("--snapshot", type=Path)
+    parser.add_argument("blend", type=Path)
     parser.add_argument("--repeats", type=int, default=20)
-    parser.add_argument("--busy", action="store_true", help="count only the thread's CPU time")
+    parser.add_argument("--busy", action="store_true", help="count only the main thread's CPU time")
     arguments = parser.parse_args()
-    if arguments.snapshot:
-        time_first_frames(arguments.snapshot, arguments.repeats)
-    else:
-        clock = time.thread_time if arguments.busy else time.perf_counter
-        time_main_thread(arguments.blend, arguments.repeats, clock)
+    bpy.ops.wm.open_mainfile(filepath=str(arguments.blend))
+    window = Window(*SIZE, clock=time.thread_time if arguments.busy else time.perf_counter)
+    try:
+        window.follow()
+        window.wait_for(lambda status: status.frame or status.error)
+        time_edits(window, arguments.repeats)
+        time_redraws(window, arguments.repeats)
+    finally:
+        window.close()
 
 
 if __name__ == "__main__":

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..film.pass_layout import PassLayout, has_catchers
 from ..kernel.features import KernelFeatures
 from ..kernel.structs import Shape
-from ..scene import Bake, Lamp, Object, Scene
+from ..scene import Bake, Scene
 from .geometry.precision import needs_self_skipping
-from .programs import WORLD, ScenePrograms, slot_variants
+from .programs import WORLD, MaterialVariant, ScenePrograms, slot_variants, surface_variants
 
 _MAX_OVERLAP = 16
 _MAX_PHASES = 8  # as in Cycles
@@ -26,14 +26,28 @@ _CAUSTIC_FIELDS = (
 )
 
 
+class ObjectSurvey(NamedTuple):
+    """What a plan takes from the objects and meshes, which is slow to find among thousands."""
+
+    surfaces: set[MaterialVariant]
+    has_catchers: bool
+    features: KernelFeatures
+    """Those that the objects alone decide, or allow."""
+
+
 @dataclass(frozen=True)
 class RenderPlan:
     programs: ScenePrograms
+    survey: ObjectSurvey
     has_catchers: bool
     pass_layout: PassLayout
     features: KernelFeatures
     is_specialised: bool
     """Whether it serves this scene alone, rather than its later edits too."""
+
+    def has_kernels_of(self, other: RenderPlan) -> bool:
+        places, others = self.programs.places.values(), other.programs.places.values()
+        return self.features == other.features and list(places) == list(others)
 
     def with_passes_of(self, scene: Scene) -> RenderPlan:
         """For a scene with the same contents, which may yet be denoised or baked otherwise."""
@@ -50,19 +64,25 @@ class RenderPlan:
         return replace(self, pass_layout=layout, features=_with_pass_data(features, layout))
 
 
-def plan_render(scene: Scene, *, specialise: bool) -> RenderPlan:
-    programs = ScenePrograms(scene, specialise_values=specialise)
-    features = KernelFeatures(
-        **_geometry_features(scene),
+def plan_render(
+    scene: Scene, *, specialise: bool, survey: ObjectSurvey | None = None
+) -> RenderPlan:
+    """`survey` is that of a scene with the same objects and meshes."""
+    survey = survey or ObjectSurvey(
+        surface_variants(scene), has_catchers(scene), _object_features(scene)
+    )
+    programs = ScenePrograms(scene, survey.surfaces, specialise_values=specialise)
+    features = replace(
+        survey.features,
         **_shading_features(programs),
-        **_light_features(scene, programs),
+        **_light_features(scene, programs, survey.features),
         **_volume_features(scene, programs),
         generated=programs.generated_glsl(),
     )
     if not specialise:
         always_on: dict[str, Any] = dict.fromkeys(_ALWAYS_ON_FOR_EDITS, True)
         features = replace(features, **always_on)
-    plan = RenderPlan(programs, has_catchers(scene), PassLayout(), features, specialise)
+    plan = RenderPlan(programs, survey, survey.has_catchers, PassLayout(), features, specialise)
     return plan.with_passes_of(scene)
 
 
@@ -92,14 +112,20 @@ def _bake_features(bake: Bake | None) -> dict[str, Any]:
     }
 
 
-def _geometry_features(scene: Scene) -> dict[str, Any]:
+def _object_features(scene: Scene) -> KernelFeatures:
     meshes, objects = scene.meshes.values(), scene.objects.values()
-    return {
-        "has_motion": scene.shutter is not None
+    shown = [each for each in objects if each.visibility]
+    return KernelFeatures(
+        has_motion=scene.shutter is not None
         and any(each.motion is not None for parts in (meshes, objects) for each in parts),
-        "has_self_skipping": needs_self_skipping(scene),
-        "strand_shapes": sum({Shape[each.strands.shape].value for each in meshes if each.strands}),
-    }
+        has_self_skipping=needs_self_skipping(scene),
+        strand_shapes=sum({Shape[each.strands.shape].value for each in meshes if each.strands}),
+        has_light_links=any(each.light_links.own_list is not None for each in objects),
+        has_shadow_links=any(each.shadow_links.own_list is not None for each in objects),
+        # As in Cycles, a receiver that also casts does not turn them on.
+        has_shadow_caustics=any(each.casts_caustics for each in shown)
+        and any(each.receives_caustics and not each.casts_caustics for each in shown),
+    )
 
 
 def _shading_features(programs: ScenePrograms) -> dict[str, Any]:
@@ -107,25 +133,17 @@ def _shading_features(programs: ScenePrograms) -> dict[str, Any]:
     return {
         "has_alpha": any(each.cutout.cuts or each.is_transparent for each in every),
         "has_shadow_shading": any(p.is_transparent or not p.emission_is_constant for p in every),
-        "has_random_walks": any(each.has_subsurface for each in every),
+        "has_random_walks": any(each.uses("SUBSURFACE") for each in every),
+        "has_diffusion_profile": any(each.uses("BURLEY") for each in every),
         "register_floats": max(each.code.registers for each in every),
     }
 
 
-def _has_shadow_caustics(scene: Scene) -> bool:
-    """As in Cycles, a receiver that also casts does not turn them on."""
-    lights = *scene.lamps.values(), scene.world
-    if not any(each and each.makes_caustics for each in lights):
-        return False
-    shown = [each for each in scene.objects.values() if each.visibility]
-    return any(each.casts_caustics for each in shown) and any(
-        each.receives_caustics and not each.casts_caustics for each in shown
-    )
-
-
-def _light_features(scene: Scene, programs: ScenePrograms) -> dict[str, Any]:
-    parts: list[Object | Lamp] = [*scene.objects.values(), *scene.lamps.values()]
-    kinds = {"PORTAL" if each.is_portal else each.kind for each in scene.lamps.values()}
+def _light_features(
+    scene: Scene, programs: ScenePrograms, of_objects: KernelFeatures
+) -> dict[str, Any]:
+    lamps = scene.lamps.values()
+    kinds = {"PORTAL" if each.is_portal else each.kind for each in lamps}
     of_lamps = [each for variant, each in programs.items() if variant.target == "LIGHT"]
     of_surfaces = [each for variant, each in programs.items() if variant.target == "MATERIAL"]
     return {
@@ -136,9 +154,12 @@ def _light_features(scene: Scene, programs: ScenePrograms) -> dict[str, Any]:
         "has_sampled_world": "PORTAL" in kinds or not programs[WORLD].emission_is_constant,
         "has_sun_discs": bool(programs[WORLD].sun_discs),
         "has_light_portals": "PORTAL" in kinds,
-        "has_light_links": any(each.light_links.own_list is not None for each in parts),
-        "has_shadow_links": any(each.shadow_links.own_list is not None for each in parts),
-        "has_shadow_caustics": _has_shadow_caustics(scene),
+        "has_light_links": of_objects.has_light_links
+        or any(each.light_links.own_list is not None for each in lamps),
+        "has_shadow_links": of_objects.has_shadow_links
+        or any(each.shadow_links.own_list is not None for each in lamps),
+        "has_shadow_caustics": of_objects.has_shadow_caustics
+        and any(each and each.makes_caustics for each in (*lamps, scene.world)),
     }
 
 

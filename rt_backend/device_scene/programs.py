@@ -36,10 +36,16 @@ def slot_variants(source: Object) -> list[MaterialVariant]:
     return [MaterialVariant(key, solid=source.opacity == "OPAQUE") for key in source.materials]
 
 
-def materials_by_variant(scene: Scene) -> dict[MaterialVariant, Material]:
+def surface_variants(scene: Scene) -> set[MaterialVariant]:
     distinct = {(each.materials, each.opacity): each for each in scene.objects.values()}
-    variants = {variant for each in distinct.values() for variant in slot_variants(each)}
-    variants |= {
+    return {variant for each in distinct.values() for variant in slot_variants(each)}
+
+
+def materials_by_variant(
+    scene: Scene, surfaces: set[MaterialVariant] | None = None
+) -> dict[MaterialVariant, Material]:
+    """`surfaces` are the `surface_variants`, if those are known."""
+    variants = (surfaces or surface_variants(scene)) | {
         MaterialVariant(lamp.material, "LIGHT") for lamp in scene.lamps.values() if lamp.material
     }
     world = scene.world.material if scene.world else _NO_WORLD
@@ -49,8 +55,11 @@ def materials_by_variant(scene: Scene) -> dict[MaterialVariant, Material]:
 class ScenePrograms(dict[MaterialVariant, Program]):
     """With `specialise_values`, the present values are folded into the code."""
 
-    def __init__(self, scene: Scene, *, specialise_values: bool) -> None:
-        self.materials, self.is_specialised = materials_by_variant(scene), specialise_values
+    def __init__(
+        self, scene: Scene, surfaces: set[MaterialVariant] | None = None, *, specialise_values: bool
+    ) -> None:
+        self.materials = materials_by_variant(scene, surfaces)
+        self.is_specialised = specialise_values
         aovs = tuple(name for name, _ in scene.film.passes.aovs)
         for variant, material in self.materials.items():
             self[variant] = compile_material(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..kernel.closure_tables import load_tables
-from ..kernel.structs import new_frame
+from ..kernel.structs import Visibility, new_frame
 from ..scene import ColorSpace, Scene
 from ..scene.diff import SceneDiff
 from ..util.ids import IdAllocator
@@ -56,7 +58,9 @@ class DeviceScene:
         self._color_space = ColorSpace()
         self._view: View | None = None
 
-    def sync(self, scene: Scene, diff: SceneDiff, plan: RenderPlan) -> None:
+    def sync(
+        self, scene: Scene, diff: SceneDiff, plan: RenderPlan, is_preview: bool = False
+    ) -> None:
         """After any edit. Each part uploads only what has changed."""
         memory_plan.expect(self._context.device.budget, scene)
         self._color_space = scene.color_space
@@ -64,43 +68,55 @@ class DeviceScene:
         self.camera.update(scene)
         self._sync_textures(scene, plan)
         self.materials.upload(plan.programs)
-        self._sync_geometry(scene, diff, plan)
+        if scene.film.passes.mattes or not self._keeps_geometry(diff, plan):
+            self._sync_geometry(scene, diff, plan)
         self._bake.update(scene.film.bake, self.instances.objects)
         self._sync_media(scene, plan)
         with phase("lights"):
-            self.lights.update_emitters(scene, plan.features, is_preview=False)
+            self.lights.update_emitters(scene, plan.features, is_preview)
             self.lights.world.update(scene, plan.programs, self.frame())
 
-    def can_move(self, scene: Scene, diff: SceneDiff, plan: RenderPlan) -> bool:
-        """Whether `move` can make this edit to the scene that `plan` was made for."""
+    def _keeps_geometry(self, diff: SceneDiff, plan: RenderPlan) -> bool:
+        """Whether a viewport's edit of materials or lights leaves every instance as it is."""
+        return (
+            diff.has_same_geometry
+            and not (plan.is_specialised or plan.programs.displace or self._displacer.has_displaced)
+            and self.instances.has_current_slots()
+        )
+
+    def can_patch(self, scene: Scene, diff: SceneDiff, plan: RenderPlan) -> bool:
+        """Whether `patch` can make this edit to the scene that `plan` was made for."""
         if self._view and scene.camera is not self._view.camera and plan.programs.bake_the_camera:
             return False
-        moved = diff.objects.changed
+        changed = diff.objects.changed
         return not diff or (
-            diff.moved_only
+            (diff.moved_only or (diff.toggled_only and self._can_toggle(scene, changed, plan)))
             and scene.shutter is None
             and not plan.programs.displace
             and not any(scene.lamps[key].is_portal for key in diff.lamps.changed)
-            and moved <= self._degenerate_transforms.untouched
-            and (plan.features.has_self_skipping or not needs_self_skipping(scene, moved))
+            and changed <= self._degenerate_transforms.untouched
+            and (plan.features.has_self_skipping or not needs_self_skipping(scene, changed))
         )
 
-    def move(self, scene: Scene, diff: SceneDiff, plan: RenderPlan, is_preview: bool) -> None:
-        """After the camera, lamps or objects have moved, or nothing has changed.
+    @staticmethod
+    def _can_toggle(scene: Scene, keys: Iterable[str], plan: RenderPlan) -> bool:
+        """Whether the plan holds with those objects and without them."""
+        return not (plan.is_specialised or plan.has_catchers) and not any(
+            each.casts_caustics or each.receives_caustics or each.visibility & Visibility.CATCHER
+            for each in (scene.objects[key] for key in keys)
+        )
 
-        A preview picks emissive objects by where they were before, and gets a refitted light tree
-        after lamps have moved. That adds noise, and the clamps act slightly otherwise.
-        """
+    def patch(self, scene: Scene, diff: SceneDiff, plan: RenderPlan, is_preview: bool) -> None:
+        """After the camera, lamps or objects have moved, or objects were hidden or shown."""
         self.camera.update(scene)
         self._bake.update(scene.film.bake, self.instances.objects)
         if plan.is_specialised and (diff.objects or View.of(scene) != self._view):
             self._sync_textures(scene, plan)
-        if moved := {key: scene.objects[key] for key in diff.objects.changed}:
+        if changed := {key: scene.objects[key] for key in diff.objects.changed}:
             with phase("structures"):
-                self.route.update_instances(self.instances.move(moved), meshes_changed=False)
+                self.route.update_instances(self.instances.patch(changed), meshes_changed=False)
             self._sync_media(scene, plan)
-            self.lights.is_approximate = True
-        if diff.lamps or (self.lights.is_approximate and not is_preview):
+        if diff or (self.lights.is_approximate and not is_preview):
             with phase("lights"):
                 self.lights.update_emitters(scene, plan.features, is_preview)
 

@@ -79,9 +79,9 @@ class Program:
     """Whether it has a volume and no surface."""
     image_uses: ImageUses
 
-    @property
-    def has_subsurface(self) -> bool:
-        return any(part.feature == "SUBSURFACE" for part in self.present_parts)
+    def uses(self, feature: str) -> bool:
+        """With its present values."""
+        return any(part.feature == feature for part in self.present_parts)
 
     def needs(self, kind: str) -> set[str]:
         """The keys of the images or attributes that it reads."""

@@ -87,7 +87,7 @@ class Renderer:
     def update(self, scene: Scene, *, is_preview: bool = False) -> None:
         """Does the least that brings the device to this scene, and starts an empty image.
 
-        A preview may light it with a light tree that is sooner had: see `DeviceScene.move`.
+        A preview may light it with a light tree that is sooner had: see `Lights.update_emitters`.
         """
         self.load(scene, is_preview=is_preview)
         self.path_tracer.reset(scene, self.plan, self.device_scene.frame())
@@ -96,16 +96,16 @@ class Renderer:
     def load(self, scene: Scene, *, is_preview: bool = False) -> None:
         """The part of `update` that does not depend on the film's size."""
         diff, last = diff_scenes(self.scene, scene), self._plan
-        if last and self.device_scene.can_move(scene, diff, last):
-            plan = last.with_passes_of(scene)
-            if plan.features != last.features:
-                self.path_tracer.compile(plan, self.device_scene.route)
-            self.device_scene.move(scene, diff, plan, is_preview)
+        if last and self.device_scene.can_patch(scene, diff, last):
+            plan, upload = last.with_passes_of(scene), self.device_scene.patch
         else:
+            survey = last.survey if last and diff.has_same_geometry else None
             with phase("compiling"):
-                plan = plan_render(scene, specialise=self._specialise)
+                plan = plan_render(scene, specialise=self._specialise, survey=survey)
+            upload = self.device_scene.sync
+        if not (last and plan.has_kernels_of(last)):
             self.path_tracer.compile(plan, self.device_scene.route)  # overlaps the uploads
-            self.device_scene.sync(scene, diff, plan)
+        upload(scene, diff, plan, is_preview)
         self.scene, self._plan = scene, plan
 
     def max_pixels(self, scene: Scene) -> int:
@@ -120,14 +120,14 @@ class Renderer:
     def _pixel_sizes(self, scene: Scene) -> list[int]:
         return bytes_for_a_pixel(self.plan.pass_layout, scene.sampling.adaptive_threshold > 0)
 
-    def run(self, pass_seconds: float = 1.0, batch_seconds: float = 0) -> Iterator[Progress]:
-        """Renders the scene of the last `update`, and yields after each short batch.
+    def run(self, pass_seconds: float = 1.0, submission_seconds: float = 0) -> Iterator[Progress]:
+        """Renders the scene of the last `update`, and yields after each submission.
 
         The whole image improves about every `pass_seconds`. To stop, stop iterating.
-        A caller that must answer sooner than usual gives `batch_seconds`.
+        A caller that must answer sooner than usual gives `submission_seconds`.
         """
         assert self.scene, "call update first"
-        return self.path_tracer.run(pass_seconds, batch_seconds)
+        return self.path_tracer.run(pass_seconds, submission_seconds)
 
     def state(self) -> tuple[Arrays, Arrays]:
         """The film's sums and what guiding has learned: consistent at the end of a pass."""

@@ -267,7 +267,7 @@ class ViewportRender:
         image differs less from the last.
         """
         due = 0.0
-        for progress in renderer.run(pass_seconds=2 * budget, batch_seconds=budget):
+        for progress in renderer.run(pass_seconds=2 * budget, submission_seconds=budget):
             yield
             if progress.fraction == 1 or (progress.samples > shown and progress.seconds > due):
                 start = time.perf_counter()

@@ -25,6 +25,7 @@ class KernelFeatures:
     has_shadow_shading: bool = False
     """Whether a shadow ray may have to run a material."""
     has_random_walks: bool = False
+    has_diffusion_profile: bool = False
 
     # Lights
     has_lamps: bool = False

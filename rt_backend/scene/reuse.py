@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import fields, is_dataclass, replace
 from itertools import compress
-from operator import attrgetter, is_not
+from operator import attrgetter, is_not, not_
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -45,16 +45,11 @@ def reuse_equal_parts(old: Scene | None, new: Scene) -> Scene:
 
 
 def _reused_parts(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    return {key: _reused_part(old.get(key), each) for key, each in new.items()}
+    return {key: reuse_if_equal(old.get(key), each) for key, each in new.items()}
 
 
-def _reused_part(old: Any, new: Any) -> Any:
-    """An object or a lamp shares its equal fields, which shows the diff that it has only moved."""
-    if _same(old, new):
-        return old
-    if type(new) not in _GETTERS or old is None:
-        return new
-    return replace(new, **{k: v for k, v in vars(old).items() if _same(v, getattr(new, k))})
+def differing_fields(old: Object | Lamp, new: Object | Lamp) -> set[str]:
+    return set(compress(vars(new), map(not_, map(_same, vars(old).values(), vars(new).values()))))
 
 
 def _same(old: Any, new: Any) -> bool:

@@ -84,8 +84,7 @@ MisWeight weigh_surface(MisContext ctx, Ray ray) {
     if (ctx.pdf > 0.0 && surface.instance != NONE && !is_strand(surface.instance) &&
         is_sampled_side(surface.material, surface.is_backfacing)) {
         if (is_left_to_shadow_rays(surface.instance)) return MisWeight(0.0, AS_BSDF_SAMPLE);
-        light =
-            frame.lights.emitters.at[emitter_of_triangle(surface.instance, surface.primitive)].node;
+        light = node_of_triangle(surface.instance, surface.primitive);
         mat3 corners = world_corners(surface.instance, surface.primitive);
         shape_pdf = triangle_pdf(corners, ray.origin, ray.direction, surface.ray_length);
     }

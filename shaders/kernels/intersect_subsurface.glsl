@@ -24,6 +24,8 @@ struct Walker {
     vec3 throughput;
 };
 
+bool is_probe(Walk walk) { return HAS_DIFFUSION_PROFILE && walk.method == WALK_METHOD_BURLEY; }
+
 // Returns false if the queue is empty.
 bool take_walker(inout Walker walker) {
     uint position;
@@ -38,9 +40,7 @@ bool take_walker(inout Walker walker) {
     walker.throughput = path.throughput;
     walker.sequence = path_sampler(path_index);
     walker.sequence.seed = mix_bits(walker.sequence.seed, sample_key(path.flags, FOR_BSDF));
-    if (walker.walk.method != WALK_METHOD_BURLEY) {
-        walker.medium = begin_random_walk(walker.walk, walker.throughput);
-    }
+    if (!is_probe(walker.walk)) walker.medium = begin_random_walk(walker.walk, walker.throughput);
     return true;
 }
 
@@ -53,7 +53,9 @@ void hand_over(Walker walker, bool is_out) {
         walker.ray.direction = -walker.ray.direction;
         hit.material = triangle_material(hit.instance, hit.primitive);
     } else {
-        WAVE.walks.at[path_index] = walker.walk;
+        WAVE.walks.at[path_index].classical = walker.walk.classical;
+        WAVE.walks.at[path_index].guided = walker.walk.guided;
+        WAVE.walks.at[path_index].steps = walker.walk.steps;
     }
     WAVE.hits.at[path_index] = hit;
     WAVE.rays.at[path_index] = walker.ray;
@@ -70,7 +72,7 @@ void main() {
             if (!take_walker(walker)) break;
         }
         bool is_out = true;
-        if (walker.walk.method == WALK_METHOD_BURLEY) {
+        if (is_probe(walker.walk)) {
             probe_for_exit(walker.walk, walker.sequence, walker.ray, walker.hit, walker.throughput);
             steps += STEPS_PER_PROBE;
         } else {

@@ -9,9 +9,11 @@ bool is_sampled_side(uint material, bool is_back) {
     return has(frame.materials.at[material].flags, side);
 }
 
-uint emitter_of_triangle(uint instance, uint primitive) {
+// NONE for an object that has just been shown, which a preview's light tree lacks.
+uint node_of_triangle(uint instance, uint primitive) {
     uvec2 starts = frame.lights.instances.at[instance];
-    return starts.x + frame.lights.ranks.at[starts.y + primitive];
+    if (starts.x == NONE) return NONE;
+    return frame.lights.emitters.at[starts.x + frame.lights.ranks.at[starts.y + primitive]].node;
 }
 
 struct SphericalTriangle {

@@ -115,6 +115,10 @@ class Displacer:
     def _staging(self) -> _StagingTables:
         return _StagingTables(self._context, self._materials, self._meshes)
 
+    @property
+    def has_displaced(self) -> bool:
+        return bool(self._shapes)
+
     def apply(self, scene: Scene, features: KernelFeatures, frame: np.ndarray) -> Scene:
         """The scene with displaced meshes. `frame` must hold its materials, images and camera."""
         movers = {

@@ -47,6 +47,8 @@ class Instances:
         self._object_table = OBJECT.zeros(0)
         self._starts = np.zeros(1, int)
         self._slot_table: _MaterialSlotTable = {}
+        self._users: dict[tuple[tuple[str, ...], str], Object] = {}
+        """One object for each key of that table."""
         self._mesh_rows: dict[str, int] = {}
         self._table, self._objects, self._slots = (context.array() for _ in range(3))
         self.motion = InstanceMotion(context)
@@ -95,15 +97,15 @@ class Instances:
         if not same_layout:
             self._table.write(self.table)
             return None
-        return self._patch(changed)
+        return self._upload_rows(changed)
 
-    def move(self, moved: Mapping[str, Object]) -> np.ndarray:
-        """For objects that differ only in their transforms. Returns the rows that changed."""
-        self.objects.update(moved)
-        found = compress(enumerate(self.objects.values()), map(moved.__contains__, self.objects))
-        return self._patch(self._fill(dict(found)))
+    def patch(self, changed: Mapping[str, Object]) -> np.ndarray:
+        """For objects with new transforms or visibility. Returns the rows that changed."""
+        self.objects.update(changed)
+        found = compress(enumerate(self.objects.values()), map(changed.__contains__, self.objects))
+        return self._upload_rows(self._fill(dict(found)))
 
-    def _patch(self, changed: np.ndarray) -> np.ndarray:
+    def _upload_rows(self, changed: np.ndarray) -> np.ndarray:
         self._context.stream.upload_rows(self._table.buffer_range, self.table, changed)
         self._context.work["instance_patches"] += len(changed)
         return changed
@@ -150,24 +152,34 @@ class Instances:
 
     def _update_references(self) -> bool:
         """Returns whether objects that have not changed may need other rows all the same."""
+        self._users = {(each.materials, each.opacity): each for each in self.objects.values()}
+        slot_table, self.slots = self._material_slots()
+        mesh_rows = {key: mesh.row for key, mesh in self._meshes.resident.items()}
+        moved = slot_table != self._slot_table or mesh_rows != self._mesh_rows
+        self._slot_table, self._mesh_rows = slot_table, mesh_rows
+        return moved
+
+    def has_current_slots(self) -> bool:
+        """Whether the rows still hold after an edit of materials."""
+        slot_table, slots = self._material_slots()
+        return slot_table == self._slot_table and np.array_equal(slots, self.slots)
+
+    def _material_slots(self) -> tuple[_MaterialSlotTable, np.ndarray]:
         materials, slots, slot_table = self._materials, list[int](), _MaterialSlotTable()
-        users = {(each.materials, each.opacity): each for each in self.objects.values()}
-        for (keys, opacity), user in users.items():
+        for (keys, opacity), user in self._users.items():
             variants = slot_variants(user)
             programs = [materials.programs[variant] for variant in variants]
             has_alpha = any(each.cutout.cuts or each.is_transparent for each in programs)
             is_opaque = opacity != "ALPHA" and not has_alpha
             is_traced = not all(each.is_boundary for each in programs)
-            has_local_rays = any(each.code.traces_rays or each.has_subsurface for each in programs)
+            has_local_rays = any(
+                each.code.traces_rays or each.uses("SUBSURFACE") for each in programs
+            )
             slot_table[keys, opacity] = _MaterialSlots(
                 len(slots), len(slots) + len(keys) - 1, is_opaque, is_traced, has_local_rays
             )
             slots += [materials.rows[variant] for variant in variants]
-        mesh_rows = {key: mesh.row for key, mesh in self._meshes.resident.items()}
-        moved = slot_table != self._slot_table or mesh_rows != self._mesh_rows
-        self._slot_table, self._mesh_rows = slot_table, mesh_rows
-        self.slots = np.array(slots, np.uint32)
-        return moved
+        return slot_table, np.array(slots, np.uint32)
 
     def _traced_by(self, source: Object, material_slots: _MaterialSlots) -> int:
         """The kinds of ray. Most pass what only bounds a volume, without a test."""

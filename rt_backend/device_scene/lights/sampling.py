@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import compress
 from operator import is_not
 from typing import NamedTuple
@@ -42,7 +42,8 @@ class _LightTreeKey(NamedTuple):
 
     lamps: list[Lamp]
     links: list[object]
-    meshes: list[Mesh]
+    meshes: dict[int, Mesh]
+    """By their rows."""
     instances: list[bytes]
     materials: list[bytes]
 
@@ -66,8 +67,9 @@ class Lights:
         self.attributes = ObjectAttributes(context, meshes.attribute_ids)
         self.world = WorldLight(context)
         self.is_approximate = False
-        """Whether the tree is a preview's, or objects have moved since it was built."""
+        """Whether the last update was a preview's, which may have left something undone."""
         self._key: _LightTreeKey | None = None
+        self._layout: list[bytes] = []
         self._is_preview = False
         self._tree: LightTree | None = None
         """Only while it may be refitted."""
@@ -103,22 +105,50 @@ class Lights:
         )
 
     def update_emitters(self, scene: Scene, features: KernelFeatures, is_preview: bool) -> None:
-        self._uniforms["depend_on_ray_type"] = (
-            features.has_shadow_links
-            or features.has_shadow_caustics
-            or self._depend_on_ray_type(scene)
-        )
+        """A preview keeps the tree where it can: refitted to the lamps, and with emissive objects
+        as they were. That adds noise, and the clamps act slightly otherwise.
+        """
         if features.has_shadow_caustics:
             self._write("caustic_roles", _caustic_roles(self._instances.objects.values()))
         has_links = features.has_light_links or features.has_shadow_links
         lamps = [each for each in scene.lamps.values() if not each.is_portal]
         objects = list(self._instances.objects.values()) if has_links else None
         key = self._tree_key(lamps, objects)
+        self.is_approximate = is_preview and self._adapt(key)
+        if self.is_approximate:
+            return
+        self._uniforms["depend_on_ray_type"] = (
+            features.has_shadow_links
+            or features.has_shadow_caustics
+            or self._depend_on_ray_type(scene)
+        )
         if key != self._key or (self._is_preview and not is_preview):
-            if not (is_preview and self._refit(key)):
-                self._build(lamps, objects, is_preview)
-            self._key = key
+            self._build(lamps, objects, is_preview)
+            self._key, self._layout = key, self._tree_layout()
         self.is_approximate = self._is_preview
+
+    def _tree_layout(self) -> list[bytes]:
+        """What must stay as it is for the kernels to find each emitter in the tree."""
+        table, materials = self._instances.table, self._materials
+        of_lamps = [materials.rows[each] for each in materials.programs if each.target == "LIGHT"]
+        arrays = table["mesh"], table["first_slot"], self._instances.slots
+        return [
+            each.tobytes()
+            for each in (*arrays, materials.table["flags"], materials.table[of_lamps])
+        ]
+
+    def _adapt(self, key: _LightTreeKey) -> bool:
+        """Lets the tree serve a preview. Returns False, having done nothing, if it cannot."""
+        last = self._key
+        if not last or (last.links, len(last.lamps)) != (key.links, len(key.lamps)):
+            return False
+        if self._layout != self._tree_layout() or self._meshes_in(last.meshes) != last.meshes:
+            return False
+        return last.lamps == key.lamps or self._refit(last, key.lamps)
+
+    def _meshes_in(self, rows: Container[int]) -> dict[int, Mesh]:
+        resident = self._meshes.resident.values()
+        return {each.row: each.source for each in resident if each.row in rows}
 
     def _tree_key(self, lamps: list[Lamp], objects: list[Object] | None) -> _LightTreeKey:
         instances, materials = self._instances, self._materials.table
@@ -126,14 +156,13 @@ class Lights:
         placed = [rows, instances.table[rows], instances.slots] if len(rows) else []
         if instances.is_moving[rows].any():
             placed.append(instances.outline_of_motion(rows))
-        meshes = set(instances.table["mesh"][rows].tolist())
         emitting = np.flatnonzero(materials["flags"] & MaterialFlag.EMITS.value)
         emitting = emitting[emitting != WORLD_MATERIAL]
         emission = emitting, materials["emission"][emitting], materials["flags"][emitting]
         return _LightTreeKey(
             lamps,
             [(each.light_links, each.shadow_links) for each in objects or ()],
-            [each.source for each in self._meshes.resident.values() if each.row in meshes],
+            self._meshes_in(set(instances.table["mesh"][rows].tolist())),
             [each.tobytes() for each in placed],
             [each.tobytes() for each in emission],
         )
@@ -154,32 +183,35 @@ class Lights:
         rows["energy"] *= guesses.mean(1)
         return rows, [lamps[index] for index in sources], guesses
 
-    def _refit(self, key: _LightTreeKey) -> bool:
-        """After lamps have moved. Returns False, having done nothing, if that will not do."""
-        last, tree = self._key, self._tree
-        if not (last and tree and last[1:] == key[1:] and len(last.lamps) == len(key.lamps)):
+    def _refit(self, last: _LightTreeKey, lamps: list[Lamp]) -> bool:
+        """To lamps that have changed. Returns False, having done nothing, if that will not do."""
+        if not (tree := self._tree):
             return False
-        has_moved = list(map(is_not, last.lamps, key.lamps))
-        before = dict(zip(*(compress(each.lamps, has_moved) for each in (key, last)), strict=True))
-        rows, moved, guesses = self._lamp_rows(list(before))
-        shining = self._lamps[1]
+        is_new = list(map(is_not, last.lamps, lamps))
+        before = dict(zip(compress(lamps, is_new), compress(last.lamps, is_new), strict=True))
+        rows, edited, guesses = self._lamp_rows(list(before))
+        all_rows, shining, all_guesses = self._lamps
         numbers = {lamp: index for index, lamp in enumerate(shining)}
-        indices = np.array([numbers.get(before[each], -1) for each in moved], int)
-        suns = int(self._uniforms["sun_count"])
-        if len(moved) < len(before) or (indices < suns).any() or (rows["material"] != NONE).any():
+        indices = np.array([numbers.get(before[each], -1) for each in edited], int)
+        suns, is_sun = int(self._uniforms["sun_count"]), rows["kind"] == LightKind.SUN
+        has_places = (indices >= 0).all() and np.array_equal(indices < suns, is_sun)
+        if len(edited) < len(before) or not has_places or (rows["material"] != NONE).any():
             return False
-        changed = refit_tree(tree, indices - suns, lamp_leaves(rows, 0, guesses))
-        self._lamps[0][indices], self._lamps[2][indices] = rows, guesses
-        for index, lamp in zip(indices.tolist(), moved, strict=True):
+        leaves = lamp_leaves(rows, np.count_nonzero(is_sun), guesses)
+        changed = refit_tree(tree, indices[~is_sun] - suns, leaves)
+        all_rows[indices], all_guesses[indices] = rows, guesses
+        for index, lamp in zip(indices.tolist(), edited, strict=True):
             shining[index] = lamp
-        self._lamp_sources = self._materials.programs, key.lamps
         for name, array, patched in (
-            ("lamps", self._lamps[0], np.sort(indices)),
+            ("lamps", all_rows, np.sort(indices)),
             ("nodes", tree.nodes, changed),
             ("cycles_nodes", tree.cycles_nodes, np.append(changed, len(tree.nodes))),
         ):
             self._context.stream.upload_rows(self._arrays[name].buffer_range, array, patched)
-        self._is_preview = True
+        if is_sun.any():
+            self._uniforms["cone_of_suns"] = cone_of_suns(all_rows[:suns])
+        self._key, self._is_preview = last._replace(lamps=lamps), True
+        self._lamp_sources = self._materials.programs, lamps
         self._context.work["light_refits"] += 1
         return True
 
@@ -193,8 +225,9 @@ class Lights:
         suns = int(np.count_nonzero(rows["kind"] == LightKind.SUN))
         local = EMITTER.zeros(len(rows) - suns)
         local["instance"], local["index"] = NONE, np.arange(suns, len(rows))
-        triangles = triangle_lights(self._instances, self._meshes, self._materials.table)
-        triangles.starts[:, 0] += len(local)
+        triangles = triangle_lights(
+            self._instances, self._meshes, self._materials.table, len(local)
+        )
         emitters = np.concatenate([local, triangles.emitters])
         leaves = joined([lamp_leaves(rows, suns, guesses), triangles.leaves])
         instances = emitters["instance"].astype(np.int64)

@@ -20,7 +20,7 @@ class TriangleLights:
     emitters: np.ndarray
     leaves: Leaves
     starts: np.ndarray
-    """For each instance, its first emitter and its first rank."""
+    """For each instance, its first emitter and its first rank, or NONE."""
     ranks: np.ndarray
     """For each triangle of a glowing mesh, how many before it are emitters."""
 
@@ -87,8 +87,11 @@ def _swept_leaves(
     return Leaves(leaves, cycles)
 
 
-def triangle_lights(instances: Instances, meshes: Meshes, materials: np.ndarray) -> TriangleLights:
+def triangle_lights(
+    instances: Instances, meshes: Meshes, materials: np.ndarray, first_emitter: int
+) -> TriangleLights:
     table, glowing = instances.table, emissive_instances(instances, materials)
+    is_any_sampled = bool((materials["flags"][instances.slots] & (_FRONT | _BACK)).any())
     by_row = {mesh.row: mesh for mesh in meshes.resident.values()}
     kinds = table["mesh"][glowing].astype(np.int64) << 32 | table["first_slot"][glowing]
     order = np.argsort(kinds, kind="stable")
@@ -96,8 +99,8 @@ def triangle_lights(instances: Instances, meshes: Meshes, materials: np.ndarray)
 
     emitters, ranks = [EMITTER.zeros(0)], [np.zeros(0, np.uint32)]
     leaves = [Leaves(LIGHT_NODE.zeros(0), CYCLES_NODE.zeros(0))]
-    starts = np.zeros((len(table) if len(glowing) else 0, 2), np.uint32)
-    emitter_count = rank_count = 0
+    starts = np.full((len(table) * is_any_sampled, 2), NONE, np.uint32)
+    emitter_count, rank_count = first_emitter, 0
     for group in alike:
         first = table[group[0]]
         mesh = by_row[int(first["mesh"])]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...kernel.structs import WalkMethod
 from ..closures import Part, closure, with_alpha
 from ..expr import FLOAT, VEC3, Expr, Function
 from ..lower import NodeView, handles
@@ -42,7 +43,7 @@ PRINCIPLED = closure(
     "closures/principled.glsl",
     {name: VEC3 if default == _WHITE else FLOAT for name, (_, default) in _SOCKETS.items()}
     | {"emission": VEC3, "normal": VEC3, "coat_normal": VEC3, "multiscatter": FLOAT}
-    | {"subsurface_radius": VEC3, "subsurface_method": FLOAT}
+    | {"subsurface_radius": VEC3, "subsurface_method": FLOAT, "burley": FLOAT}
     | {**ANISOTROPIC, **FILM},
     (
         Part("SHEEN", 1, when=("sheen",)),
@@ -57,6 +58,7 @@ PRINCIPLED = closure(
         Part("DIFFUSE", 1),
         Part("DIFFUSE_ROUGHNESS", when=("diffuse_roughness",)),
         Part("SUBSURFACE", 2, when=("subsurface",)),
+        Part("BURLEY", when=("subsurface", "burley")),
         Part("TRANSLUCENCY", 1, when=("subsurface", "thin_wall")),
     ),
     dimmed_by=("sheen", "coat"),
@@ -68,6 +70,7 @@ PRINCIPLED = closure(
 def _principled(node: NodeView) -> Expr:
     sockets = {name: node.get(*socket) for name, socket in _SOCKETS.items()}
     sockets["thin_wall"] = _as_float(sockets["thin_wall"])
+    method = walk_method(node, "subsurface_method")
     surface = PRINCIPLED.of(
         emission=multiply(node["Emission Color"], node["Emission Strength"]),
         normal=normal_of(node),
@@ -76,7 +79,8 @@ def _principled(node: NodeView) -> Expr:
         subsurface_radius=multiply(
             node.get("Subsurface Radius", _WHITE), node.get("Subsurface Scale", 0.0)
         ),
-        subsurface_method=walk_method(node, "subsurface_method"),
+        subsurface_method=method,
+        burley=float(method == WalkMethod.BURLEY),
         **sockets,
         **anisotropic(node, "Anisotropic", "Anisotropic Rotation") | film(node),
     )

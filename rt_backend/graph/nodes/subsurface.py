@@ -15,8 +15,8 @@ SUBSURFACE = closure(
     "subsurface",
     "closures/subsurface.glsl",
     dict.fromkeys(("color", "normal", "radius"), VEC3)
-    | dict.fromkeys(("method", "roughness", "anisotropy", "ior"), FLOAT),
-    (Part("SUBSURFACE", 2),),
+    | dict.fromkeys(("method", "roughness", "anisotropy", "ior", "burley"), FLOAT),
+    (Part("SUBSURFACE", 2), Part("BURLEY", when=("burley",))),
 )
 
 
@@ -26,11 +26,13 @@ def walk_method(node: NodeView, key: str) -> float:
 
 @handles("ShaderNodeSubsurfaceScattering")
 def _subsurface(node: NodeView) -> Expr:
+    method = walk_method(node, "falloff")
     return SUBSURFACE.of(
         color=node["Color"],
         normal=normal_of(node),
         radius=multiply(node["Radius"], node["Scale"]),
-        method=walk_method(node, "falloff"),
+        method=method,
+        burley=float(method == WalkMethod.BURLEY),
         roughness=node.get("Roughness", 1.0),
         anisotropy=node.get("Anisotropy", 0.0),
         ior=node.get("IOR", 1.4),

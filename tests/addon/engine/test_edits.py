@@ -13,6 +13,7 @@ import pytest
 from ohao_blender.conversion.converter import Converter
 from rt_backend.jobs.renderer_cache import RendererCache
 from rt_backend.kernel.structs import Visibility
+from rt_backend.scene.diff import diff_scenes
 from rt_backend.scene.reuse import reuse_if_equal
 from tests.support import edit_scenarios
 from tests.support.edit_scenarios import socket
@@ -86,6 +87,18 @@ def test_moving_hiding_adding_and_deleting(window):
     deleted = work_for(window, lambda: objects.remove(objects["Prop monkey"]))
     assert deleted == {"tlas_builds": 1}
     assert resident(window) == (meshes - 1, images - 1)
+
+
+def test_a_dragged_lamp_has_only_moved_and_a_shown_object_is_only_toggled(window):
+    def diff_of(edit):
+        before = window.finish().finished
+        edit()
+        return diff_scenes(before, window.finish().finished)
+
+    cone = bpy.data.objects["Prop cone"]
+    assert diff_of(setting(bpy.data.objects["Lamp"], location=(2, -3, 4))).moved_only
+    assert diff_of(lambda: cone.hide_set(True)).toggled_only
+    assert diff_of(lambda: cone.hide_set(False)).toggled_only
 
 
 def test_values_links_and_paint(window):

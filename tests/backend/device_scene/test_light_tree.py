@@ -1,12 +1,14 @@
-"""A preview refits the light tree to lamps that move."""
+"""A preview keeps the light tree through edits, and still has their light."""
 
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from rt_backend.device_scene.lights import tree as trees
 from rt_backend.device_scene.lights.lamps import lamp_leaves, lamp_rows
-from rt_backend.scene import Lamp, primitives
+from rt_backend.kernel.structs import Visibility
+from rt_backend.scene import Lamp, Object, primitives
 from tests.support import scenes
 
 COUNT = 24
@@ -59,3 +61,53 @@ def test_a_preview_has_the_light_of_moved_lamps_and_rest_brings_the_proper_tree(
     np.testing.assert_allclose(quarters(preview), quarters(at_rest), rtol=0.05)
     assert not np.allclose(quarters(first), quarters(at_rest), rtol=0.2)
     np.testing.assert_allclose(at_rest, scenes.render_fresh(scene, interactive=True), atol=1e-5)
+
+
+def with_lamp(scene, key, **changes):
+    return replace(scene, lamps=scene.lamps | {key: replace(scene.lamps[key], **changes)})
+
+
+EDITS = {
+    "a lamp's power": lambda scene: with_lamp(scene, "3", power=(200, 10, 10)),
+    "the sun": lambda scene: with_lamp(scene, "sun", power=(3, 3, 3)),
+    "an emitter's colour": lambda scene: replace(
+        scene, materials=scene.materials | {"glow": primitives.glowing((9, 1, 1))}
+    ),
+    "an emitter is hidden": lambda scene: scenes.with_object(scene, "shown", visibility=0),
+    "an emitter is shown": lambda scene: scenes.with_object(
+        scene, "hidden", visibility=Visibility.ALL.value
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def interactive():
+    with scenes.open_renderer(interactive=True) as renderer:
+        yield renderer
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_a_preview_has_the_light_of_an_edit_without_a_new_tree(interactive, name):
+    scene, unseen = scenes.balls(), Visibility.ALL.value & ~Visibility.CAMERA.value
+    panels = {
+        key: Object(key, "floor", ("glow",), primitives.placed((x, 0, 11), 4), visibility=kinds)
+        for key, x, kinds in (("shown", -4, unseen), ("hidden", 4, 0))
+    }
+    scene = replace(
+        scene,
+        sampling=replace(scene.sampling, samples=256),
+        objects=scene.objects | panels,
+        materials=scene.materials | {"glow": primitives.glowing((4, 4, 4))},
+        lamps={"sun": replace(scene.lamps["sun"], power=(0.1, 0.1, 0.1))}
+        | {str(k): replace(each, power=(1, 1, 1)) for k, each in enumerate(lamps(0))},
+    )
+    first, edited = scenes.render_image(scene, interactive), EDITS[name](scene)
+    builds = interactive.context.work["light_builds"]
+    interactive.update(edited, is_preview=True)
+    list(interactive.run())
+    preview = interactive.image()
+    assert interactive.context.work["light_builds"] == builds
+    at_rest = scenes.render_image(edited, interactive)
+    assert interactive.context.work["light_builds"] == builds + 1
+    np.testing.assert_allclose(quarters(preview), quarters(at_rest), rtol=0.05)
+    assert not np.allclose(quarters(first), quarters(at_rest), rtol=0.2)

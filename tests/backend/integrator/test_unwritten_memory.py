@@ -86,7 +86,7 @@ def test_a_render_depends_neither_on_new_memory_nor_on_a_cancelled_one(monkeypat
     with scenes.open_renderer() as renderer:
         first = rendered(scene, renderer)
         renderer.update(scene)
-        *_, cancelled = islice(renderer.run(batch_seconds=1e-6), 3)  # an iteration each
+        *_, cancelled = islice(renderer.run(submission_seconds=1e-6), 3)  # an iteration each
         assert not cancelled.samples
         again = rendered(scene, renderer)
     for name, values in expected.items():

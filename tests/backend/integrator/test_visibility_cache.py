@@ -64,7 +64,7 @@ def test_a_clamp_darkens_as_much_as_without_the_cache(renderer):
 def test_the_image_does_not_depend_on_the_batches(renderer):
     whole = render_image(shaded_floor(), renderer)
     renderer.update(shaded_floor())
-    list(renderer.run(pass_seconds=0.01, batch_seconds=0.002))
+    list(renderer.run(pass_seconds=0.01, submission_seconds=0.002))
     np.testing.assert_allclose(renderer.image(), whole, rtol=1e-5)
 
 

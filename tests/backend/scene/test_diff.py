@@ -59,5 +59,18 @@ def test_other_edits_of_an_object_are_more_than_a_move(edit):
     assert diff and not diff.moved_only
 
 
+def test_settings_that_are_equal_but_made_anew_leave_it_a_move():
+    floor = SCENE.objects["floor"]
+    anew = {"attributes": {}, "color": (*floor.color,), "transforms": primitives.placed()}
+    assert diff_scenes(SCENE, with_object(SCENE, "floor", **anew)).moved_only
+
+
+def test_hiding_and_showing_are_told_from_other_edits_of_visibility():
+    hidden = with_object(SCENE, "floor", visibility=0)
+    assert diff_scenes(SCENE, hidden).toggled_only and diff_scenes(hidden, SCENE).toggled_only
+    for edit in {"visibility": 1}, {"visibility": 0, "pass_index": 3}:
+        assert not diff_scenes(SCENE, with_object(SCENE, "floor", **edit)).toggled_only
+
+
 def test_motion_blur_is_a_setting():
     assert diff_scenes(SCENE, replace(SCENE, shutter=Shutter())).settings
