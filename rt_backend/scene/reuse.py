@@ -48,7 +48,7 @@ def _reused_parts(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     return {key: reuse_if_equal(old.get(key), each) for key, each in new.items()}
 
 
-def differing_fields(old: Object | Lamp, new: Object | Lamp) -> set[str]:
+def differing_fields(old: Part, new: Part) -> set[str]:
     return set(compress(vars(new), map(not_, map(_same, vars(old).values(), vars(new).values()))))
 
 

@@ -5,6 +5,7 @@
 // fails there is no caustic, so the limits and the first step are those of Cycles.
 
 #include "integrator/caustics.glsl"
+#include "scene/linking.glsl"
 #include "scene/shading_point.glsl"
 #include "trace/node_rays.glsl"
 
@@ -34,6 +35,7 @@ struct ChainEnd {
 Patch chain[MAX_CAUSTIC_VERTICES + 1u];
 uint chain_length;
 ChainEnd chain_end;
+uint chain_blockers;  // the light's rule of shadow linking
 
 mat2x3 tangents_of(uint i) { return footprint_axes(chain[i].geometric_normal); }
 
@@ -86,6 +88,14 @@ bool next_hit(inout Ray ray) {
     return true;
 }
 
+// The same, past the objects that cast no shadow for this light.
+bool next_blocker(inout Ray ray) {
+    for (uint hits = 0u; hits < MAX_HITS && next_hit(ray); hits++) {
+        if (!HAS_SHADOW_LINKS || blocks(payload.instance, chain_blockers)) return true;
+    }
+    return false;
+}
+
 ManifoldVertex moved_to_hit(ManifoldVertex vertex) {
     vertex.instance = payload.instance, vertex.primitive = payload.primitive;
     vertex.barycentrics = payload.barycentrics;
@@ -98,7 +108,7 @@ bool seed_chain() {
     Ray ray = ray_from(0u, towards_end(chain[0].position));
     if (chain_end.is_direction) ray.direction = chain_end.place, ray.far = HUGE;
     chain_length = 0u;
-    for (uint hits = 0u; hits < MAX_HITS && next_hit(ray); hits++) {
+    for (uint hits = 0u; hits < MAX_HITS && next_blocker(ray); hits++) {
         if (!has_role(payload.instance, CAUSTIC_ROLE_CASTER)) continue;
         if (chain_length == MAX_CAUSTIC_VERTICES || is_strand(payload.instance) ||
             !is_smooth(payload.instance)) {
@@ -226,7 +236,7 @@ bool is_chain_clear() {
     for (uint i = 0u; i < chain_length; i++) {
         Ray ray = ray_from(i, span_after(i));
         ray.far -= max(MIN_SEGMENT, 4.0 * chain[i + 1u].offset);
-        if (cast_ray(ray, VISIBILITY_TRANSMISSION, RAY_FIRST_HIT, uvec2(NONE))) return false;
+        if (next_blocker(ray)) return false;
     }
     return true;
 }

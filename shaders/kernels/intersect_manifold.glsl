@@ -135,7 +135,7 @@ void connect_through_casters(Path path, Hit hit) {
     chain[0].position = surface.position, chain[0].geometric_normal = surface.geometric_normal;
     chain[0].offset =
         ray_offset(surface.instance, surface.primitive, surface.position, surface.geometric_normal);
-    chain_end = end_at(light, surface.position);
+    chain_end = end_at(light, surface.position), chain_blockers = light.blockers;
     if (paused_at != 0u) load_chain();
     else if (!start_chain(path)) return;
     for (uint i = 1u; i <= chain_length; i++) chain[i] = patch_at(chain[i].vertex);

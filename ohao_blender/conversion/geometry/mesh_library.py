@@ -13,6 +13,9 @@ from .strands import HairStyle
 from .types import GeometryType
 from .volumes import Blur, UnreadableVolume
 
+_Address = tuple[int, GeometryType]
+"""With the type, since an object's hair and its control mesh both go by the object's address."""
+
 
 class MeshLibrary:
     """Objects share a mesh if Blender gives them the same address.
@@ -28,8 +31,8 @@ class MeshLibrary:
         self._style, self._blur, self._work = style, blur, work
         self._requested: dict[str, set[str]] = {}
         self._types: dict[str, GeometryType] = {}
-        self._addresses: dict[str, int] = {}
-        self._keys: dict[int, str] = {}
+        self._addresses: dict[str, _Address] = {}
+        self._keys: dict[_Address, str] = {}
         self._replaced: dict[str, Mesh] = {}
         self._current: set[str] = set()
 
@@ -39,7 +42,7 @@ class MeshLibrary:
 
     def key_for(self, source: Any, kind: GeometryType, owner: str, old_key: str | None) -> str:
         """Reads an object's mesh unless it is known. One without faces is not among `meshes`."""
-        address = source.data.as_pointer()
+        address = source.data.as_pointer(), kind
         if old_key in self._current and self._addresses[old_key] == address:
             self._keys.setdefault(address, old_key)
             return old_key

@@ -16,7 +16,7 @@ from .subdivision import AdaptiveObject
 _AddAttributes = Callable[[Mesh, Any, Collection[str], volumes.Blur | None], Mesh]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GeometryType:
     read: Callable[[Any, strands.HairStyle], Mesh | None]
     """Converts an evaluated object, without attributes. None if there is nothing to render."""

@@ -197,7 +197,7 @@ class Lights:
         has_places = (indices >= 0).all() and np.array_equal(indices < suns, is_sun)
         if len(edited) < len(before) or not has_places or (rows["material"] != NONE).any():
             return False
-        leaves = lamp_leaves(rows, np.count_nonzero(is_sun), guesses)
+        leaves = lamp_leaves(rows, int(is_sun.sum()), guesses)
         changed = refit_tree(tree, indices[~is_sun] - suns, leaves)
         all_rows[indices], all_guesses[indices] = rows, guesses
         for index, lamp in zip(indices.tolist(), edited, strict=True):

@@ -245,3 +245,14 @@ def test_an_animation_dices_again_only_what_the_camera_decides():
         camera.location.y = y
         converter.convert_final(bpy.context.evaluated_depsgraph_get(), None)
         assert converter.work["dicings"] == dicings
+
+
+def test_the_particle_hair_of_an_adaptive_mesh_is_a_mesh_of_its_own():
+    kit.camera()
+    head = kit.shape("cube")
+    kit.modify(head, "PARTICLE_SYSTEM")
+    kit.assign(head.particle_systems[0].settings, type="HAIR", count=10)
+    adaptive(head)
+    scene = converted()
+    shown = [scene.meshes[each.mesh] for each in scene.objects.values()]
+    assert sorted(each.strands is None for each in shown) == [False, True]

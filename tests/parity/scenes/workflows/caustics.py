@@ -157,3 +157,13 @@ def caustics_with_fog_and_added_occlusion():
     shape("cube", material(Volume=N.VolumeScatter(Density=0.3)), (0, 0, 3), scale=(2, 1, 0.7))
     assign(scene().cycles, use_fast_gi=True, fast_gi_method="ADD")
     assign(scene().world.light_settings, ao_factor=0.1, distance=1)
+
+
+@case(tolerance=0.008, samples=32)
+def caustics_with_shadow_linking():
+    """Only the left caster is a blocker. The other, and the bar below the first, leave no trace."""
+    receiving_floor()
+    linking = caustic_lamp("POINT", 900, (0, 0, 7), shadow_soft_size=0).light_linking
+    linking.blocker_collection = collection(caster(clear_glass(), (-1.2, 0, 1.2), scale=0.9))
+    caster(clear_glass(), (1.2, 0, 1.2), scale=0.9)
+    shape("cube", (0.8, 0.2, 0.2), (-1.4, 0, 0.15), scale=(0.3, 0.9, 0.05), visible_camera=False)

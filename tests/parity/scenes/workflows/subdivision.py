@@ -258,3 +258,13 @@ def diced_again():
         scene().camera.location = (0, -6, 6)
 
     return edit
+
+
+@case(tolerance=0.008)
+def subdivided_under_particle_hair():
+    stage()
+    head = shape("cube", (0.2, 0.6, 0.3), (0, 0, 1.6), True)
+    modify(head, "PARTICLE_SYSTEM")
+    assign(head.particle_systems[0].settings, type="HAIR", count=400, hair_length=1)
+    head.particle_systems[0].settings.radius_scale = 0.05
+    _adaptive(head)
