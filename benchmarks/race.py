@@ -218,8 +218,9 @@ def record(scene: str, args: argparse.Namespace) -> None:
     times = {device: float(result["seconds"]) for device, result in results.items()}
     best = min(times, key=times.__getitem__)
     stored = dict(np.load(args.records / f"{name}.npz")) if args.keep_references else {}
-    reference = stored.get("reference")
-    if reference is None:
+    if stored:
+        reference = stored["reference"]
+    else:
         reference = spawn("reference", best, args.blend)["rows"].astype("f2")
     error, shift = distance(results[best]["rows"], reference)
     figures = {
@@ -230,7 +231,7 @@ def record(scene: str, args: argparse.Namespace) -> None:
         "samples": args.samples,
     }
     figures |= {"cards": str(results[best]["cards"]), "reference_noise": variance(reference) ** 0.5}
-    if "figures" in stored:
+    if stored:
         figures = with_other_devices(figures, json.loads(str(stored["figures"])))
     keep_image(results[best], f"{name}-cycles", args)
     args.records.mkdir(parents=True, exist_ok=True)

@@ -22,7 +22,8 @@ from ..io.image_metadata import stamp
 from ..io.image_output import FINGERPRINT, image_format, write_layers
 from ..io.shared_files import ArrayCache
 from ..io.snapshot import Snapshot, read_snapshot
-from ..jobs.final import STATE_SECONDS, FinalRender, finished
+from ..jobs.final import STATE_SECONDS, FinalRender
+from ..jobs.final_denoising import finished
 from ..jobs.group_cache import FinalCache, final_cache
 from ..jobs.renderer_cache import Keep
 from ..jobs.status import Status, WarningKind

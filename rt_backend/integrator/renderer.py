@@ -55,6 +55,11 @@ class Renderer:
         self.context.close()
 
     @property
+    def devices(self) -> list[Device]:
+        """As a `RendererGroup` has."""
+        return [self.device]
+
+    @property
     def plan(self) -> RenderPlan:
         assert self._plan, "call update first"
         return self._plan

@@ -18,6 +18,7 @@ from ..device_scene.plan import RenderPlan
 from ..errors import OhaoError
 from ..film.denoising.backend import Gpu
 from ..film.render_state import Arrays
+from ..gpu.device import Device
 from ..scene import Scene
 from ..util.progress import Progress
 from .bands import Band, divide_rows
@@ -61,6 +62,10 @@ class RendererGroup:
     @property
     def renderers(self) -> list[Renderer]:
         return [each.renderer for each in self.bands]
+
+    @property
+    def devices(self) -> list[Device]:
+        return [each.device for each in self.renderers]
 
     @property
     def _busy(self) -> list[Band]:
@@ -230,3 +235,6 @@ class RendererGroup:
 
         self._on_each(restore)
         self._move_seconds = time.perf_counter() - start
+
+
+AnyRenderer = Renderer | RendererGroup

@@ -5,13 +5,10 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, wait
-from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..errors import DeviceLeftOut, DeviceLost, RouteFailed
-from ..film.denoising import Denoiser, denoised, weights
 from ..film.passes import chosen_passes
 from ..film.render_state import Arrays, RenderState, paste
 from ..film.resolve import resolve
@@ -19,17 +16,13 @@ from ..scene import Scene
 from ..scene.limits import check_limits
 from ..scene.reuse import reuse_equal_parts
 from ..util.profiling import phase
-from ..util.threads import in_background
+from .final_denoising import FinalDenoiser, finished
 from .group_cache import FinalCache
 from .status import Status, WarningKind
 from .tiles import next_tile
 
 if TYPE_CHECKING:
-    from ..integrator.film_denoiser import FilmDenoiser
-    from ..integrator.renderer import Renderer
-    from ..integrator.renderer_group import RendererGroup
-
-    AnyRenderer = Renderer | RendererGroup
+    from ..integrator.renderer_group import AnyRenderer
 
 STATE_SECONDS = 5.0
 _MAX_TIME_READING_BACK = 0.02
@@ -69,20 +62,15 @@ class FinalRender:
         self._previews, self._preview_due = previews, 0.0
         self._status = Status()
         self._rows_done = 0
-        self._prepares_denoiser = False
-        self._denoiser: Denoiser | None = None
-        self._finding_weights: list[Future[bool]] = []
-        self._may_denoise_on_device = False
-        self._film_denoiser: FilmDenoiser | None = None
-        self._is_denoised = False
+        self._denoiser: FinalDenoiser | None = None
+        self._has_lost_device = self._is_denoised = False
         self._passes: Arrays = {}
         self._denoising_passes: Arrays = {}
 
     def run(self) -> Generator[Status, None, None]:
         """Yields after each short batch, and last with the passes, unless it is cancelled."""
-        self._prepares_denoiser = self._may_denoise_on_device = self._scene.denoising.enabled
-        if self._may_denoise_on_device:
-            self._finding_weights = [in_background(weights.are_available)]
+        if self._scene.denoising.enabled:
+            self._denoiser = FinalDenoiser(self._renderers, self._is_cancelled)
         chosen = chosen_passes(self._scene.film.passes)
         blurred = [name for name, each in chosen.items() if each.is_blurred]
         self._reads_final_state |= bool(blurred)
@@ -96,12 +84,11 @@ class FinalRender:
                 yield replace(self._status, passes=self._passes, is_done=True)
             elif not self._is_cancelled():
                 passes = self._passes, self._denoising_passes
-                yield finished(
-                    self._status, self._scene, *passes, self._denoiser, self._is_cancelled
-                )
+                prepared = self._denoiser.on_host if self._denoiser else None
+                yield finished(self._status, self._scene, *passes, prepared, self._is_cancelled)
         finally:
             if self._denoiser:
-                self._renderers.keep_denoiser(self._denoiser)
+                self._denoiser.close()
 
     def result(self) -> Status:
         """Runs to the end."""
@@ -117,7 +104,7 @@ class FinalRender:
             yield from self._render_on_any_route()
         except DeviceLost:
             self._status = self._status.with_warnings(WarningKind.DEVICE_LOST, [_RECOVERED])
-            self._may_denoise_on_device = False  # which may be what lost it
+            self._has_lost_device = True
             yield from self._render_on_any_route()
 
     def _render_on_any_route(self) -> Iterator[Status]:
@@ -134,10 +121,13 @@ class FinalRender:
             if renderer.scene:  # the last frame is still on screen
                 self._preview_due = start + _PREVIEW_SECONDS
             renderer.load(self._scene)
-            self._film_denoiser = self._prepare_film_denoiser(renderer)
+            if self._denoiser:  # which may be what lost a device
+                on_device = not self._has_lost_device and self._is_one_tile(renderer)
+                self._denoiser.prepare_on_device(self._scene, on_device)
             while self._rows_done < self._height:
                 rows = self._start_tile(renderer)
-                self._prepare_denoiser(renderer)
+                if self._denoiser:
+                    self._denoiser.prepare_on_host(self._scene, renderer)
                 with phase("sampling"):
                     yield from self._sample_tile(renderer, rows, start)
                 if self._is_cancelled():
@@ -154,36 +144,19 @@ class FinalRender:
         warnings = list(renderer.warnings)
         if tile.remaining > 1 and not renderer.has_memory_for(scene):
             warnings.append(_TILED)
-        devices = [each.device for each in getattr(renderer, "renderers", [renderer])]
         self._status = replace(
             self._status.with_warnings(WarningKind.SCENE, warnings),
-            device=" + ".join(f"{each.adapter.name} ({each.route})" for each in devices),
+            device=" + ".join(f"{each.adapter.name} ({each.route})" for each in renderer.devices),
             gpu=renderer.gpu,
-            memory=str(devices[0].budget),
+            memory=str(renderer.devices[0].budget),
             tile_count=self._status.tiles_done + tile.remaining,
         )
         return tile.rows
 
-    @phase("denoising")
-    def _prepare_film_denoiser(self, renderer: AnyRenderer) -> FilmDenoiser | None:
-        """While the kernels compile, if one device is to hold the whole film and denoise it."""
-        if not self._may_denoise_on_device or self._rows_done:
-            return None
+    def _is_one_tile(self, renderer: AnyRenderer) -> bool:
         scene, samples_done = self._scene, self._state.samples_done
-        if next_tile(scene, 0, renderer.max_pixels(scene), samples_done).rows.stop < self._height:
-            return None
-        wait(self._finding_weights)
-        denoiser = self._renderers.film_denoiser()
-        return denoiser if denoiser and denoiser.prepare(scene) else None
-
-    def _prepare_denoiser(self, renderer: AnyRenderer) -> None:
-        """Beside the sampling, unless it has to wait for the renderer's memory."""
-        if not self._prepares_denoiser or self._denoiser or self._film_denoiser:
-            return
-        self._denoiser = self._renderers.take_denoiser()
-        if self._denoiser or renderer.has_spare_memory:
-            self._denoiser = self._denoiser or Denoiser(renderer.gpu)
-            self._denoiser.prepare(self._height, self._scene.film.region[2], self._scene.denoising)
+        first = next_tile(scene, 0, renderer.max_pixels(scene), samples_done)
+        return not self._rows_done and first.rows.stop == self._height
 
     def _sample_tile(self, renderer: AnyRenderer, rows: slice, start: float) -> Iterator[Status]:
         samples, samples_done = self._scene.sampling.samples, self._state.samples_done[rows.start]
@@ -232,9 +205,8 @@ class FinalRender:
     def _finish_tile(self, renderer: AnyRenderer, rows: slice) -> None:
         shown, for_denoiser = list(chosen_passes(self._scene.film.passes)), list[str]()
         image = None
-        if self._film_denoiser and rows == slice(0, self._height):
-            with phase("denoising"):
-                image = self._film_denoiser.image(self._is_cancelled)
+        if self._denoiser and rows == slice(0, self._height):
+            image = self._denoiser.image_from_device()
         is_denoised = image is not None
         if image is None:
             image, for_denoiser = renderer.image(), list(renderer.plan.pass_layout.denoising_passes)
@@ -243,21 +215,3 @@ class FinalRender:
         paste(self._denoising_passes, {n: passes[n] for n in for_denoiser}, rows, self._height)
         self._rows_done, self._is_denoised = rows.stop, is_denoised
         self._status = replace(self._status, tiles_done=self._status.tiles_done + 1)
-
-
-@phase("denoising")
-def finished(
-    status: Status,
-    scene: Scene,
-    noisy: Arrays,
-    denoising_passes: Arrays,
-    prepared: Denoiser | None = None,
-    is_cancelled: Callable[[], bool] = lambda: False,
-) -> Status:
-    """The last status of a render: with its passes, denoised if the scene says so."""
-    with nullcontext(prepared) if prepared else closing(Denoiser(status.gpu)) as denoiser:
-        passes = denoised(noisy, denoising_passes, scene.denoising, denoiser, is_cancelled)
-    failures = [denoiser.warning] if denoiser.warning else []
-    return replace(
-        status.with_warnings(WarningKind.DENOISER, failures), passes=passes, is_done=True
-    )
