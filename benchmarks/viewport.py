@@ -1,7 +1,8 @@
-"""The latency of a 1080p viewport after each kind of edit, in milliseconds.
+"""The latency of a 1080p viewport after each kind of edit, in median milliseconds.
 
 It gives the time that Blender's main thread spends in OHAO, and the time from there until the
 edit's first frame has been read back: in a drag, and after a rest in which the image is refined.
+Part of that is the CPU time in which the renderer's thread brings the device up to date.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import bpy
 import gpu
 import numpy as np
 
+from rt_backend.integrator.renderer import Renderer
 from rt_backend.jobs.viewport import ViewportImage
 from tests.support.viewports import Window
 
@@ -23,7 +25,7 @@ REST_SECONDS = 0.4
 
 
 def summary(seconds):
-    return f"median {1000 * statistics.median(seconds):6.1f}, worst {1000 * max(seconds):6.1f}"
+    return f"{1000 * statistics.median(seconds):5.1f} (worst {1000 * max(seconds):5.1f})"
 
 
 def raising(owner, name, tagged=None):
@@ -59,10 +61,23 @@ def edits_in(window):
     }
 
 
-def time_edit(window, edit, rest):
-    """Of the main thread, and until the first frame. Also that frame's width."""
+def time_updates(seconds):
+    """From now on, appends the CPU time of each update for a preview."""
+    update = Renderer.update
+
+    def timed_update(renderer, scene, *, is_preview=False):
+        start = time.thread_time()
+        update(renderer, scene, is_preview=is_preview)
+        if is_preview:
+            seconds.append(time.thread_time() - start)
+
+    Renderer.update = timed_update
+
+
+def time_edit(window, edit, rest, updates):
+    """Of the main thread, of the renderer's, and until the first frame. Also that frame's width."""
     time.sleep(rest)
-    window.update_seconds = 0
+    window.update_seconds, updates[:] = 0, [0]
     edit()
     depsgraph = bpy.context.evaluated_depsgraph_get()
     start, wall_start = window.clock(), time.perf_counter()
@@ -71,17 +86,18 @@ def time_edit(window, edit, rest):
     status = window.wait_for(lambda now: now.error or now.frame.scene is window.viewport.scene)
     if status.error:
         raise status.error
-    return on_main_thread, time.perf_counter() - wall_start, status.frame.film.width
+    return on_main_thread, max(updates), time.perf_counter() - wall_start, status.frame.film.width
 
 
 def time_edits(window, repeats):
+    time_updates(updates := [])
     for name, edit in edits_in(window).items():
         for state, rest in ("dragging", 0), ("from rest", REST_SECONDS):
-            results = [time_edit(window, edit, rest) for _ in range(WARM_UP + repeats)]
-            main_thread, first_frame, widths = zip(*results[WARM_UP:], strict=True)
+            results = [time_edit(window, edit, rest, updates) for _ in range(WARM_UP + repeats)]
+            main_thread, update, first_frame, widths = zip(*results[WARM_UP:], strict=True)
             print(
-                f"{name:30} {state:10} main thread: {summary(main_thread)}   "
-                f"first frame: {summary(first_frame)}, at least {min(widths)} wide",
+                f"{name:30} {state:10} main thread {summary(main_thread)}  update {summary(update)}"
+                f"  first frame {summary(first_frame)}, at least {min(widths)} wide",
                 flush=True,
             )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 import bpy
@@ -45,8 +44,9 @@ def _fingerprint_covers_geometry(source: Any) -> bool:
 
 def read_changes(depsgraph: Any) -> Changes:
     changes, geometry, shading_only = Changes(), list[Any](), set()
-    for update in depsgraph.updates:
+    for index, update in enumerate(depsgraph.updates):
         block = update.id
+        changes.is_scene_alone = not index and type(block) is bpy.types.Scene
         if type(block) is bpy.types.Object:
             if update.is_updated_transform:
                 changes.moved[key_of(block)] = block
@@ -60,9 +60,7 @@ def read_changes(depsgraph: Any) -> Changes:
             changes.is_scene_tagged |= type(block) is bpy.types.Scene and update.is_updated_geometry
         elif not update.is_updated_geometry:
             shading_only.add(block)
-    if changes.membership_changed and not changes.is_scene_tagged:
-        first, *others = islice(depsgraph.updates, 2)
-        changes.is_scene_alone = type(first.id) is bpy.types.Scene and not others
+    changes.is_scene_alone &= not changes.is_scene_tagged
     if depsgraph.mode == "RENDER":  # Blender lists only some edits of pixels in memory
         held = (each for each in bpy.data.images if each.source == "GENERATED" or each.is_dirty)
         changes.images.update(map(key_of, held))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -63,6 +64,14 @@ def _cost(maxima: np.ndarray, sums: np.ndarray) -> np.ndarray:
     return sums[..., 1] * area * (2 * np.pi * (1 - np.cos(spread)) + np.pi / 2 * rim)
 
 
+def _accumulated(combine: np.ufunc, table: np.ndarray, is_reversed: bool = False) -> np.ndarray:
+    """Over the buckets, whose rows follow each other. `ufunc.accumulate` is many times slower."""
+    result = table.copy()
+    for last, bucket in pairwise(result.reshape(_BUCKETS, -1)[:: -1 if is_reversed else 1]):
+        combine(last, bucket, out=bucket)
+    return result
+
+
 def _split_by_heuristic(
     maxima: np.ndarray, sums: np.ndarray, items: np.ndarray, nodes: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:
@@ -71,14 +80,18 @@ def _split_by_heuristic(
     keys = ((buckets * len(starts) + nodes[:, None]) * 3 + np.arange(3)).ravel()
     order = np.argsort(keys)
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    sides = []
+    filled, sources, sides = keys[order[firsts]], items[order // 3], []
+    # A split after an empty bucket is no other than the one before it.
+    splits = filled[filled < (_BUCKETS - 1) * extents.size]
     for combine, columns, empty in (np.maximum, maxima, -np.inf), (np.add, sums, 0):
-        table = np.full((_BUCKETS, len(starts), 3, columns.shape[1]), empty, np.float32)
-        filled = combine.reduceat(columns[items[order // 3]], firsts)
-        table.reshape(-1, columns.shape[1])[keys[order[firsts]]] = filled
-        sides.append([combine.accumulate(table[:-1]), combine.accumulate(table[:0:-1])[::-1]])
+        table = np.full((_BUCKETS * extents.size, columns.shape[1]), empty, np.float32)
+        table[filled] = combine.reduceat(columns.take(sources, 0), firsts)
+        below, above = _accumulated(combine, table), _accumulated(combine, table, is_reversed=True)
+        sides.append([below.take(splits, 0), above.take(splits + extents.size, 0)])
+    costs = np.full((_BUCKETS - 1, *extents.shape), np.inf, np.float32)
     with np.errstate(all="ignore"):
-        costs = sum(map(_cost, *sides)) * (extents.max(1, keepdims=True) / extents)
+        costs.flat[splits] = sum(map(_cost, *sides))
+        costs *= extents.max(1, keepdims=True) / extents
     costs = np.where(np.isnan(costs), np.inf, costs).transpose(1, 2, 0).reshape(len(starts), -1)
     axis, last_of_first = np.divmod(costs.argmin(1), _BUCKETS - 1)
     return buckets[np.arange(len(items)), axis[nodes]] > last_of_first[nodes]
