@@ -93,17 +93,21 @@ def _overwrite(temporary: Any, data: Any) -> None:
 class AdaptiveObject:
     """An evaluated object with adaptive subdivision. Valid only during one update."""
 
-    def __init__(self, source: Any, options: _Options) -> None:
-        self.data, self._options = source, options
+    def __init__(self, owner: Any, shown: Any, options: _Options) -> None:
+        """`shown` has the mesh: the owner's own, or one that its Geometry Nodes instance."""
+        self._name, self._options, self._is_own = name_of(owner), options, owner.data == shown.data
+        self._source = owner if self._is_own else shown
+        self.data = owner if self._is_own else shown.data
+        """Its address tells who shares the control mesh."""
 
     @classmethod
     def of(cls, instance: Any, is_viewport: bool) -> AdaptiveObject | None:
-        """The meshes that an object's Geometry Nodes instance are not subdivided."""
-        source = instance.instance_object if instance.is_instance else instance.object
-        options = adaptive_options(source, is_viewport)
-        if not options or source.data != instance.object.data or smoke_domain(source):
+        """As in Cycles, instanced meshes are subdivided too, though the modifier leaves them."""
+        owner = instance.instance_object if instance.is_instance else instance.object
+        options = adaptive_options(owner, is_viewport)
+        if not options or instance.object.type != "MESH" or smoke_domain(owner):
             return None
-        return cls(source, options)
+        return cls(owner, instance.object, options)
 
     @contextmanager
     def control(self) -> Iterator[Any]:
@@ -111,12 +115,13 @@ class AdaptiveObject:
 
         Before Blender 4.5 there is only the modifier's result, which Cycles then dices too.
         """
-        owner = self.data.evaluated_geometry() if compat.HAS_EVALUATED_GEOMETRY else None
-        base = owner and owner.mesh_base
-        with meshes.readable(self.data) as result:
+        has_base = self._is_own and compat.HAS_EVALUATED_GEOMETRY
+        geometry = self._source.evaluated_geometry() if has_base else None
+        base = geometry and geometry.mesh_base
+        with meshes.readable(self._source) as result:
             if base is None or not len(base.polygons):
                 yield result
-            elif result is not self.data:  # a temporary copy, for Edit Mode
+            elif result is not self._source:  # a temporary copy, for Edit Mode
                 _overwrite(result.data, base)
                 yield result
             else:
@@ -136,7 +141,7 @@ class AdaptiveObject:
                 meshes.read_triangles(data),
                 slots=meshes.read_slots(data),
                 normals=_normals(data) if self._options.is_linear else None,
-                name=name_of(self.data),
+                name=self._name,
                 face_sizes=attributes.face_sizes(data),
                 corner_vertices=attributes.corner_vertices(data),
                 to_world=to_world and np.array(to_world, np.float32),

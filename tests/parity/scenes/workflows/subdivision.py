@@ -268,3 +268,23 @@ def subdivided_under_particle_hair():
     assign(head.particle_systems[0].settings, type="HAIR", count=400, hair_length=1)
     head.particle_systems[0].settings.radius_scale = 0.05
     _adaptive(head)
+
+
+@case(samples=16)
+def subdivided_geometry_nodes_instances():
+    """Two meshes are instanced beside the object's own. The modifier touches neither."""
+    camera()
+    body = shape("cube", _normals(), (0, 0, 0.5), True)
+
+    def stud(node, own):
+        joined, small = node("JoinGeometry", {0: own})[0], (0.4,) * 3
+        cone = node(
+            "SetMaterial", {0: node("MeshCone", {"Vertices": 5})[0], 2: body.active_material}
+        )
+        corners = node("Transform", {0: own, "Scale": (1.9, 0.5, 0.5)})[0]
+        for points, part in ((own, own), (corners, cone[0])):
+            studs = node("InstanceOnPoints", {0: points, "Instance": part, "Scale": small})
+            joined.id_data.links.new(studs[0], joined.node.inputs[0])
+        return joined
+
+    _adaptive(geometry_nodes(body, stud))
