@@ -43,9 +43,15 @@ void place_on_triangle(inout ShadingPoint point) {
     vec3 outward = normalize_or(transform_normal(to_object, cross(edge1, edge2)), point.wo);
     vec3 normal = outward;
     if (is_smooth(point.instance)) {
-        normal =
-            corner_normals(point.instance, point.primitive) * corner_weights(point.barycentrics);
-        normal = normalize_or(transform_normal(to_object, normal), outward);
+        mat3 normals = corner_normals(point.instance, point.primitive);
+        vec3 weights = corner_weights(point.barycentrics);
+        if (OBJECT_OF(point.instance).has_world_normals != 0u) {
+            [[unroll]] for (int i = 0; i < 3; i++) {
+                weights[i] =
+                    safe_divide(weights[i], length(transform_normal(to_object, normals[i])));
+            }
+        }
+        normal = normalize_or(transform_normal(to_object, normals * weights), outward);
     }
     point.is_backfacing = dot(outward, point.wo) < 0.0;
     point.geometric_normal = point.is_backfacing ? -outward : outward;

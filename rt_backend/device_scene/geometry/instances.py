@@ -33,8 +33,11 @@ class _MaterialSlots:
     """Not where it only bounds volumes, whose own stages find it."""
     has_local_rays: bool
     """Whether subsurface scattering or a node may trace rays against the instance alone."""
+    needs_object_space: bool
+    """Whether Cycles would not apply the transform, for subsurface scattering or displacement."""
 
 
+_OBJECT_SETTINGS = [name for name in OBJECT.dtype.names or () if name != "has_world_normals"]
 _MaterialSlotTable = dict[tuple[tuple[str, ...], str], _MaterialSlots]
 
 
@@ -92,7 +95,7 @@ class Instances:
         changed = self._fill(stale) if stale else np.zeros(0, int)
         self._update_motion()
 
-        self._objects.patch(self._object_table)
+        self._upload_objects()
         self._slots.patch(self.slots)
         if not same_layout:
             self._table.write(self.table)
@@ -103,7 +106,22 @@ class Instances:
         """For objects with new transforms or visibility. Returns the rows that changed."""
         self.objects.update(changed)
         found = compress(enumerate(self.objects.values()), map(changed.__contains__, self.objects))
-        return self._upload_rows(self._fill(dict(found)))
+        rows = self._fill(dict(found))
+        self._upload_objects()
+        return self._upload_rows(rows)
+
+    def _upload_objects(self) -> None:
+        """Cycles applies the transform of a still mesh that is shown only once. Under an uneven
+        scale, that changes how its normals blend.
+        """
+        firsts, counts = self._starts[:-1], np.diff(self._starts)
+        meshes, slots = (self.table[name][firsts] for name in ("mesh", "first_slot"))
+        _, kinds = np.unique(meshes.astype(np.int64) << 32 | slots, return_inverse=True)
+        users = np.bincount(kinds, counts * (self.table["visibility"][firsts] > 0))[kinds]
+        kept = [each.first_slot for each in self._slot_table.values() if each.needs_object_space]
+        is_applied = (users == 1) & ~np.isin(slots, kept) & ~self.is_moving[firsts]
+        self._object_table["has_world_normals"] = is_applied
+        self._objects.patch(self._object_table)
 
     def _upload_rows(self, changed: np.ndarray) -> np.ndarray:
         self._context.stream.upload_rows(self._table.buffer_range, self.table, changed)
@@ -176,7 +194,12 @@ class Instances:
                 each.code.traces_rays or each.uses("SUBSURFACE") for each in programs
             )
             slot_table[keys, opacity] = _MaterialSlots(
-                len(slots), len(slots) + len(keys) - 1, is_opaque, is_traced, has_local_rays
+                len(slots),
+                len(slots) + len(keys) - 1,
+                is_opaque,
+                is_traced,
+                has_local_rays,
+                any(each.displacement or each.uses("SUBSURFACE") for each in programs),
             )
             slots += [materials.rows[variant] for variant in variants]
         return slot_table, np.array(slots, np.uint32)
@@ -216,7 +239,7 @@ class Instances:
                 for each in sources
             ]
         )
-        for name in OBJECT.dtype.names or ():
+        for name in _OBJECT_SETTINGS:
             self._object_table[name][indices] = [getattr(each, name) for each in sources]
         changed = rows[changed_rows(self.table[rows], fresh)]
         self.table[rows] = fresh

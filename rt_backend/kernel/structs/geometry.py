@@ -113,6 +113,7 @@ OBJECT = struct(
     holdout=UINT,
     light_group_id=UINT,
     fast_gi_distance=FLOAT,
+    has_world_normals=UINT,  # whether they are unit vectors in world space before they are blended
 )
 
 # An instance's value is at `origin + stride * instance`, which may wrap around.
