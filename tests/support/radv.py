@@ -2,7 +2,7 @@
 
     ./dev run python -m tests.support.radv CARD ROUTE [--viewport] FILE
 
-FILE is a snapshot, or what `tests.support.race_plans` has saved.
+FILE is a snapshot, or what `benchmarks.race_plans` has saved.
 The driver is Mesa's RADV on drm-shim, which has a card's limits and heaps but executes nothing.
 """
 

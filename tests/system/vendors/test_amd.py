@@ -27,7 +27,7 @@ def test_every_kernel_compiles(card, route, snapshots, capsys):
 @pytest.fixture(scope="module")
 def race_plans(tmp_path_factory):
     path = tmp_path_factory.mktemp("race") / "plans"
-    command = [sys.executable, "-m", "tests.support.race_plans", path]
+    command = [sys.executable, "-m", "benchmarks.race_plans", path]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return path
 

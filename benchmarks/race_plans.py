@@ -1,6 +1,6 @@
 """Saves what the kernels of the race's scenes are compiled from, without their heavy contents.
 
-python -m tests.support.race_plans FILE [SCENE.blend...]
+python -m benchmarks.race_plans FILE [SCENE.blend...]
 """
 
 import pickle
