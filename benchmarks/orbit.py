@@ -26,6 +26,7 @@ from rt_backend.integrator.denoising.view import ViewDenoiser
 from rt_backend.integrator.renderer import Renderer
 from rt_backend.io.image_output import write_images
 from rt_backend.jobs.viewport import ViewportRender
+from rt_backend.jobs.viewport_thread import ViewportThread
 from rt_backend.scene import Denoising, Object, primitives
 from rt_backend.util.profiling import profiled
 from tests.parity.metrics import tone
@@ -183,7 +184,7 @@ def first_frame(viewport_render, scene):
 
 def time_viewport(shot, seconds):
     """It orbits away and back, and the way back is timed."""
-    viewport_render, sizes = ViewportRender("", "auto"), Counter()
+    viewport_render, sizes = ViewportRender(ViewportThread("", "auto")), Counter()
     try:
         first_frame(viewport_render, shot.scene)
         start, seen = time.perf_counter() + seconds, None
@@ -196,7 +197,7 @@ def time_viewport(shot, seconds):
         first_frame(viewport_render, shot.scene)
         last = viewport_render.status.frame.image
     finally:
-        viewport_render.stop()
+        viewport_render.thread.stop()
         viewport_render.thread.join()
     verdict = shot.verdict(last) if last.shape[:2] == shot.reference.shape[1:3] else "coarser"
     print(

@@ -111,7 +111,7 @@ def time_redraws(window, repeats):
         return window.clock() - start
 
     viewport_render, scene = window.viewport.viewport_render, window.viewport.scene
-    viewport_render.stop()
+    viewport_render.thread.stop()
     viewport_render.thread.join()
     gpu.init()
     with gpu.types.GPUOffScreen(*SIZE, format="RGBA16F").bind():

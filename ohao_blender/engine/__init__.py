@@ -41,7 +41,7 @@ class Engine(bpy.types.RenderEngine):
         register_passes(self, scene, renderlayer)
 
     def view_update(self, context: Any, depsgraph: Any) -> None:
-        self._viewport = self._viewport or Viewport(self)
+        self._viewport = self._viewport or Viewport(self, context, depsgraph)
         self._viewport.update(context, depsgraph)
 
     def view_draw(self, context: Any, depsgraph: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,13 +15,11 @@ from rt_backend.scene import Scene
 from rt_backend.scene.reuse import reuse_if_equal
 
 from .. import compat
-from ..conversion.converter import Converter
 from ..conversion.settings.view import view_of
-from ..conversion.shading.studio import Studio
-from ..preferences import device_and_route
 from ..reports import explain, publish
 from .canvas import Canvas
 from .lifetime import close_with
+from .shared_scene import join, render_pass
 
 _POLL_SECONDS = 0.004
 
@@ -28,10 +27,12 @@ _POLL_SECONDS = 0.004
 class Viewport:
     """Lasts as long as its engine, which Blender drops without notice."""
 
-    def __init__(self, engine: Any) -> None:
-        self._engine = weakref.proxy(engine)
-        self.converter, self._studio, self.canvas = Converter(interactive=True), Studio(), Canvas()
+    def __init__(self, engine: Any, context: Any, depsgraph: Any) -> None:
+        self._engine, self.canvas = weakref.proxy(engine), Canvas()
+        self.shared = join(self, None, context, depsgraph)
         self.scene: Scene | None = None
+        self._source: Scene | None = None
+        """The shared scene that it was made from."""
         self._problem = ""
         self._is_paused = False
         self._render_pass: str | None = "COMBINED"
@@ -40,20 +41,20 @@ class Viewport:
         self._start()
 
     def _start(self) -> None:
-        self.viewport_render = ViewportRender(*device_and_route())
-        close_with(self, self.viewport_render.stop)
+        self.viewport_render = ViewportRender(self.shared.thread)
+        self._close = close_with(self, self.viewport_render.close)
+
+    @property
+    def has_engine(self) -> bool:
+        with suppress(ReferenceError):  # Blender has freed it
+            return not self._engine.is_preview
+        return False
 
     def update(self, context: Any, depsgraph: Any) -> None:
         """Even while paused: Blender lists each change only once."""
-        self._render_pass = _render_pass(context, depsgraph)
-        try:
-            scene = self.converter.update(depsgraph, viewport=context)
-            world = depsgraph.scene_eval.world
-            scene = self._studio.relight(scene, context.space_data.shading, world)
-            self.scene = reuse_if_equal(self.scene, scene)
-        except Exception as error:
-            self.converter, self.scene = Converter(interactive=True), None
-            self._problem = explain(error)
+        self._render_pass = render_pass(context, depsgraph)
+        self.shared = join(self, self.shared, context, depsgraph)
+        self.shared.update(context, depsgraph)
         self._engine.tag_redraw()
 
     def draw(self, context: Any, depsgraph: Any) -> None:
@@ -67,14 +68,17 @@ class Viewport:
 
     def follow(self, context: Any, depsgraph: Any) -> None:
         """Tells the renderer what the view shows now."""
-        if _render_pass(context, depsgraph) != self._render_pass:
+        if render_pass(context, depsgraph) != self._render_pass:
             self.update(context, depsgraph)
-        if self.scene:
+        last = self.scene if self._source is self.shared.scene else None
+        self.scene = self._source = self.shared.scene
+        if self._source:
             camera, film = view_of(context, depsgraph)
-            self.scene = reuse_if_equal(self.scene, replace(self.scene, camera=camera, film=film))
+            self.scene = reuse_if_equal(last, replace(self._source, camera=camera, film=film))
             self._is_paused = compat.is_view_paused(context)
-        if self.viewport_render.renderer_cache.choice != device_and_route():
-            self.viewport_render.stop()
+        self.shared.follow_preferences()
+        if self.viewport_render.thread is not self.shared.thread:
+            self._close()
             self._start()
         self.viewport_render.show(None if self._is_paused else self.scene)
 
@@ -87,7 +91,9 @@ class Viewport:
 
     def caption(self) -> str:
         status, frame, scene = self._drawn, self.canvas.frame, self.scene
-        if scene is None or status.error:
+        if scene is None:
+            return self.shared.problem
+        if status.error:
             return self._problem
         if self._is_paused:
             return "Paused"
@@ -103,23 +109,19 @@ class Viewport:
         """Whether there is more to come on the screen."""
         status = self._drawn
         is_rendering = self.scene not in (None, status.finished) and not self._is_paused
-        return is_rendering or self._is_uploading or bool(self.converter.deferred_checks)
+        return is_rendering or self._needs_redraw or bool(self.shared.converter.deferred_checks)
 
     @property
-    def _is_uploading(self) -> bool:
-        return self._drawn.frame not in (None, self.canvas.frame)
+    def _needs_redraw(self) -> bool:
+        """To go on uploading a frame, or to follow what another view's update has found."""
+        is_uploading = self._drawn.frame not in (None, self.canvas.frame)
+        return is_uploading or self._source is not self.shared.scene
 
     def catch_up(self) -> None:
-        if self.converter.deferred_checks:
+        if self.shared.converter.deferred_checks:
             self._engine.tag_update()
-        if self.viewport_render.status is not self._drawn or self._is_uploading:
+        if self.viewport_render.status is not self._drawn or self._needs_redraw:
             self._engine.tag_redraw()
-
-
-def _render_pass(context: Any, depsgraph: Any) -> str | None:
-    """None without the Cycles add-on. Blender sends no update for a change of either."""
-    has_cycles = compat.has_cycles(depsgraph.scene)
-    return context.space_data.shading.cycles.render_pass if has_cycles else None
 
 
 def _poll(reference: weakref.ref[Viewport]) -> float | None:

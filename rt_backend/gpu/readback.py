@@ -34,6 +34,10 @@ class Readback:
         floats = self._mapped.buffer_range.mapped[:size].view(np.float32).reshape(shape)
         self._copying = in_background(lambda: deliver(floats.copy()))
 
+    def release(self) -> None:
+        self.wait()
+        self._mapped.reserve(0)
+
     def wait(self) -> None:
         """The device must not be closed before this."""
         copying, self._copying = self._copying, None

@@ -11,7 +11,6 @@ from ..film.denoising import chosen_backend, oidn
 from ..film.denoising.backend import Cancelled
 from ..scene import Scene
 from .denoising.convolution import COOPERATIVE, best_tiling
-from .denoising.denoiser import DeviceDenoiser
 from .denoising.film import can_denoise_film, denoise_film
 from .renderer import Renderer
 
@@ -23,7 +22,6 @@ class FilmDenoiser:
 
     def __init__(self, renderer: Renderer) -> None:
         self._renderer = renderer
-        self._denoiser: DeviceDenoiser | None = None
         self._has_failed = False
 
     def _is_fastest(self) -> bool:
@@ -42,8 +40,7 @@ class FilmDenoiser:
         if not (self._is_fastest() and can_denoise_film(renderer)):
             return False
         try:
-            self._denoiser = self._denoiser or DeviceDenoiser(renderer.context)
-            self._denoiser.prepare(scene.denoising)
+            renderer.denoiser.prepare(scene.denoising)
         except DeviceLost:
             raise
         except OhaoError:
@@ -53,11 +50,11 @@ class FilmDenoiser:
     def image(self, is_cancelled: Callable[[], bool]) -> np.ndarray | None:
         """Like `Renderer.image`. None if it fails or is cancelled, which leaves the film intact."""
         renderer, stream = self._renderer, self._renderer.context.stream
-        assert self._denoiser and renderer.scene
+        assert renderer.scene
         width, height = renderer.scene.film.region[2:]
         image = None
         try:
-            denoised = denoise_film(renderer, self._denoiser, is_cancelled)
+            denoised = denoise_film(renderer, is_cancelled)
             image = stream.download(denoised, np.dtype("f4"), 4 * width * height)
         except Cancelled:
             pass
@@ -66,6 +63,6 @@ class FilmDenoiser:
         except OhaoError:
             self._has_failed = True
         if image is None or not renderer.has_spare_memory:
-            self._denoiser.release()
+            renderer.denoiser.release()
             stream.submit()
         return None if image is None else image.reshape(height, width, 4)

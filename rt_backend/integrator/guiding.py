@@ -152,6 +152,15 @@ class Guiding:
             self._start_afresh(scene, lights)
         self._last_update = 0
 
+    def resume(self, lights: np.ndarray) -> None:
+        """Amid an image, after the light tree may have been built anew."""
+        cache = visibility_cache_for(lights)
+        if self._cell_count and not same_layout(self._frame["visibility_cache"], cache):
+            self._move_entries(cache, self._entries.follow(lights)[0])
+
+    def release(self) -> None:
+        self._stream.release(*(each.buffer_range for each in self._tables.values()))
+
     def _can_go_on(self, last: Scene, scene: Scene) -> bool:
         if self._context.sequence == "viewport" and _is_coarser(scene.film, self._finest):
             return True

@@ -10,17 +10,14 @@ import numpy as np
 from ..device_scene import memory_plan
 from ..device_scene.context import Context
 from ..device_scene.plan import RenderPlan
-from ..device_scene.routes.base import Route
 from ..film.pass_layout import PassLayout
 from ..film.render_state import Arrays
 from ..kernel.structs import SETTINGS, new_frame
 from ..scene import Sampling, Scene
-from ..util.profiling import phase
 from ..util.progress import Progress
 from .adaptive import sample_ranges
 from .guiding import Guiding, max_memory
 from .render_buffers import RenderBuffers, bytes_for_a_pixel
-from .stages import compile_stages
 from .wavefront import Batch, Wavefront
 
 _MAX_BOUNCES = 1022  # counters have ten bits
@@ -37,35 +34,46 @@ def _settings(sampling: Sampling) -> np.ndarray:
 
 
 class PathTracer:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self.wavefront = Wavefront(context)
+    """Has one image. Several may take turns with one wavefront."""
+
+    def __init__(self, context: Context, wavefront: Wavefront) -> None:
+        self._context, self.wavefront = context, wavefront
         self.buffers = RenderBuffers(context)
         self._guiding = Guiding(context)
-        self._kernels = self.wavefront.kernels
+        self.scene: Scene | None = None
         self._scene_frame = new_frame()
         self._sampling, self._settings = Sampling(), _settings(Sampling())
         self._layout = PassLayout()
         self._samples_done = 0
 
-    @phase("compiling")
-    def compile(self, plan: RenderPlan, route: Route) -> None:
-        """Starts the compiles on other threads. `reset` waits for them."""
-        self._kernels = compile_stages(self._context, route, plan)
-
     def reset(self, scene: Scene, plan: RenderPlan, scene_frame: np.ndarray) -> None:
         """Starts an empty image of the scene that `scene_frame` describes."""
-        with phase("compiling"):
-            self.wavefront.use(self._kernels)
-        sampling, pixels = scene.sampling, scene.film.pixel_count
+        self.scene, sampling = scene, scene.sampling
+        self._reserve_paths(plan)
+        self.buffers.restart(scene.film, plan.pass_layout, sampling.adaptive_threshold > 0)
+        self._guiding.restart(scene, scene_frame["lights"])
+        self._scene_frame, self._layout = scene_frame, plan.pass_layout
+        self._sampling, self._settings, self._samples_done = sampling, _settings(sampling), 0
+
+    def resume(self, plan: RenderPlan, scene_frame: np.ndarray) -> None:
+        """Keeps the image, for the same scene loaded anew."""
+        self._reserve_paths(plan)
+        self._guiding.resume(scene_frame["lights"])
+        self._scene_frame = scene_frame
+
+    def _reserve_paths(self, plan: RenderPlan) -> None:
+        assert self.scene
+        sampling, pixels = self.scene.sampling, self.scene.film.pixel_count
         is_adaptive = sampling.adaptive_threshold > 0
         others = pixels * sum(bytes_for_a_pixel(plan.pass_layout, is_adaptive)) + max_memory(pixels)
         memory = memory_plan.memory_for_paths(self._context.device.budget, others)
         self.wavefront.reserve(pixels * sampling.samples, plan.features, memory)
-        self.buffers.restart(scene.film, plan.pass_layout, is_adaptive)
-        self._guiding.restart(scene, scene_frame["lights"])
-        self._scene_frame, self._layout = scene_frame, plan.pass_layout
-        self._sampling, self._settings, self._samples_done = sampling, _settings(sampling), 0
+
+    def release(self) -> None:
+        """Frees its own memory, and is of no use afterwards."""
+        self.scene = None
+        self.buffers.release()
+        self._guiding.release()
 
     def frame(self, batch: Batch) -> np.ndarray:
         """The uniform that the kernels see while they trace a batch."""

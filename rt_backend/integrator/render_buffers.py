@@ -73,6 +73,10 @@ class RenderBuffers:
     def _table(self) -> DeviceArray:
         return DeviceArray(self._stream, self._context.working_memory)
 
+    def release(self) -> None:
+        tables = [*self._tables.values(), *self._sums.values()]
+        self._stream.release(*(each.buffer_range for each in tables))
+
     def restart(self, film: Film, layout: PassLayout, measures_noise: bool = False) -> None:
         """Makes this an empty film of the given kind."""
         SIDE.check(max(film.width, film.height))

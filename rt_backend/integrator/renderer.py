@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -19,9 +20,11 @@ from ..scene.diff import diff_scenes
 from ..util.profiling import phase
 from ..util.progress import Progress
 from .denoising.backend import VulkanBackend
-from .denoising.denoiser import suits_network
+from .denoising.denoiser import DeviceDenoiser, suits_network
 from .path_tracer import PathTracer
 from .render_buffers import bytes_for_a_pixel
+from .stages import StageKernels, compile_stages
+from .wavefront import Wavefront
 
 _MAX_KEPT_KERNELS = 512  # animated values may specialise new ones for every frame
 
@@ -37,10 +40,11 @@ class Renderer:
         self.device, self.context = device, Context(device)
         self.scene: Scene | None = None
         self._plan: RenderPlan | None = None
+        self._kernels = StageKernels({}, ())
         self._specialise = not interactive
         try:
             self.device_scene = DeviceScene(self.context, allow_refit=interactive)
-            self.path_tracer = PathTracer(self.context)
+            self.path_tracer = PathTracer(self.context, Wavefront(self.context))
         except BaseException:
             self.close()
             raise
@@ -70,6 +74,10 @@ class Renderer:
         backend = VulkanBackend if suits_network(self.device) else None
         return Gpu(self.device.adapter.properties["vendorID"], self.device.uuid, backend)
 
+    @cached_property
+    def denoiser(self) -> DeviceDenoiser:
+        return DeviceDenoiser(self.context)
+
     @property
     def has_spare_memory(self) -> bool:
         """Whether a denoiser or a compositor fits on the GPU beside it."""
@@ -95,7 +103,23 @@ class Renderer:
         A preview may light it with a light tree that is sooner had: see `Lights.update_emitters`.
         """
         self.load(scene, is_preview=is_preview)
+        self._use_kernels()
         self.path_tracer.reset(scene, self.plan, self.device_scene.frame())
+
+    def new_path_tracer(self) -> PathTracer:
+        """For one more image. Between two batches, it may take the place of `path_tracer`."""
+        return PathTracer(self.context, self.path_tracer.wavefront)
+
+    def resume(self) -> None:
+        """Lets `path_tracer` go on with its image, after another has had its place."""
+        assert self.path_tracer.scene
+        self.load(self.path_tracer.scene, is_preview=True)
+        self._use_kernels()
+        self.path_tracer.resume(self.plan, self.device_scene.frame())
+
+    @phase("compiling")
+    def _use_kernels(self) -> None:
+        self.path_tracer.wavefront.use(self._kernels)
 
     @phase("uploads")
     def load(self, scene: Scene, *, is_preview: bool = False) -> None:
@@ -109,7 +133,8 @@ class Renderer:
                 plan = plan_render(scene, specialise=self._specialise, survey=survey)
             upload = self.device_scene.sync
         if not (last and plan.has_kernels_of(last)):
-            self.path_tracer.compile(plan, self.device_scene.route)  # overlaps the uploads
+            with phase("compiling"):  # which goes on beside the uploads
+                self._kernels = compile_stages(self.context, self.device_scene.route, plan)
         upload(scene, diff, plan, is_preview)
         self.scene, self._plan = scene, plan
 

@@ -1,29 +1,27 @@
-"""A render that follows a changing scene on a thread of its own, for a viewport."""
+"""A render that follows a changing scene, for one view of a viewport."""
 
 from __future__ import annotations
 
 import math
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import RouteFailed
 from ..film.denoising import Denoiser, denoising_pass_names, for_viewport
 from ..film.denoising.backend import Cancelled
 from ..scene import Film, Scene
 from ..util.arithmetic import ceil_div
 from .preview_pace import PreviewPace
-from .renderer_cache import RendererCache
+from .viewport_thread import ViewportThread
 
 if TYPE_CHECKING:
     from ..gpu.memory import BufferRange
     from ..integrator.denoising.view import ViewDenoiser
+    from ..integrator.path_tracer import PathTracer
     from ..integrator.renderer import Renderer
 
 MAX_PREVIEW_PIXELS = 1920 * 1200
@@ -93,77 +91,95 @@ def _shown_image(renderer: Renderer) -> np.ndarray:
 
 
 class ViewportRender:
-    """No method waits for the device. After an error, the next scene starts on a fresh one."""
+    """One view. Its `thread` calls `take_turn`, `fail`, `forget_renderer` and `release`."""
 
-    def __init__(self, device: str, route: str) -> None:
-        self.renderer_cache = RendererCache(device, route, interactive=True)
-        self.status = ViewportStatus()
+    def __init__(self, thread: ViewportThread) -> None:
+        self.thread, self.status, self.is_closed = thread, ViewportStatus(), False
         self._denoiser: Denoiser | None = None
         self._view_denoiser: ViewDenoiser | None = None
+        self._path_tracer: PathTracer | None = None
         self._pace = PreviewPace(
             _REUSING_PREVIEW_SECONDS, _GPU_PACE[1], (_MIN_PIXELS, MAX_PREVIEW_PIXELS)
         )
-        self._scene: Scene | None = None
-        self._is_stopped = False
-        self._changed = threading.Condition()
         self._preview_pixels = 0.0
-        self.thread = threading.Thread(target=self._run, name="ohao-viewport")
-        self.thread.start()
+        self.scene: Scene | None = None
+        self._rest_time = 0.0
+        self._started: Scene | None = None
+        self._steps: Iterator[bool] = iter(())
+        """What is left of rendering the scene that was started."""
+        thread.add(self)
 
     def show(self, scene: Scene | None) -> None:
         """Restarts sampling, unless `scene` is the same object as before. None pauses."""
-        with self._changed:
-            self._scene = scene
-            self._changed.notify()
+        with self.thread.changed:
+            if scene not in (None, self.scene):
+                self._rest_time = time.perf_counter() + _REST_SECONDS
+            self.scene = scene
+            self.thread.changed.notify()
 
-    def stop(self) -> None:
-        """The thread frees the device when its batch or compile is over."""
-        with self._changed:
-            self._is_stopped = True
-            self._changed.notify()
+    def close(self) -> None:
+        self.is_closed = True
+        self.show(None)
 
-    def _next_scene(self) -> Scene | None:
-        """Sleeps while there is nothing to do. None means stop."""
-        with self._changed:
-            # Python waits for this thread before it runs any exit handler that could stop it.
-            while not self._is_stopped and threading.main_thread().is_alive():
-                if self._scene not in (None, self.status.finished):
-                    return self._scene
-                self._changed.wait(0.25)
-        return None
+    @property
+    def has_work(self) -> bool:
+        return self.scene not in (None, self.status.finished)
 
-    def _run(self) -> None:
-        try:
-            while scene := self._next_scene():
-                try:
-                    with self.renderer_cache.acquire() as renderer, ExitStack() as on_failure:
-                        on_failure.callback(self._drop_view_denoiser)
-                        self._render(renderer, scene)
-                        on_failure.pop_all()
-                except RouteFailed:
-                    continue
-                except Exception as error:
-                    self.status = ViewportStatus(is_loading=False, finished=scene, error=error)
-        finally:
-            self._drop_view_denoiser()
-            if self._denoiser:
-                self._denoiser.close()
-            self.renderer_cache.close()
+    @property
+    def is_moving(self) -> bool:
+        is_new = self.scene is not self._started
+        return self.has_work and (is_new or time.perf_counter() < self._rest_time)
+
+    def take_turn(self, renderer: Renderer, scene: Scene) -> None:
+        """Renders until no path is under way, since the views share the state of paths."""
+        was_interrupted = renderer.path_tracer is not self._path_tracer
+        renderer.path_tracer = self._path_tracer = self._path_tracer or renderer.new_path_tracer()
+        if scene is not self._started:
+            self._started, self._steps = scene, self._render(renderer, scene)
+        elif was_interrupted:
+            renderer.resume()
+        for is_amid_batch in self._steps:
+            if not is_amid_batch:
+                return
+            if self._is_outdated(scene):
+                break
+        self._started, self._steps = None, iter(())
+
+    def _is_outdated(self, scene: Scene) -> bool:
+        return self.scene not in (None, scene) or self.is_closed or self.thread.is_ending
+
+    def fail(self, scene: Scene, error: Exception) -> None:
+        self.status = ViewportStatus(is_loading=False, finished=scene, error=error)
+
+    def forget_renderer(self) -> None:
+        """Before it is closed. An unfinished image starts again."""
+        view, self._view_denoiser = self._view_denoiser, None
+        self._path_tracer, self._started, self._steps = None, None, iter(())
+        if view:
+            view.readback.wait()
+
+    def release(self) -> None:
+        """Frees what the other views have no use for."""
+        if self._view_denoiser:
+            self._view_denoiser.release()
+        if self._path_tracer:
+            self._path_tracer.release()
+        if self._denoiser:
+            self._denoiser.close()
+        self.forget_renderer()
 
     def _update_status(self, **changes: Any) -> None:
         """Frames may come from the thread of a read-back."""
-        with self._changed:
+        with self.thread.changed:
             self.status = replace(self.status, **changes)
 
-    def _render(self, renderer: Renderer, scene: Scene) -> None:
-        """Returns when the image is finished or the scene has changed."""
+    def _render(self, renderer: Renderer, scene: Scene) -> Iterator[bool]:
+        """Yields wherever it may be abandoned, and says whether that is amid a batch."""
         self._update_status(is_loading=True, finished=None, error=None)
         self._denoiser = self._denoiser or Denoiser(renderer.gpu)
         if not scene.denoising.enabled:
             self._denoiser.close()
-        for _ in self._stages(renderer, scene, self._view_denoiser_for(renderer, scene)):
-            if self._next_scene() is not scene:
-                return
+        yield from self._stages(renderer, scene, self._view_denoiser_for(renderer, scene))
         self._update_status(finished=scene)
 
     def _view_denoiser_for(self, renderer: Renderer, scene: Scene) -> ViewDenoiser | None:
@@ -181,16 +197,10 @@ class ViewportRender:
             self._view_denoiser.release()
         return None
 
-    def _drop_view_denoiser(self) -> None:
-        """Before its renderer is closed."""
-        view, self._view_denoiser = self._view_denoiser, None
-        if view:
-            view.readback.wait()
-
     def _stages(
         self, renderer: Renderer, scene: Scene, view: ViewDenoiser | None
-    ) -> Iterator[None]:
-        """From coarse to fine. It yields wherever it may be interrupted."""
+    ) -> Iterator[bool]:
+        """From coarse to fine."""
         is_gpu = renderer.device.adapter.kind != "CPU"
         budget, first_guess = _GPU_PACE if is_gpu else _CPU_PACE
         if view and _is_denoised(scene, 1) and view.can_preview(scene):
@@ -216,7 +226,7 @@ class ViewportRender:
             if divider == 1:
                 return
 
-    def _preview_with_history(self, view: ViewDenoiser, scene: Scene) -> Generator[None, None, int]:
+    def _preview_with_history(self, view: ViewDenoiser, scene: Scene) -> Generator[bool, None, int]:
         """Until the view is at rest, and no light from before an edit is left.
 
         Returns about how many samples of the whole film the last frame is worth.
@@ -230,8 +240,8 @@ class ViewportRender:
             self._read_back(
                 view, image, partial(ViewportImage, scene, film, samples=1, is_preview=True)
             )
-            self._pace.observe(film.pixel_count, time.perf_counter() - start)
-            yield
+            self._pace.observe(film.pixel_count, self._period(time.perf_counter() - start))
+            yield False
             if time.perf_counter() > rest and not view.history.has_outdated_frames:
                 return len(view.history) * film.pixel_count // scene.film.pixel_count
 
@@ -242,7 +252,7 @@ class ViewportRender:
         view: ViewDenoiser | None,
         divider: int,
         budget: float,
-    ) -> Iterator[None]:
+    ) -> Iterator[bool]:
         """The first sample is always shown, or a view that keeps moving would show nothing."""
         film = self._load(renderer, scene, divider, scene.sampling.samples, is_preview=True)
         if _is_denoised(scene, 1):
@@ -254,25 +264,31 @@ class ViewportRender:
             self._publish(renderer, scene, view, shown := progress.samples, is_preview=True)
             seconds = time.perf_counter() - start
             if shown == 1:
-                affordable = math.sqrt(self._preview_pixels * film.pixel_count * budget / seconds)
+                spare = budget / self._period(seconds)
+                affordable = math.sqrt(self._preview_pixels * film.pixel_count * spare)
                 self._preview_pixels = min(max(affordable, _MIN_PIXELS), _MAX_FRESH_PIXELS)
-            yield
+            yield False
             if seconds > _REST_SECONDS:
                 return
 
+    def _period(self, seconds: float) -> float:
+        """From one preview to the next, if each view that moves takes so long for its own."""
+        return seconds * max(self.thread.moving_views, 1)
+
     def _refine(
         self, renderer: Renderer, scene: Scene, view: ViewDenoiser | None, budget: float, shown: int
-    ) -> Iterator[None]:
+    ) -> Iterator[bool]:
         """Shows only what has more samples than are `shown`, and ever more seldom, since each
         image differs less from the last.
         """
-        due = 0.0
+        due, done = 0.0, 0
         for progress in renderer.run(pass_seconds=2 * budget, submission_seconds=budget):
-            yield
+            yield progress.samples == done
+            done = progress.samples
             if progress.fraction == 1 or (progress.samples > shown and progress.seconds > due):
                 start = time.perf_counter()
                 while not self._publish(renderer, scene, view, shown := progress.samples):
-                    yield  # after a pause, denoising is tried again
+                    yield False  # after a pause, denoising is tried again
                 cost = time.perf_counter() - start
                 rest = min(progress.seconds / 2, _SLOWEST_REFRESH_SECONDS)
                 due = progress.seconds + cost + max(rest, _SAMPLING_PER_IMAGE * cost)
@@ -303,7 +319,7 @@ class ViewportRender:
         """Denoises, reads back and shows the image. Returns False if denoising was cancelled."""
 
         def is_cancelled() -> bool:
-            return not is_preview and (self._is_stopped or self._scene is not scene)
+            return not is_preview and (self.scene is None or self._is_outdated(scene))
 
         assert renderer.scene and self._denoiser
         film, is_denoised = renderer.scene.film, _is_denoised(scene, samples)

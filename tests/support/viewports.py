@@ -14,7 +14,7 @@ _PATIENCE_SECONDS = 600
 class _Engine:
     """The methods that a viewport calls. Python cannot make a real engine."""
 
-    caption = ""
+    caption, is_preview = "", False
 
     def tag_redraw(self):
         pass
@@ -51,7 +51,7 @@ class Window:
             preferences=bpy.context.preferences,
         )
         self.engine = _Engine()
-        self.viewport = Viewport(self.engine)
+        self.viewport = Viewport(self.engine, self.context, bpy.context.evaluated_depsgraph_get())
         self.clock, self.update_seconds = clock, 0.0
         self.update()
         bpy.app.handlers.depsgraph_update_post.append(self._on_update)
@@ -86,7 +86,7 @@ class Window:
     def finish(self):
         """The status once the view has all its samples."""
         bpy.context.view_layer.update()
-        while self.viewport.converter.deferred_checks:
+        while self.viewport.shared.converter.deferred_checks:
             self.update()
         self.follow()
         assert self.viewport.scene, self.viewport.caption()
@@ -101,7 +101,8 @@ class Window:
             bpy.app.handlers.frame_change_post,
         ):
             handlers.remove(self._on_update)
-        thread = self.viewport.viewport_render.thread
+        thread, is_last = self.viewport.shared.thread, len(self.viewport.shared.views) == 1
         del self.viewport
-        thread.join(_PATIENCE_SECONDS)
-        assert not thread.is_alive()
+        if is_last:
+            thread.join(_PATIENCE_SECONDS)
+            assert not thread.is_alive()

@@ -2,15 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from functools import cache
 from itertools import compress
 from operator import methodcaller, ne
 from typing import Any, NamedTuple
+
+import bpy
 
 
 def _shows_type(space: Any, kind: str) -> bool:
     name = "surf" if kind == "SURFACE" else kind.lower()
     return getattr(space, f"show_object_viewport_{name}", True)
+
+
+def filter_of(space: Any) -> Hashable:
+    """Equal for views that show the same objects."""
+    if space.local_view or space.use_local_collections:
+        return hash(space)
+    return tuple(getattr(space, name) for name in _type_switches())
+
+
+@cache
+def _type_switches() -> list[str]:
+    names = (each.identifier for each in bpy.types.SpaceView3D.bl_rna.properties)
+    return [name for name in names if name.startswith("show_object_viewport_")]
 
 
 def shows(space: Any, source: Any, parent: Any) -> bool:

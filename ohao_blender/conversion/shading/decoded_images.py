@@ -1,4 +1,4 @@
-"""Image files that have been decoded, so that the next frame need not decode them again."""
+"""Image files that have been decoded, so that no other frame or view decodes them again."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from .image_files import ImageFile
 
 Loading = Future[Image | None]
 
+_known: WeakValueDictionary[Hashable, Image] = WeakValueDictionary()
+
 
 def _contents_of(file: ImageFile) -> Hashable:
     """Changes whenever the file does. None if it is missing."""
@@ -28,23 +30,22 @@ def _contents_of(file: ImageFile) -> Hashable:
 
 
 class DecodedImages:
-    """Knows an image for as long as the last scene of some view layer has it."""
+    """Knows an image while any scene has it, and keeps those of each view layer's last scene."""
 
     def __init__(self) -> None:
-        self._images: WeakValueDictionary[Hashable, Image] = WeakValueDictionary()
         self._in_use: dict[str, object] = {}
 
     def load(self, file: ImageFile, settings: Hashable, start: Callable[[], Loading]) -> Loading:
         """Calls `start` unless the file has been decoded with these settings."""
         contents = _contents_of(file)
-        if (image := self._images.get((contents, settings))) is not None:
+        if (image := _known.get((contents, settings))) is not None:
             known = Loading()
             known.set_result(image)
             return known
 
         def remember(loading: Loading) -> None:
             if contents and not loading.exception() and (image := loading.result()):
-                self._images[contents, settings] = image
+                _known[contents, settings] = image
 
         loading = start()
         loading.add_done_callback(remember)

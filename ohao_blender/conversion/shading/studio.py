@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,10 @@ from .image_files import ImageFile, read_with_blender
 from .pixels import prepare
 
 _IMAGE = "studio"
+_HDRI_SETTINGS = (
+    *("studio_light", "studiolight_rotate_z"),
+    *("studiolight_intensity", "studiolight_background_alpha"),
+)
 
 
 def _node(kind: str, output: str, inputs: dict[str, Socket], **properties: Any) -> Node:
@@ -56,6 +61,12 @@ def _world(shading: Any, plain_color: tuple[float, ...]) -> World:
         ),
     }
     return World(Material("Studio", Tree(nodes)))
+
+
+def lighting_of(shading: Any) -> Hashable:
+    """Equal for views that `Studio` lights alike."""
+    hdri = () if shading.use_scene_world_render else _HDRI_SETTINGS
+    return tuple(getattr(shading, name) for name in ("use_scene_lights_render", *hdri))
 
 
 class Studio:

@@ -8,7 +8,7 @@ from ...film.denoising import guide_passes, weights
 from ...film.passes import BUILT_IN
 from ...gpu.memory import BufferRange
 from ..renderer import Renderer
-from .denoiser import DeviceDenoiser, DeviceImage, suits_network
+from .denoiser import DeviceImage, suits_network
 
 
 def can_denoise_film(renderer: Renderer) -> bool:
@@ -26,13 +26,11 @@ def pass_on_device(renderer: Renderer, name: str) -> DeviceImage:
     return DeviceImage(sums, int(buffers.uniforms["counts"]), channels=3)
 
 
-def denoise_film(
-    renderer: Renderer, denoiser: DeviceDenoiser, is_cancelled: Callable[[], bool] = lambda: False
-) -> BufferRange:
-    """Laid out like `Renderer.image`. The denoiser must be of the renderer's context."""
+def denoise_film(renderer: Renderer, is_cancelled: Callable[[], bool]) -> BufferRange:
+    """Laid out like `Renderer.image`."""
     assert renderer.scene
     buffers, settings = renderer.path_tracer.buffers, renderer.scene.denoising
     buffers.resolve_image()
     images = {role: pass_on_device(renderer, name) for role, name in guide_passes(settings).items()}
     images["color"] = DeviceImage(int(buffers.uniforms["image"]))
-    return denoiser.denoise(images, renderer.scene.film.region[2:], settings, is_cancelled)
+    return renderer.denoiser.denoise(images, renderer.scene.film.region[2:], settings, is_cancelled)

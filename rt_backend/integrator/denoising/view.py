@@ -14,7 +14,7 @@ from ...gpu.memory import BufferRange
 from ...gpu.readback import Readback
 from ...scene import Denoising, Film, Scene
 from ..renderer import Renderer
-from .denoiser import DeviceDenoiser, DeviceImage
+from .denoiser import DeviceImage
 from .film import denoise_film
 from .history import SampleHistory
 from .reprojection import world_to_pixels
@@ -37,7 +37,7 @@ class ViewDenoiser:
         self.renderer = renderer
         self.history = SampleHistory(renderer)
         self.readback = Readback(renderer.context.stream)
-        self._denoiser = DeviceDenoiser(renderer.context)
+        self._denoiser = renderer.denoiser
         self._samples = cycle(range(_SEQUENCE_LENGTH))
 
     @staticmethod
@@ -66,9 +66,10 @@ class ViewDenoiser:
 
     def denoise(self, is_cancelled: Callable[[], bool]) -> BufferRange:
         """The renderer's image so far. May raise `Cancelled`."""
-        return denoise_film(self.renderer, self._denoiser, is_cancelled)
+        return denoise_film(self.renderer, is_cancelled)
 
     def release(self) -> None:
         """Frees the memory that grows with the image."""
+        self.readback.release()
         self.history.release()
         self._denoiser.release()

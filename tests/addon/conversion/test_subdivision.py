@@ -214,15 +214,15 @@ def test_a_viewport_dices_again_for_edits_and_not_for_navigation():
     modifier, window = adaptive(cube), Window(400, 300)
 
     def triangles_after(owner, dicings, **values):
-        before = window.viewport.converter.work["dicings"]
+        before = window.viewport.shared.converter.work["dicings"]
         kit.assign(owner, **values)
         owner.id_data.update_tag()
         bpy.context.view_layer.update()
-        assert window.viewport.converter.work["dicings"] - before == dicings
-        return len(only_mesh(window.viewport.scene).triangles)
+        assert window.viewport.shared.converter.work["dicings"] - before == dicings
+        return len(only_mesh(window.viewport.shared.scene).triangles)
 
     try:
-        first = len(only_mesh(window.viewport.scene).triangles)
+        first = len(only_mesh(window.viewport.shared.scene).triangles)
         window.orbit(0.5)
         assert triangles_after(lamp, 0, location=(1, 0, 5)) == first
         window.orbit(-0.5)

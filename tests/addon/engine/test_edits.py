@@ -34,9 +34,9 @@ def window(empty_scene):
 
 
 def counters(window):
-    with window.viewport.viewport_render.renderer_cache.acquire() as renderer:
+    with window.viewport.viewport_render.thread.renderer_cache.acquire() as renderer:
         compiles = Counter(compiles=renderer.context.compiler.compiled)
-        return window.viewport.converter.work + renderer.context.work + compiles
+        return window.viewport.shared.converter.work + renderer.context.work + compiles
 
 
 def work_for(window, edit, changes_image=True):
@@ -55,7 +55,7 @@ def setting(owner, **values):
 
 
 def resident(window):
-    with window.viewport.viewport_render.renderer_cache.acquire() as renderer:
+    with window.viewport.viewport_render.thread.renderer_cache.acquire() as renderer:
         return len(renderer.device_scene.meshes.resident), len(
             renderer.device_scene.textures.resident
         )
@@ -126,7 +126,7 @@ def test_values_links_and_paint(window):
 
     for alpha, is_opaque in ((0.5, False), (0, True)):
         assert drag(socket("Blue", "alpha", 0), alpha) == value | REFIT | {"instance_patches": 2}
-        with window.viewport.viewport_render.renderer_cache.acquire() as renderer:
+        with window.viewport.viewport_render.thread.renderer_cache.acquire() as renderer:
             assert renderer.device_scene.instances.table["is_opaque"].all() == is_opaque
 
 
@@ -163,7 +163,9 @@ def test_a_modifier_s_edit_shows_beside_one_of_the_material(window, kind):
     window.finish()
     depsgraph = bpy.context.evaluated_depsgraph_get()
     fresh = Converter(interactive=True).update(depsgraph, viewport=window.context)
-    np.testing.assert_equal(*(contents(x)["positions"] for x in (window.viewport.scene, fresh)))
+    np.testing.assert_equal(
+        *(contents(x)["positions"] for x in (window.viewport.shared.scene, fresh))
+    )
 
 
 @pytest.mark.parametrize("modifier", [None, "DISPLACE", "MIRROR"])
@@ -186,7 +188,9 @@ def test_instances_follow_their_instancer_and_the_view_s_filters(window):
     def instances():
         window.update()
         return [
-            o for key, o in window.viewport.scene.objects.items() if "/" in key and o.visibility
+            o
+            for key, o in window.viewport.shared.scene.objects.items()
+            if "/" in key and o.visibility
         ]
 
     group = kit.assign(bpy.data.objects["Prop group"], color=(1, 0, 0, 1))
@@ -207,7 +211,7 @@ def test_an_instancer_moves_right_after_an_object_is_hidden(window):
     assert work_for(window, lambda: objects["Lamp"].hide_set(False))["light_builds"] == 1
     depsgraph = bpy.context.evaluated_depsgraph_get()
     fresh = contents(Converter(interactive=True).update(depsgraph, viewport=window.context))
-    assert reuse_if_equal(fresh, contents(window.viewport.scene)) is fresh
+    assert reuse_if_equal(fresh, contents(window.viewport.shared.scene)) is fresh
 
 
 def test_a_change_of_light_linking_shows(window):
@@ -218,7 +222,7 @@ def test_a_change_of_light_linking_shows(window):
     bpy.context.view_layer.update()
     receivers.collection_objects[0].light_linking.link_state = "EXCLUDE"
     bpy.context.view_layer.update()
-    (lamp,) = (each for each in window.viewport.scene.lamps.values() if each.name == "Lamp")
+    (lamp,) = (each for each in window.viewport.shared.scene.lamps.values() if each.name == "Lamp")
     assert lamp.light_links.own_list and not lamp.light_links.is_inverted
 
 
@@ -227,7 +231,7 @@ def test_hiding_needs_no_walk_amid_deferred_checks(window, monkeypatch):
     walks = counters(window)["walks"]
     kit.scene().update_tag()
     window.update()
-    assert window.viewport.converter.deferred_checks
+    assert window.viewport.shared.converter.deferred_checks
     bpy.data.objects["Prop cone"].hide_set(True)
     window.finish()
     assert counters(window)["walks"] == walks
@@ -248,9 +252,11 @@ def test_deferred_checks_find_an_edit_among_many_objects(window, monkeypatch):
     kit.assign(bpy.data.objects["Prop cone"], visible_camera=False)
     kit.scene().update_tag()
     bpy.context.view_layer.update()
-    assert window.viewport.converter.deferred_checks
+    assert window.viewport.shared.converter.deferred_checks
     window.finish()
-    [cone] = (each for each in window.viewport.scene.objects.values() if each.name == "Prop cone")
+    [cone] = (
+        each for each in window.viewport.shared.scene.objects.values() if each.name == "Prop cone"
+    )
     assert not cone.visibility & Visibility.CAMERA.value
 
 
@@ -298,7 +304,7 @@ def test_random_edits_end_where_a_fresh_conversion_does(window, seed):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         image = window.finish().frame.image
         fresh = Converter(interactive=True).update(depsgraph, viewport=window.context)
-        edited = contents(window.viewport.scene)
+        edited = contents(window.viewport.shared.scene)
         for name, part in contents(fresh).items():
             assert reuse_if_equal(edited[name], part) is edited[name], (step, made[-2:], name)
         if step % 50 == 49:

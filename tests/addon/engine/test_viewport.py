@@ -70,14 +70,14 @@ def test_a_pause_holds_edits_back_and_resizing_leaks_nothing(window):
     doubled = window.finish().frame.image
     np.testing.assert_allclose(doubled[..., :3], 2 * first.image[..., :3], rtol=1e-4)
 
-    held, converted = [], window.viewport.converter.work.copy()
+    held, converted = [], window.viewport.shared.converter.work.copy()
     for _ in range(3):
         for window.region.width in (64, 20, 57, 33):
             assert window.finish().frame.image.shape == (32, window.region.width, 4)
-        with window.viewport.viewport_render.renderer_cache.acquire() as renderer:
+        with window.viewport.viewport_render.thread.renderer_cache.acquire() as renderer:
             held.append(len(renderer.device.objects))
     assert held[1] == held[2]
-    assert window.viewport.converter.work == converted
+    assert window.viewport.shared.converter.work == converted
 
 
 def test_the_render_pass_menu_chooses_the_picture(window):

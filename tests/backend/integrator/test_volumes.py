@@ -157,7 +157,7 @@ def test_the_viewport_follows_edits(empty_scene):
         image = window.finish().frame.image
         color = image[..., :3].mean((0, 1))
         np.testing.assert_allclose(color, np.exp(-depth * ABSORPTION), 0.03)
-        with window.viewport.viewport_render.renderer_cache.acquire() as renderer:
+        with window.viewport.viewport_render.thread.renderer_cache.acquire() as renderer:
             return renderer.context.compiler.compiled
 
     kit.world((1, 1, 1))

@@ -11,6 +11,7 @@ from rt_backend.film.denoising import Denoiser, for_viewport
 from rt_backend.integrator.denoising.view import ViewDenoiser
 from rt_backend.jobs.preview_pace import PreviewPace
 from rt_backend.jobs.viewport import ViewportRender
+from rt_backend.jobs.viewport_thread import ViewportThread
 from rt_backend.scene import Denoising, Film, Sampling
 from tests.support import scenes
 
@@ -36,9 +37,9 @@ def test_previews_settle_at_the_finest_size_that_keeps_up():
 @pytest.fixture
 def viewport_render(monkeypatch):
     monkeypatch.setenv("OHAO_DENOISER", "vulkan")
-    opened = ViewportRender("", "query")
+    opened = ViewportRender(ViewportThread("", "query"))
     yield opened
-    opened.stop()
+    opened.thread.stop()
     opened.thread.join()
 
 
@@ -64,7 +65,7 @@ def test_at_rest_it_gives_the_librarys_picture_from_the_start_sample_on(viewport
     scene = denoised_balls()
     first, *_, last = finish(viewport_render, scene)
     assert first.is_preview and not last.is_preview and last.samples == 8
-    with viewport_render.renderer_cache.acquire() as renderer:
+    with viewport_render.thread.renderer_cache.acquire() as renderer:
         noisy = scenes.render_image(for_viewport(scene), renderer)
         expected = Denoiser().denoise(noisy, renderer.denoising_passes(), scene.denoising)
     np.testing.assert_allclose(last.image, expected, rtol=0.02)

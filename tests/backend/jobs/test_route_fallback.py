@@ -10,6 +10,7 @@ from rt_backend.integrator import route_check
 from rt_backend.jobs.final import FinalRender
 from rt_backend.jobs.renderer_cache import RendererCache
 from rt_backend.jobs.viewport import ViewportRender
+from rt_backend.jobs.viewport_thread import ViewportThread
 from tests.support import scenes
 from tests.support.faults import Driver
 from tests.support.glsl import edit_shader
@@ -93,11 +94,11 @@ def test_a_device_that_is_lost_at_once(driver, losses, expected):
 def test_the_viewport_goes_on_with_the_next_route(driver):
     render()
     refuse_pipelines(driver)
-    viewport = ViewportRender("", "auto")
+    viewport = ViewportRender(ViewportThread("", "auto"))
     viewport.show(scenes.tiles())
     while not viewport.status.finished:
         viewport.thread.join(0.05)
-    viewport.stop()
+    viewport.thread.stop()
     viewport.thread.join()
     assert not viewport.status.error and "route query" in viewport.status.warnings[0]
 
