@@ -32,6 +32,7 @@ from .scheduler import RenderScheduler
 from .stages import EVAL_MATERIAL, INIT_FROM_CAMERA, ITERATION, SWAP_QUEUES, Stage, StageKernels
 
 _MAX_ITERATIONS_AT_ONCE = 16
+MAX_ITERATIONS_FOR_A_PIXEL = 1 << 14  # 16 for each bounce that a path may have
 
 
 class Batch(NamedTuple):
@@ -107,7 +108,7 @@ class Wavefront:
         `frame` must hold this batch.
         """
         scheduler, done, rays, pixels = self.scheduler, 0, np.zeros(2, np.uint32), 0
-        paths, rays_before = batch.paths, self.rays_traced
+        paths, rays_before, last_progress = batch.paths, self.rays_traced, 0
         while pixels < batch.pixel_count:
             frame["wavefront"]["slot_limit"] = slots = scheduler.slots(seconds)
             self._context.bind_frame(frame)
@@ -125,7 +126,12 @@ class Wavefront:
             scheduler.observe_submission(new_rays, time.perf_counter() - start)
             self.rays_traced += new_rays
             done, rays = done + count, traced
-            pixels = int(queues["total"][QueueId.PIXELS] + queues["count"][QueueId.PIXELS])
+            finished = int(queues["total"][QueueId.PIXELS] + queues["count"][QueueId.PIXELS])
+            if finished > pixels:
+                pixels, last_progress = finished, done
+            elif done - last_progress > MAX_ITERATIONS_FOR_A_PIXEL:
+                self._end_paths(queues)
+                last_progress = done
             paths = (batch.pixel_count - pixels) * batch.sample_count
             if queues["taken"][QueueId.SLOTS] == batch.paths:
                 paths = int(queues["count"][QueueId.BOTH])
@@ -133,6 +139,13 @@ class Wavefront:
                 self._expected_iterations = int(queues["total"][QueueId.BOTH])
                 scheduler.observe_batch(batch.paths, self.rays_traced - rays_before)
             yield pixels / batch.pixel_count
+
+    def _end_paths(self, queues: np.ndarray) -> None:
+        """With the light that they have, so that no path can keep a render from ending."""
+        queues = queues.copy()
+        queues["count"][[QueueId.PATHS, QueueId.SHADOWS, QueueId.BOTH]] = 0
+        self._stream.upload(self.queues, queues)
+        self._context.work["endless_paths"] += 1
 
     def _start(self, batch: Batch) -> None:
         queues, slots = QUEUE.zeros(len(QueueId)), min(batch.paths, self.state.capacity)

@@ -61,7 +61,7 @@ bool arrive(inout Path path, PrevBounce bounce, Sampler sequence, float survival
     uint path_index = surface.path_index;
     bool is_exit = is_below_surface(path.flags);
 #if HAS_VOLUMES && WANTS_IS_CAUGHT
-    if (has(frame.materials.at[surface.material].flags, MATERIAL_FLAG_BOUNDARY)) {
+    if (!is_exit && has(frame.materials.at[surface.material].flags, MATERIAL_FLAG_BOUNDARY)) {
         bool is_done = hit_catcher(path) && is_batch_kind(BATCH_KIND_BACKDROP);
         continue_ray(path_index, path, is_done ? HUGE : just_beyond(surface.ray_length));
         return false;

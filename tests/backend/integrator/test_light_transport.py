@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rt_backend.integrator import wavefront
 from rt_backend.scene import Image, Lamp, Object, primitives
 from tests.support import scenes
 from tests.support.scenes import open_renderer, render_fresh, render_image
@@ -34,6 +35,25 @@ def centre_of(scene, samples=1024):
 def test_a_base_colour_of_0_73_reflects_0_73():
     image = render_fresh(floor((0.73, 0.4, 0.1), world=scenes.sky()))
     np.testing.assert_allclose(image, np.broadcast_to((0.73, 0.4, 0.1, 1), image.shape), rtol=1e-5)
+
+
+def test_paths_that_hold_up_the_render_end_with_the_light_that_they_have(monkeypatch):
+    """In a closed white room, each bounce adds about as much light as the last."""
+    scene = scenes.from_above(
+        size=2,
+        meshes={"room": primitives.box()},
+        materials={"white": primitives.diffuse((1, 1, 1))},
+        objects={"room": Object("Room", "room", ("white",), primitives.placed(scale=50))},
+        lamps={"bulb": Lamp("Bulb", "POINT", primitives.placed()[0], (1000,) * 3)},
+    )
+    sampling = replace(scene.sampling, samples=1, max_bounces=400, diffuse_bounces=400)
+    scene = replace(scene, sampling=sampling)
+    with open_renderer() as renderer:
+        whole = render_image(scene, renderer)[..., 0].mean()
+        assert not renderer.context.work["endless_paths"]
+        monkeypatch.setattr(wavefront, "MAX_ITERATIONS_FOR_A_PIXEL", 20)
+        assert whole / 20 < render_image(scene, renderer)[..., 0].mean() < whole / 2
+        assert renderer.context.work["endless_paths"]
 
 
 def test_a_camera_with_an_infinite_clip_end_sees_the_scene():

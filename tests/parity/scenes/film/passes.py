@@ -182,6 +182,16 @@ def catcher_and_fog():
     shape("cube", fog, (1, 0, 0.9), scale=0.8, is_shadow_catcher=True)
 
 
+@case(tolerance=0.012, samples=24)
+def catcher_and_skin_that_borders_on_fog():
+    """A subsurface walk may come out through a face that has only a volume."""
+    _catching((0.8, 0.8, 0.8))
+    ball = shape("ico_sphere", N.SubsurfaceScattering((0.9, 0.6, 0.5), 0.5), (0.8, -1, 1.1))
+    ball.data.materials.append(material(Volume=N.VolumeAbsorption(Density=0.1)))
+    for face in ball.data.polygons:
+        face.material_index = face.center.x > 0
+
+
 @case(tolerance=0.012)
 def catcher_behind_transparent_glass():
     _catching((0.8, 0.8, 0.8))
