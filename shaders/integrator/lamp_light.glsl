@@ -91,7 +91,7 @@ void send_ray_to_lamp(uint path_index, Path path, Ray ray, LampHits hits) {
     uint bounces = depth_of(path.depths, DEPTH_TOTAL);
     prepare_shadow_pass_data(path_index, bounces, lamp.light_group_id,
                              read_pass_weights(path_index, FIELD_PATH_WEIGHTS));
-    if (bounces > 0u) path.depths.x--;
+    if (bounces > 0u) path.depths.x--, flags |= PATH_FLAG_FOR_LAMP_HIT;
     path.throughput = hits.throughput * float(hits.deferred_count), path.flags = flags;
     vec2 clamp_scales = hits.clamp_scales * float(hits.deferred_count);
     queue_shadow_ray(path_index, Ray(ray.origin, ray.near, ray.direction, hits.reach), path,

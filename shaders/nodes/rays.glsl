@@ -14,6 +14,13 @@ float ray_depth(ShadingPoint point) {
     return bounce_count(point, DEPTH_TOTAL) + float(is_ahead);
 }
 
+// Cycles counts a lamp or the world as one bounce further, even where a bounce has found it.
+float depth_at_light(ShadingPoint point) {
+    bool is_sent_ahead =
+        has(point.path_flags, PATH_FLAG_AT_LIGHT) && has(point.path_flags, PATH_FLAG_FOR_LAMP_HIT);
+    return bounce_count(point, DEPTH_TOTAL) + 1.0 + float(is_sent_ahead);
+}
+
 // The strengths that give a quadratic, a linear and no falloff.
 vec3 light_falloff(ShadingPoint point, float strength, float smoothing) {
     float reach = point.ray_length;

@@ -35,23 +35,26 @@ _LIGHT_PATH = {
     "Transmission Depth": _ask("bounce_count", "DEPTH_TRANSMISSION"),
     "Portal Depth": _ask("bounce_count", "DEPTH_PORTAL"),
 }
+_DEPTH_AT_LIGHT = _glsl.function("depth_at_light", FLOAT)(CENTER)
+_OUTPUTS = _LIGHT_PATH | {"Ray Depth of a light": _DEPTH_AT_LIGHT}
 
 
 def reads_ray_alone(call: Call) -> bool:
     """Whether it is an output of the Light Path node."""
-    return any(calls(each, call.function) for each in _LIGHT_PATH.values())
+    return any(calls(each, call.function) for each in _OUTPUTS.values())
 
 
 def tells_shadow_from_bounce(expr: Expr) -> bool:
     """Whether its value may differ between a shadow ray and a bounce along the same line."""
     alike = "Is Camera Ray", "Ray Length", "Ray Depth"
-    others = (each for name, each in _LIGHT_PATH.items() if name not in alike)
+    others = (each for name, each in _OUTPUTS.items() if name not in alike)
     return isinstance(expr, Call) and any(calls(each, expr.function) for each in others)
 
 
 @handles("ShaderNodeLightPath")
 def _light_path(node: NodeView) -> Outputs:
-    return _LIGHT_PATH
+    is_light = node.lowering.target in ("WORLD", "LIGHT")
+    return _LIGHT_PATH | {"Ray Depth": _DEPTH_AT_LIGHT} if is_light else _LIGHT_PATH
 
 
 @handles("ShaderNodeLightFalloff")

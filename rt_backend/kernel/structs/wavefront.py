@@ -32,6 +32,7 @@ class PathFlag(IntFlag):
     BELOW_SURFACE = auto()  # in a subsurface walk, or just out of one
     HIT_LAMPS = HAS_TARGET  # a path that has collected the lamps along its ray, and waits
     FOR_OCCLUSION = LOST_ROULETTE  # a shadow ray of Fast GI's Add method
+    FOR_LAMP_HIT = FROM_TRANSMISSIVE  # a shadow ray to a lamp that a bounce has hit
     AT_CASTER = LAST_SURFACE  # in a shadow ray's slot: no ray, but a hit whose material must run
 
 

@@ -145,3 +145,15 @@ def fast_gi_under_a_textured_world():
     assign(scene().world.light_settings, ao_factor=2, distance=0.5)
     assign(scene().cycles, use_fast_gi=True, ao_bounces_render=1)
     _small()
+
+
+@case(samples=32)
+def ray_depth_of_lamps_and_the_world():
+    """A light sample counts one bounce fewer than a bounce that hits the same light."""
+    balls([N.BsdfPrincipled((0.8, 0.8, 0.8), 1, rough) for rough in (0, 0.2, 0.5, 1)], lit=False)
+    depth = N.LightPath()["Ray Depth"]
+    color = N.CombineXYZ(*(N.Math(depth, k, 0.5, operation="COMPARE") for k in (1, 2, 3)))
+    world(color, 0.3)
+    light = lamp("AREA", 300, (-3, -3, 6), size=4).data
+    wire(light, "ShaderNodeOutputLight", Surface=N.Emission(color))
+    scene().camera.data.lens = 30
