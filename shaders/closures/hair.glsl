@@ -29,7 +29,8 @@ void add_huang(Closure closure, float weight) {
         bsdf.transparency += weight;  // beside a flat fibre, within the round one that was traced
         return;
     }
-    vec3 side = fiber.aspect == 1.0 ? fiber_frame()[1] : fiber.to_world[0];
+    bool has_own_axis = fiber.aspect != 1.0 && is_hair(surface.instance);
+    vec3 side = has_own_axis ? fiber.to_world[0] : fiber_frame()[1];
     add_fiber(closure, LOBE_HUANG | VISIBILITY_GLOSSY | LOBE_REFRACTS, vec3(weight), side);
     bsdf.huang_importance += weight;
 }

@@ -38,7 +38,7 @@ void write_denoising_passes(Ray ray, PrevBounce bounce) {
         rough += share * albedo;
         sharp += (1.0 - share) * albedo;
         blurred += blur * average(albedo);
-        normal += lobes[i].normal * average(albedo);
+        normal += (is_huang(lobes[i]) ? fiber_frame()[2] : lobes[i].normal) * average(albedo);
         roughness += sqrt(alpha) * average(albedo);
     }
     float opaque = average(rough + sharp);

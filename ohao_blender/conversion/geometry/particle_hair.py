@@ -17,6 +17,7 @@ from .strands import NO_TRIANGLES, HairStyle, measure, measured_attribute
 HAIR_SUFFIX = "~hair"
 """Appended to an object's key to make the key of its hair."""
 _PAINT = "CORNER", "BYTE_COLOR"
+_UP = np.array([0, 0, 1], np.float32)
 
 
 class _System(NamedTuple):
@@ -133,6 +134,9 @@ class ParticleHair:
             half = np.array(emitter.texspace_size, np.float32)
             roots = mesh.positions[mesh.strands.starts[:-1]] - np.float32(emitter.texspace_location)
             return Attribute("STRAND", roots / np.where(half, 2 * half, np.inf) + 0.5)
+        if kind == "normal":  # it has none, and Cycles then takes Z
+            assert mesh.strands and mesh.strands.starts is not None
+            return Attribute("STRAND", np.tile(_UP, (len(mesh.strands.starts) - 1, 1)))
         if kind not in ("uv", "named"):
             return measured_attribute(mesh, key)
         for number, layer in enumerate(emitter.uv_layers):

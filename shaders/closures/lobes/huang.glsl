@@ -73,15 +73,23 @@ struct HuangWalk {
     mat4x3 exits;   // the outgoing directions of R, TT, TRT and the residual lobe
     mat4x3 shares;  // their weights
     vec3 value;     // the BSDF for the given `wi`, without the residual lobe
+    vec3 residual;  // that lobe's weight in the BSDF's value
 };
 
+// Cycles' light samples take every later event to be like the first inner reflection. That loses
+// what is totally reflected there, which its sampled directions keep.
+vec3 residual_weight(float entering, float reflectance, vec3 crossing) {
+    return entering * square(reflectance) * (1.0 - reflectance) * crossing * crossing * crossing /
+           max(1.0 - reflectance * crossing, 1.0e-5);
+}
+
 HuangWalk walk_through(HuangFiber fiber, float offset, vec3 wi, float u, inout uint state) {
-    HuangWalk walk = HuangWalk(mat4x3(0), mat4x3(0), vec3(0));
+    HuangWalk walk = HuangWalk(mat4x3(0), mat4x3(0), vec3(0), vec3(0));
     vec2 squeeze = vec2(1.0, fiber.aspect);
     vec2 place = offset * fiber.across +
                  safe_sqrt(1.0 - square(offset)) * vec2(fiber.across.y, -fiber.across.x);
     vec3 back = fiber.wo, throughput = vec3(1), crossings = vec3(1);
-    float escapes = 0.0;
+    float escapes = 0.0, entering = 0.0;
     [[unroll]] for (int p = 0; p < 3; p++) {
         bool is_inside = p > 0;
         float eta = is_inside ? 1.0 / fiber.glass.eta : fiber.glass.eta;
@@ -102,6 +110,8 @@ HuangWalk walk_through(HuangFiber fiber, float offset, vec3 wi, float u, inout u
         vec3 half_vector = sample_visible_normal(
             fiber.glass, wo, vec2(is_inside ? next_random(state) : u, next_random(state)));
         float reflectance = fiber_reflectance(dot(wo, half_vector), eta);
+        if (p == 0) entering = 1.0 - reflectance;
+        if (p == 1) walk.residual = residual_weight(entering, reflectance, crossings);
         float seen = 1.0 + smith_lambda(fiber.glass, wo);
         vec3 reflected = reflect(-wo, half_vector);
         vec3 refracted = refract(-wo, half_vector, 1.0 / eta);
@@ -142,6 +152,7 @@ vec3 evaluate_huang(HuangFiber fiber, vec3 direction) {
     float residual =
         longitudinal_scattering(inclination(fiber.wo), inclination(wi), residual_variance(fiber)) /
         TAU;
+    residual *= fiber.gains.z > 0.0 ? 2.0 / (PI * max(inclination(fiber.wo).x, 1.0e-3)) : 0.0;
     uint state = seed_from(direction);
     // A highlight is about as wide as the roughness.
     int count = fiber.is_near ? 4 : int(clamp(2.5 / fiber.glass.alpha.x, 4.0, 32.0));
@@ -150,7 +161,9 @@ vec3 evaluate_huang(HuangFiber fiber, vec3 direction) {
         float offset =
             fiber.is_near ? fiber.offset : 2.0 * (float(i) + jitter) / float(count) - 1.0;
         HuangWalk walk = walk_through(fiber, offset, wi, next_random(state), state);
-        sum += walk.value + residual * walk.shares[3];
+        // The residual is a mean over the angle around the fibre, not over the offset.
+        sum +=
+            walk.value + residual * walk.residual * inversesqrt(max(1.0 - square(offset), 2.0e-3));
     }
     return sum / float(count);
 }

@@ -278,6 +278,27 @@ def passes():
         setattr(bpy.context.view_layer, f"use_pass_{name.lower().replace(' ', '_')}", True)
 
 
+@case(samples=32, passes=("Normal", "Denoising Normal", "Glossy Direct"), tolerance=0.008)
+def huang_on_particle_hair():
+    """It has no normals to orient a flat fibre by, and nor has the mesh that it grows on."""
+    for emitter in balls([N.BsdfHairPrincipled((0.7, 0.5, 0.4), model="HUANG")] * 2, "ico_sphere"):
+        assign(_sprout(emitter), count=60, radius_scale=0.08)
+    emitter.rotation_euler = 1, 0.4, 0
+    layer = assign(bpy.context.view_layer, use_pass_normal=True, use_pass_glossy_direct=True)
+    layer.cycles.denoising_store_passes = True
+
+
+@flat
+def huang_lobes_under_a_sun():
+    """A light sample finds less of the residual lobe than a bounce does, and none without TRT."""
+    names = "R_lobe", "TT_lobe", "TRT_lobe"
+    choices = [*({name: float(name == on) for name in names} for on in names), {}]
+    hairs = [N.BsdfHairPrincipled((0.7, 0.5, 0.4), model="HUANG", **each) for each in choices]
+    _replace(chart([material(each) for each in hairs]), _locks)
+    lamp("SUN", 6, (1, 0.5, 3), angle=0.01)
+    scene().cycles.max_bounces = 0
+
+
 @flat
 def edits():
     tiles = chart([unit(GEOMETRY["Normal"])] * 6, "ico_sphere")
