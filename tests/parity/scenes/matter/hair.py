@@ -288,6 +288,13 @@ def huang_on_particle_hair():
     layer.cycles.denoising_store_passes = True
 
 
+@case(samples=16)
+def subsurface_on_hair():
+    """As when particle hair takes the skin's material. No light comes out again."""
+    methods = options("BsdfPrincipled", "subsurface_method")
+    _tufts([N.BsdfPrincipled(Subsurface_Weight=0.7, subsurface_method=each) for each in methods])
+
+
 @flat
 def huang_lobes_under_a_sun():
     """A light sample finds less of the residual lobe than a bounce does, and none without TRT."""
