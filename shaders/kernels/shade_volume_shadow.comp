@@ -1,17 +1,14 @@
 // Applies the transmittance of media to each new shadow ray, before it is traced.
 
 #include "integrator/shadow_queue.glsl"
-#include "scene/linking.glsl"
 #include "volumes/tracking.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
-uint blockers = 0u, ray_mask;
+uint ray_mask;
 float roulette_threshold;
 
 bool is_medium_visible(uint medium) {
-    uint instance = MEDIUM(medium).instance;
-    if (blockers != 0u && instance != NONE && !blocks(instance, blockers)) return false;
     return has(MEDIUM(medium).visibility, VISIBILITY_SHADOW) &&
            has(MEDIUM(medium).visibility, ray_mask);
 }
@@ -38,8 +35,8 @@ void main() {
     if (!has(shadow.flags, VISIBILITY_SHADOW) || has(shadow.flags, PATH_FLAG_PASSED_THROUGH)) {
         return;
     }
-    if (HAS_SHADOW_LINKS) blockers = WAVE.links.at[path].y;
-    if (has(blockers, STOPS_AT_UNLISTED)) {
+    if (HAS_SHADOW_LINKS) crossed_blockers = WAVE.links.at[path].y;
+    if (has(crossed_blockers, STOPS_AT_UNLISTED)) {
         return;  // it follows a path, which has been through the media
     }
 

@@ -3,6 +3,7 @@
 
 #define FINDS_BOUNDARIES
 
+#include "scene/linking.glsl"
 #include "state/queues.glsl"
 #include "trace/strands.glsl"
 #include "trace/wide_nodes.glsl"
@@ -127,6 +128,10 @@ void cross_strands_too(uint path_index, uint shapes) {
     }
 }
 
+// A shadow ray passes the boundaries that its light's rule of blockers leaves out. So, as in
+// Cycles, it stays in such a medium if it starts there.
+uint crossed_blockers = 0u;
+
 // The ray is in object space. Returns the distance, or -1.
 float intersect_boundary(uint instance, uint primitive, vec3 origin, vec3 direction, float near,
                          out bool goes_in) {
@@ -153,6 +158,7 @@ Crossing next_crossing(Ray ray, Crossing last, uint mask, uvec2 left_out) {
         if (instance == NONE) break;
         VolumeInstance volume = frame.volumes.instances.at[instance];
         if (!has(MEDIUM(volume.first_medium).visibility, mask)) continue;
+        if (crossed_blockers != 0u && !blocks(instance, crossed_blockers)) continue;
         if (HAS_STRAND_MEDIA && is_strand(instance) && !is_shaped(instance, crossed_shapes)) {
             continue;
         }

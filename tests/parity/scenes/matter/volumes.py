@@ -212,3 +212,14 @@ def data_behind_even_fog():
 @case(tolerance=0.01, passes=_DATA[:2])
 def data_behind_uneven_fog():
     _fog_before_a_wall(N.MapRange(N.TexNoise(Scale=2), 0.4, 0.6, 0, 1))
+
+
+@case(samples=16)
+def fog_that_is_no_blocker():
+    """It casts no shadow, but a shadow ray that starts inside never leaves it."""
+    stage(lit=False)
+    blockers = bpy.data.collections.new("Blockers")
+    blockers.objects.link(shape("monkey", (0.7, 0.3, 0.2), (-1, 0, 1)))
+    shape("cube", material(Volume=N.VolumeScatter(Density=0.3)), (1.2, 0, 1.01))
+    for light in lamp("POINT", 900, (-2, -2, 4)), lamp("SUN", 1, (2, -1, 3), color=(0, 1, 0)):
+        light.light_linking.blocker_collection = blockers
