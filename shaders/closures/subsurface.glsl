@@ -10,7 +10,6 @@ void add_bssrdf(vec3 weight, vec3 normal, vec3 albedo, vec3 radius, uint method,
     bool is_blurred =
         has(surface.path_flags, VISIBILITY_DIFFUSE) || depth_of(surface.depths, DEPTH_DIFFUSE) > 0u;
     if (method == WALK_METHOD_BURLEY && is_blurred) radius = vec3(0);
-    if (is_strand(surface.instance) && !is_hair(surface.instance)) radius = vec3(0);  // a point
     vec3 enters = step(1.0e-8, radius);
     normal = ensure_valid_reflection(normal);
     add_lobe(diffuse_lobe(weight * (1.0 - enters), normal, 0.0, albedo), 1.0);

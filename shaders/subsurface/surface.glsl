@@ -26,7 +26,7 @@ vec3 entry_direction(Lobe lobe, uint method, vec3 u) {
 
 // Queues the path for `intersect_subsurface`.
 void enter_subsurface(Path path, Lobe lobe, vec3 u) {
-    if (is_hair(surface.instance)) return;  // as in Cycles, which finds no way out of it
+    if (is_strand(surface.instance)) return;  // as in Cycles, which finds no way out of one
     uint method = lobe.flags / LOBE_METHOD & 3u;
     vec3 direction =
         method == WALK_METHOD_BURLEY ? -surface.geometric_normal : entry_direction(lobe, method, u);
