@@ -69,7 +69,9 @@ bool arrive(inout Path path, PrevBounce bounce, Sampler sequence, float survival
 #endif
     bool applies_alpha = is_alpha_unresolved(path);
     float alpha = applies_alpha ? surface_cutout() : 1.0;
-    if (ends_at(path.flags, surface.material)) {
+    bool ends_at_holdout =
+        may_end_at_holdout(path.flags) && OBJECT_OF(surface.instance).holdout != 0u;
+    if (ends_at(path.flags, surface.material) && !ends_at_holdout) {
         add_emission(path, alpha, 0.0);
         return false;
     }
@@ -104,7 +106,7 @@ bool arrive(inout Path path, PrevBounce bounce, Sampler sequence, float survival
     path.throughput /= survival;
     add_emission(path, is_held_out ? 0.0 : alpha,
                  sees_film ? bsdf.holdout * average(path.throughput) : 0.0);
-    if (is_held_out) return false;
+    if (is_held_out || ends_at_holdout) return false;
     if (sees_film) {
         write_layer_passes(path.throughput,
                            sample_1d(sequence, sample_key(path.flags, FOR_CRYPTOMATTE)));

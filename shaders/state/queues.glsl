@@ -64,7 +64,13 @@ bool ends_at(uint path_flags, uint material) {
            has(path_flags, PATH_FLAG_OUT_OF_BOUNCES) && !is_transparent;
 }
 
+// A holdout object cuts its hole even where a path ends for want of transparent bounces.
+bool may_end_at_holdout(uint path_flags) {
+    const uint NEEDED = PATH_FLAG_SEES_FILM | PATH_FLAG_LAST_SURFACE;
+    return (path_flags & (NEEDED | PATH_FLAG_LOST_ROULETTE)) == NEEDED;
+}
+
 bool is_dead_end(uint path_flags, uint material) {
     bool emits = has(frame.materials.at[material].flags, MATERIAL_FLAG_EMITS);
-    return !emits && ends_at(path_flags, material);
+    return !emits && ends_at(path_flags, material) && !may_end_at_holdout(path_flags);
 }

@@ -192,6 +192,16 @@ def catcher_and_skin_that_borders_on_fog():
         face.material_index = face.center.x > 0
 
 
+@case(samples=24)
+def holdouts_behind_the_last_transparent_bounce():
+    """A holdout object still cuts its hole there, and a Holdout node does not."""
+    surfaces = [(0.8, 0.8, 0.8), _see_through((1, 1, 1), 0.5), N.Emission(), N.Holdout()]
+    for ball in balls(surfaces)[:3]:
+        ball.is_holdout = True
+    shape("plane", _see_through((1, 0.2, 0.2), 0.1), (0, -3, 2.6), scale=(2.5, 2.4, 1))
+    scene().cycles.transparent_max_bounces = 1
+
+
 @case(tolerance=0.012)
 def catcher_behind_transparent_glass():
     _catching((0.8, 0.8, 0.8))
