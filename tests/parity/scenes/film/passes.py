@@ -198,7 +198,7 @@ def holdouts_behind_the_last_transparent_bounce():
     surfaces = [(0.8, 0.8, 0.8), _see_through((1, 1, 1), 0.5), N.Emission(), N.Holdout()]
     for ball in balls(surfaces)[:3]:
         ball.is_holdout = True
-    shape("plane", _see_through((1, 0.2, 0.2), 0.1), (0, -3, 2.6), scale=(2.5, 2.4, 1))
+    shape("plane", _see_through((1, 0.2, 0.2), 0.25), (0, -3, 2.6), scale=(2.5, 2.4, 1))
     scene().cycles.transparent_max_bounces = 1
 
 
