@@ -20,12 +20,41 @@ mat3 area_axes(Lamp lamp) {
 }
 vec2 half_size(Lamp lamp) { return vec2(length(lamp.side_u), length(lamp.side_v)); }
 
-// The bounds of the part whose spread reaches `origin`.
-Rectangle part_within_spread(Lamp lamp, vec3 origin) {
-    vec3 centre = (lamp.position - origin) * area_axes(lamp);
-    float reach = lamp.falloff > 0.0 ? centre.z * lamp.cone : HUGE;
+// What is sampled of a lamp's plane: a rectangle, or the ellipse that fits in it.
+struct LampPart {
+    mat3 axes;
+    Rectangle bounds;
+    float round_area;  // of that ellipse, or 0 for the rectangle
+};
+
+// Light reaches `origin` from where the lamp overlaps the circle that its spread allows. This is
+// the smallest of three shapes that hold that part: the lamp, the circle, or the overlap's bounds.
+LampPart part_to_sample(Lamp lamp, vec3 origin) {
+    mat3 axes = area_axes(lamp);
+    vec3 centre = (lamp.position - origin) * axes;
     vec2 size = half_size(lamp);
-    return Rectangle(max(centre.xy - size, -reach), min(centre.xy + size, reach), centre.z);
+    bool is_round = lamp.kind == LIGHT_KIND_ELLIPSE;
+    Rectangle whole = Rectangle(centre.xy - size, centre.xy + size, centre.z);
+    float round_area = is_round ? PI * size.x * size.y : 0.0;
+    if (lamp.falloff == 0.0) return LampPart(axes, whole, round_area);
+
+    float radius = centre.z * lamp.cone, apart = length(centre.xy);
+    vec2 limit = vec2(radius);
+    if (is_round && abs(size.x - size.y) < 1.0e-6 * size.x && apart > 0.0) {
+        // Two circles overlap in a lens, whose bounds are tightest along their centres.
+        axes[0] = mat2x3(axes) * (centre.xy / apart), axes[1] = cross(axes[2], axes[0]);
+        whole.low = vec2(apart, 0) - size, whole.high = vec2(apart, 0) + size;
+        float to_chord = 0.5 * (apart + (square(radius) - square(size.x)) / apart);
+        if (to_chord > 0.0 && to_chord < apart)
+            limit.y = safe_sqrt(square(radius) - square(to_chord));
+    }
+    Rectangle overlap = Rectangle(max(whole.low, -limit), min(whole.high, limit), centre.z);
+    vec2 sides = max(overlap.high - overlap.low, 0.0);
+    float circle_area = PI * square(radius);
+    if (!is_round || sides.x * sides.y < min(round_area, circle_area))
+        return LampPart(axes, overlap, 0.0);
+    if (circle_area < round_area) whole.low = vec2(-radius), whole.high = vec2(radius);
+    return LampPart(axes, whole, min(round_area, circle_area));
 }
 
 bool is_within(Lamp lamp, vec3 offset) {
@@ -33,15 +62,15 @@ bool is_within(Lamp lamp, vec3 offset) {
     return lamp.kind == LIGHT_KIND_ELLIPSE ? dot(at, at) <= 1.0 : max(abs(at.x), abs(at.y)) <= 1.0;
 }
 
-bool is_sampled_whole(Lamp lamp) { return lamp.kind == LIGHT_KIND_ELLIPSE && lamp.falloff == 0.0; }
-
 vec3 sample_area(Lamp lamp, vec3 origin, vec2 u) {
-    Rectangle part = part_within_spread(lamp, origin);
-    if (part.height <= 0.0 || any(greaterThanEqual(part.low, part.high))) return vec3(0);
-    vec3 centre = lamp.position - origin;
-    if (is_sampled_whole(lamp)) return centre + mat2x3(lamp.side_u, lamp.side_v) * sample_disc(u);
-    vec3 span = area_axes(lamp) * vec3(sample_rectangle(part, u), part.height);
-    return lamp.kind == LIGHT_KIND_ELLIPSE && !is_within(lamp, span - centre) ? vec3(0) : span;
+    LampPart part = part_to_sample(lamp, origin);
+    Rectangle bounds = part.bounds;
+    if (bounds.height <= 0.0 || any(greaterThanEqual(bounds.low, bounds.high))) return vec3(0);
+    vec2 at = part.round_area > 0.0 ? mix(bounds.low, bounds.high, 0.5 + 0.5 * sample_disc(u))
+                                    : sample_rectangle(bounds, u);
+    vec3 span = part.axes * vec3(at, bounds.height);
+    bool may_miss = lamp.kind == LIGHT_KIND_ELLIPSE && lamp.falloff > 0.0;
+    return may_miss && !is_within(lamp, span - (lamp.position - origin)) ? vec3(0) : span;
 }
 
 LampValue evaluate_area(Lamp lamp, vec3 origin, vec3 direction, float reach) {
@@ -49,9 +78,9 @@ LampValue evaluate_area(Lamp lamp, vec3 origin, vec3 direction, float reach) {
     float tangent = length(cross(direction, lamp.axis)) / cosine;
     float spread = lamp.falloff > 0.0 ? max(lamp.cone - tangent, 0.0) * lamp.falloff : 1.0;
     if (!(cosine > 0.0 && spread > 0.0)) return LampValue(vec3(0), 0.0);
-    vec2 size = half_size(lamp);
-    float pdf = is_sampled_whole(lamp) ? reach * reach / (PI * size.x * size.y * cosine)
-                                       : rectangle_pdf(part_within_spread(lamp, origin), reach);
+    LampPart part = part_to_sample(lamp, origin);
+    float pdf = part.round_area > 0.0 ? reach * reach / (part.round_area * cosine)
+                                      : rectangle_pdf(part.bounds, reach);
     return LampValue(lamp.radiance * spread, pdf);
 }
 

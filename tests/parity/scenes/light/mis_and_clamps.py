@@ -157,3 +157,14 @@ def ray_depth_of_lamps_and_the_world():
     light = lamp("AREA", 300, (-3, -3, 6), size=4).data
     wire(light, "ShaderNodeOutputLight", Surface=N.Emission(color))
     scene().camera.data.lens = 30
+
+
+@case(samples=32)
+def round_lamps_with_a_spread_under_the_direct_clamp():
+    """What the clamp removes depends on which shape around the lit part is sampled."""
+    chart([material((0.5, 0.5, 0.5))] * 4)
+    scene().cycles.sample_clamp_direct = 1
+    shapes = ("DISK", 1, 0.6), ("DISK", 0.5, 1.4), ("ELLIPSE", 1.2, 0.5), ("ELLIPSE", 0.6, 1.3)
+    for (x, y), (kind, size, spread) in zip(np.ndindex(2, 2), shapes, strict=True):
+        at = 2 * x - 1, 2 * y - 1
+        lamp("AREA", 6, (*at, 0.8), (*at, 0), shape=kind, size=size, size_y=0.8, spread=spread)
