@@ -7,8 +7,9 @@ import pytest
 
 from rt_backend.integrator.guiding import Guiding
 from rt_backend.integrator.light_entries import same_layout, visibility_cache_for
+from rt_backend.integrator.wavefront import Batch
 from rt_backend.kernel.structs import Visibility
-from rt_backend.scene import Lamp, Object, primitives
+from rt_backend.scene import Lamp, Object, Sampling, primitives
 from tests.support import scenes
 from tests.support.scenes import open_renderer, render_image, with_object
 
@@ -154,3 +155,28 @@ def test_a_coarse_preview_uses_and_keeps_the_cells_of_the_whole_view(renderer):
         next(each for each in renderer.run(pass_seconds=0) if each.samples)
         assert (renderer.image()[..., 0] > 0).mean() > 0.5  # one in 21 at first
     assert red(scene, renderer).std() < 0.6 * first.std()
+
+
+def test_an_image_goes_on_after_another_has_had_the_light_tree_built_anew():
+    """A preview keeps the tree of before some emitters were shown."""
+    base = replace(scenes.balls(), sampling=Sampling(32))
+    embers = {
+        f"ember {k}": Object("Ember", "floor", ("glow",), primitives.placed((k - 3, -3, 1), 0.3))
+        for k in range(7)
+    }
+    materials = base.materials | {"glow": primitives.glowing((5, 2, 1))}
+    shown = replace(base, materials=materials, objects=base.objects | embers)
+    hidden = {key: replace(each, visibility=0) for key, each in list(embers.items())[1:]}
+    with open_renderer(interactive=True) as renderer:
+        renderer.update(replace(shown, objects=shown.objects | hidden))
+        renderer.update(shown, is_preview=True)
+        first, progress = renderer.path_tracer, renderer.run(pass_seconds=0)
+        next(each for each in progress if each.samples == 4)
+        before = int(first.frame(Batch(1, 0, 1))["visibility_cache"]["entry_count"])
+        renderer.path_tracer = renderer.new_path_tracer()
+        expected = render_image(shown, renderer)
+        renderer.path_tracer = first
+        renderer.resume()
+        assert first.frame(Batch(1, 0, 1))["visibility_cache"]["entry_count"] > before
+        list(progress)
+        assert renderer.image().mean() == pytest.approx(expected.mean(), rel=0.02)

@@ -12,7 +12,7 @@ from rt_backend.integrator.denoising.view import ViewDenoiser
 from rt_backend.jobs.preview_pace import PreviewPace
 from rt_backend.jobs.viewport import ViewportRender
 from rt_backend.jobs.viewport_thread import ViewportThread
-from rt_backend.scene import Denoising, Film, Sampling
+from rt_backend.scene import Denoising, Film, Lamp, Sampling, primitives
 from tests.support import scenes
 
 FULL = 1920 * 1080
@@ -89,3 +89,20 @@ def test_it_recovers_from_a_lost_device_and_frees_its_frames_when_off(viewport_r
     assert len(viewport_render._view_denoiser.history)
     finish(viewport_render, replace(denoised_balls(), denoising=Denoising()))
     assert not len(viewport_render._view_denoiser.history) and not viewport_render.status.error
+
+
+def test_views_of_other_sizes_and_lights_take_turns_with_one_denoiser(viewport_render):
+    wide = replace(denoised_balls(), sampling=Sampling(16))
+    bulbs = {
+        f"bulb {k}": Lamp("Bulb", "POINT", primitives.placed((k - 2, 0, 3))[0], (40, 10, 10))
+        for k in range(5)
+    }
+    tall = replace(wide, film=Film(16, 28), lamps=bulbs)
+    alone = [finish(viewport_render, scene)[-1].image for scene in (wide, tall)]
+    views = {scene: ViewportRender(viewport_render.thread) for scene in (wide, tall)}
+    for scene, view in views.items():
+        view.show(scene)
+    for (scene, view), expected in zip(views.items(), alone, strict=True):
+        image = finish(view, scene)[-1].image
+        assert not view.status.error
+        assert np.abs(image - expected).mean() < 0.02 * expected.mean()
