@@ -145,7 +145,7 @@ def test_the_cryptomatte_node_picks_the_same_mattes_as_from_cycles(scene):
         node = tree.nodes.new("CompositorNodeCryptomatteV2")
         kit.assign(node, scene=scene, layer_name=f"ViewLayer.Crypto{kind}", matte_id=names)
         tree.links.new(node.outputs["Matte"], color.inputs[channel])
-    theirs, ours = composited(scene, "CYCLES", 256), composited(scene, "OHAO", 64)
+    theirs, ours = composited(scene, "CYCLES", 512), composited(scene, "OHAO", 384)
     assert theirs.sum((0, 1)).min() > 10
     np.testing.assert_allclose(ours.sum((0, 1)), theirs.sum((0, 1)), rtol=0.02)
     assert np.abs(ours - theirs).max() < 0.15
