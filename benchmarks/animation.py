@@ -1,10 +1,10 @@
 """What each frame after the first costs in both engines, at one sample, as only the camera moves.
 
-    python -m benchmarks.animation city market meshes
+    python -m benchmarks.animation --device OPTIX city market meshes
 
 A name is that of a benchmark's scene or a .blend file. `meshes` has 5,000 distinct ones. Each
-engine has a process of its own, and Cycles is on its CPU device. NONE is an engine that does
-nothing, which shows what Blender itself spends on a frame.
+engine has a process of its own. NONE is an engine that does nothing, which shows what Blender
+itself spends on a frame.
 """
 
 import argparse
@@ -37,6 +37,7 @@ def frame_costs(name, engine, arguments):
     """Seconds on the clock and of the CPU, for each frame."""
     import bpy
 
+    from benchmarks.cycles.devices import use_device
     from tools.scene_kit import assign
 
     class Idle(bpy.types.RenderEngine):
@@ -58,7 +59,9 @@ def frame_costs(name, engine, arguments):
         assign(scene.render, engine=engine, resolution_percentage=arguments.percentage)
         assign(scene.render, use_persistent_data=arguments.persistent_data)
         scene.render.filepath = f"{tempfile.tempdir}/"
-        assign(scene.cycles, device="CPU", samples=1, use_denoising=False)
+        assign(scene.cycles, samples=1, use_denoising=False)
+        if engine == "CYCLES":
+            use_device(arguments.device)
         bpy.app.handlers.render_write.append(note)
         note()
         bpy.ops.render.render(animation=True)
@@ -71,6 +74,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("names", nargs="+", metavar="SCENE")
+    parser.add_argument("--device", default="CPU", help="Cycles': OPTIX, CUDA, HIP, ONEAPI...")
     parser.add_argument("--frames", type=int, default=24)
     parser.add_argument("--percentage", type=int, default=100, help="of the resolution")
     parser.add_argument("--persistent-data", action="store_true")
