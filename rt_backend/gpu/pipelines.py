@@ -5,21 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
-from ..errors import OhaoError
 from ..util import disk_cache
 from ..util.arithmetic import round_up
 from ..util.profiling import phase
-from .api import Handle, fetch, ffi, vk
+from .api import Handle, fetch, vk
 from .bindings import Bindings
 from .commands import Commands
 from .device import Device
 from .memory import BufferRange, Pool
+from .pipeline_cache import pipeline_cache
 from .shaderc import compile_glsl
 from .stream import Stream
 
@@ -34,7 +34,6 @@ _STAGES = {
 RAY_STAGES = ("rgen", "rmiss", "rchit", "rahit", "rint")
 _FULL_SUBGROUPS = vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
 _UNUSED_SHADER = 0xFFFFFFFF
-_LARGEST_STORED_CACHE = 256 << 20
 
 
 class Compiler:
@@ -46,12 +45,6 @@ class Compiler:
         self._threads = ThreadPoolExecutor(os.cpu_count(), "ohao-compile")
         self._compute: dict[str, ComputeKernel] = {}
         self._ray_tracing: dict[tuple[str, ...], RayKernel] = {}
-        identity = ("vendorID", "deviceID", "driverVersion", "pipelineCacheUUID")
-        self._cache_key = str([device.adapter.properties[name] for name in identity])
-        self._stored = disk_cache.load(self._cache_key) or b""
-        self._cache = device.create(
-            "PipelineCache", initialDataSize=len(self._stored), pInitialData=self._stored or None
-        )
 
     def compute(self, source: str, *, full_subgroups: bool = False) -> ComputeKernel:
         if source not in self._compute:
@@ -70,20 +63,7 @@ class Compiler:
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
-        with suppress(OhaoError, MemoryError):  # this must not lose a render or hide an error
-            self._store_cache()
         disk_cache.trim()
-
-    def _store_cache(self) -> None:
-        get = self.device.api.GetPipelineCacheData
-        size = ffi.new("size_t*")
-        get(self.device.handle, self._cache, size, None)
-        if size[0] > _LARGEST_STORED_CACHE:
-            disk_cache.store(self._cache_key, b"")
-        elif size[0] != len(self._stored):
-            data = np.empty(size[0], np.uint8)
-            get(self.device.handle, self._cache, size, data)
-            disk_cache.store(self._cache_key, data[: size[0]].tobytes())
 
     def _start(self, build: Callable[..., Handle], *sources: str) -> Future[Handle]:
         self.compiled += 1
@@ -104,11 +84,11 @@ class Compiler:
 
     def _build_compute(self, source: str, stage_flags: int) -> Handle:
         device = self.device
-        with self._stages({"comp": source}) as (stage,):
+        with self._stages({"comp": source}) as (stage,), pipeline_cache(device, [source]) as cache:
             info = {"stage": stage | {"flags": stage_flags}, "layout": self.bindings.layout}
             create = device.api.CreateComputePipelines
-            pipeline = fetch("VkPipeline", create, device.handle, self._cache, 1, info, None)
-        return device.own(pipeline, "DestroyPipeline")
+            pipeline = fetch("VkPipeline", create, device.handle, cache, 1, info, None)
+            return device.own(pipeline, "DestroyPipeline")
 
     def _build_ray_tracing(self, *sources: str) -> Handle:
         device = self.device
@@ -121,7 +101,10 @@ class Compiler:
         groups.append(hit | {"type": triangles})
         if len(sources) == len(RAY_STAGES):
             groups.append(hit | {"type": boxes, "intersectionShader": 4})
-        with self._stages(dict(zip(RAY_STAGES, sources, strict=False))) as stages:
+        with (
+            self._stages(dict(zip(RAY_STAGES, sources, strict=False))) as stages,
+            pipeline_cache(device, sources) as cache,
+        ):
             info = {
                 "pStages": stages,
                 "pGroups": groups,
@@ -129,8 +112,8 @@ class Compiler:
                 "layout": self.bindings.layout,
             }
             create = device.api.CreateRayTracingPipelinesKHR
-            pipeline = fetch("VkPipeline", create, device.handle, None, self._cache, 1, info, None)
-        return device.own(pipeline, "DestroyPipeline")
+            pipeline = fetch("VkPipeline", create, device.handle, None, cache, 1, info, None)
+            return device.own(pipeline, "DestroyPipeline")
 
 
 def _built(pipeline: Future[Handle]) -> Handle:

@@ -113,20 +113,21 @@ def test_the_cache_is_used_and_a_corrupt_one_is_rebuilt(folder, compiles, monkey
 
     def render():
         compiles.clear()
-        return scenes.render_fresh(TWO_SHAPES), len(compiles), bool(offered[-1])
+        offered.clear()
+        return scenes.render_fresh(TWO_SHAPES), len(compiles), set(map(bool, offered))
 
     monkeypatch.setattr(Device, "create", watch)
     expected, kernels, has_drivers_cache = render()
-    assert kernels > 2 and not has_drivers_cache
-    assert render()[1:] == (0, True)
+    assert kernels > 2 and has_drivers_cache == {False}
+    assert render()[1:] == (0, {True})
 
     corruptions = (lambda data: b"", lambda data: data[: len(data) // 2], lambda data: data[::-1])
     for k, path in enumerate(folder.iterdir()):
         path.write_bytes(corruptions[k % 3](path.read_bytes()))
     image, *work = render()
     np.testing.assert_array_equal(image, expected)
-    assert work == [kernels, False]
-    assert render()[1:] == (0, True)
+    assert work == [kernels, {False}]
+    assert render()[1:] == (0, {True})
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(folder):
