@@ -147,7 +147,8 @@ float intersect_boundary(uint instance, uint primitive, vec3 origin, vec3 direct
 }
 
 // The first crossing between `last` and `ray.far`, other than the triangle that is `left_out`.
-Crossing next_crossing(Ray ray, Crossing last, uint mask, uvec2 left_out) {
+// A ray that `is_traced` ends at the first opaque surface, such as glass, and so crosses none.
+Crossing next_crossing(Ray ray, Crossing last, uint mask, uvec2 left_out, bool is_traced) {
     Crossing next = Crossing(ray.far, NONE, false);
     float near = last.t * (1.0 - 1.0e-5);
     uvec2 strand = uvec2(NONE);
@@ -156,6 +157,7 @@ Crossing next_crossing(Ray ray, Crossing last, uint mask, uvec2 left_out) {
         Ray in_world = Ray(ray.origin, near, ray.direction, next.t);
         uint instance = next_leaf(frame.volumes.bvh, TOP_KEYS, in_world, 0u);
         if (instance == NONE) break;
+        if (is_traced && frame.instances.at[instance].is_opaque != 0u) continue;
         VolumeInstance volume = frame.volumes.instances.at[instance];
         if (!has(MEDIUM(volume.first_medium).visibility, mask)) continue;
         if (crossed_blockers != 0u && !blocks(instance, crossed_blockers)) continue;
@@ -195,7 +197,7 @@ void find_volume_stack(vec3 point) {
     Crossing crossing = start_at(0.0);
     for (uint i = 0u; i < 4u * MAX_OVERLAP; i++) {
         crossing = next_crossing(Ray(point, 0.0, vec3(0, 0, 1), HUGE), crossing, VISIBILITY_CAMERA,
-                                 uvec2(NONE));
+                                 uvec2(NONE), false);
         if (crossing.medium == NONE) break;
         uint at = 0u;
         while (at < above.count && above.media[at] != crossing.medium) at++;

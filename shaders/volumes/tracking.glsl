@@ -131,7 +131,7 @@ float track(Ray ray, uint mask, uvec2 left_out, bool escapes) {
     Ray within = Ray(ray.origin, ray.near, ray.direction, ray.far * (1.0 - 1.0e-5));
     Crossing crossing = start_at(ray.near);
     for (float t = ray.near; segment.transmittance != vec3(0); segment.work += WORK_PER_CROSSING) {
-        crossing = next_crossing(within, crossing, mask, left_out);
+        crossing = next_crossing(within, crossing, mask, left_out, true);
         bool is_last = crossing.medium == NONE;
         if (is_last && escapes) {
             volume_stack.count = min(volume_stack.count, uint(frame.volumes.world != NONE));
