@@ -2,10 +2,17 @@
 
 #include "trace/candidates.glsl"
 #include "trace/leaves.glsl"
-#include "trace/stack.glsl"
 #include "trace/wide_nodes.glsl"
 
 const uint LEAVE_INSTANCE = NONE - 1u;
+
+// What a walk has put off. Keeping each entry's distance too, to skip those behind a hit, costs more
+// than it saves. So does shared memory.
+uint stack[2u * BVH_STACK + 2u];
+uint stack_height;
+
+void push(uint reference) { stack[stack_height++] = reference; }
+uint pop() { return stack[--stack_height]; }
 
 // Of each round of a walk, before its one leaf. With more, lanes wait for others to find a leaf.
 // With fewer, they wait for the others' leaves.
@@ -17,14 +24,13 @@ uint visit_node(WideNodeArray nodes, uint index, uint key_count, Ray ray, vec3 r
     vec4 distances = enter_children(nodes, index, key_count, ray, reciprocal, children);
     if (!SHADOW_RAYS) sort_nearest_first(distances, children);
     uint next = NONE;
-    float distance = HUGE;
     [[unroll]] for (int i = 3; i >= 0; i--) {
         if (distances[i] < HUGE) {
-            if (next != NONE) push(next, distance);
-            next = children[i], distance = distances[i];
+            if (next != NONE) push(next);
+            next = children[i];
         }
     }
-    return next != NONE ? next : pop(ray.far);
+    return next != NONE ? next : pop();
 }
 
 uint visit_nodes(Level level, uint next, Ray ray, vec3 reciprocal) {
@@ -47,7 +53,7 @@ bool is_opaque_to_ray(uint instance) {
 
 void walk(WideNodeArray top, Ray in_world, uint mask) {
     stack_height = 0u;
-    push_marker(NONE);
+    push(NONE);
 
     Level level = Level(top, TOP_KEYS, false);
     uint instance = NONE;
@@ -69,7 +75,7 @@ void walk(WideNodeArray top, Ray in_world, uint mask) {
                     ray.far = hit.t;
                 }
             }
-            next = pop(ray.far);
+            next = pop();
         }
 
         if (next == LEAVE_INSTANCE) {
@@ -77,7 +83,7 @@ void walk(WideNodeArray top, Ray in_world, uint mask) {
             level = Level(top, TOP_KEYS, false);
             ray.origin = in_world.origin, ray.direction = in_world.direction;
             reciprocal = reciprocal_direction(ray.direction);
-            next = pop(ray.far);
+            next = pop();
         }
 
         if (instance == NONE && next >= LEAF && next != NONE) {
@@ -87,10 +93,10 @@ void walk(WideNodeArray top, Ray in_world, uint mask) {
                 is_opaque = is_opaque_to_ray(instance);
                 ray = in_object_space(ray, instance);
                 reciprocal = reciprocal_direction(ray.direction);
-                push_marker(LEAVE_INSTANCE);
+                push(LEAVE_INSTANCE);
                 next = 0u;
             } else {
-                next = pop(ray.far);
+                next = pop();
             }
         }
     }
@@ -99,7 +105,7 @@ void walk(WideNodeArray top, Ray in_world, uint mask) {
 // The ray is in object space, and all is opaque to it.
 void walk_mesh(Ray ray, uint instance) {
     stack_height = 0u;
-    push_marker(NONE);
+    push(NONE);
 
     Level level = level_of(instance);
     vec3 reciprocal = reciprocal_direction(ray.direction);
@@ -113,7 +119,7 @@ void walk_mesh(Ray ray, uint instance) {
                 if (has(RAY_FLAGS, RAY_FIRST_HIT)) return;
                 ray.far = hit.t;
             }
-            next = pop(ray.far);
+            next = pop();
         }
     }
 }
