@@ -17,8 +17,9 @@ uint swap_queue(uint id) {
 void queue_pixels() {
     PATHS_STARTED = min(PATHS_STARTED, RESULT_RING.end);
     uint samples = frame.batch.sample_count;
-    uint ended = min(RESULT_RING.oldest, PATHS_STARTED) / samples;
     uint before = WAVE.queues.at[QUEUE_ID_PIXELS].total + queue_length(QUEUE_ID_PIXELS);
+    uint most = before + 2u * WAVE.capacity;  // no launch may be larger
+    uint ended = min(min(RESULT_RING.oldest, PATHS_STARTED) / samples, most);
     WAVE.queues.at[QUEUE_ID_PIXELS] =
         Queue(launch_for(ended - before), ended - before, 0u, 0u, before, 0u);
     RESULT_RING = ResultRing(NONE, min(ended * samples + WAVE.result_capacity, batch_paths()));

@@ -54,7 +54,8 @@ void leave_no_strand(uint path_index) {
 }
 
 Launch launch_for(uint count) {
-    return Launch(uvec3((count + GROUP_SIZE - 1u) / GROUP_SIZE, 1, 1), uvec3(count, 1, 1));
+    uint groups = (count + QUEUE_GROUP_SIZE - 1u) / QUEUE_GROUP_SIZE;
+    return Launch(uvec3(groups, 1, 1), uvec3(count, 1, 1));
 }
 
 // Whether a path cannot scatter at a material.

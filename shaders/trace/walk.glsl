@@ -6,8 +6,8 @@
 
 const uint LEAVE_INSTANCE = NONE - 1u;
 
-// What a walk has put off. Keeping each entry's distance too, to skip those behind a hit, costs more
-// than it saves. So does shared memory.
+// What a walk has put off. Keeping each entry's distance too, to skip those behind a hit, costs
+// more than it saves. So does shared memory.
 uint stack[2u * BVH_STACK + 2u];
 uint stack_height;
 
