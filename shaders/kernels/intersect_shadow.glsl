@@ -1,10 +1,9 @@
 // Traces each shadow ray to its light, or to the nearest hit whose material must run.
 
-#include "generated/route.glsl"
+#include "trace/ray_queue.glsl"
 #include "integrator/radiance.glsl"
 #include "scene/meshes.glsl"
 #include "state/sort.glsl"
-#include "trace/valid_ray.glsl"
 
 void start_payload(uint path_index, Path shadow) {
     payload.transmittance = 1.0;
@@ -21,7 +20,8 @@ void start_payload(uint path_index, Path shadow) {
 #endif
 }
 
-// Cutouts are hit again on every pass, so only the last pass applies them.
+// Returns the material that has to run, or NONE. Cutouts are hit again on every pass, so only the
+// last pass applies them.
 uint finish(uint path_index) {
 #if HAS_ALPHA
     if (payload.instance != NONE) {
@@ -43,22 +43,19 @@ uint finish(uint path_index) {
     return WAVE.hits.at[path_index].material;
 }
 
-// Returns the material that has to run, or NONE.
-uint intersect(uint path_index) {
-    Ray ray = WAVE.rays.at[path_index];
+bool begin_ray(uint path_index, out Ray ray, out uint mask) {
     Path shadow = WAVE.paths.at[path_index];
-#if HAS_VOLUMES
-    if (has(shadow.flags, PATH_FLAG_TRACED)) return NONE;  // it has not come through the media
-#endif
+    ray = WAVE.rays.at[path_index];
+    mask = shadow.flags & VISIBILITY_ALL;
+    if (mask != 0u && is_among_catchers(path_of(path_index))) mask = VISIBILITY_CATCHER;
     enter_time_of(path_index);
     start_payload(path_index, shadow);
-    uint mask = shadow.flags & VISIBILITY_ALL;
-    if (mask != 0u && is_among_catchers(path_of(path_index))) mask = VISIBILITY_CATCHER;
-    if (is_traceable(ray)) traverse(ray, mask);
-    return payload.transmittance > 0.0 ? finish(path_index) : NONE;
+    // It has not come through the media.
+    if (HAS_VOLUMES && has(shadow.flags, PATH_FLAG_TRACED)) payload.transmittance = 0.0;
+    return payload.transmittance > 0.0;
 }
 
-void main() {
-    if (WORK_INDEX >= queue_length(QUEUE_ID_SHADOWS)) return;
-    sort_shadow_ray(WORK_INDEX, intersect(queued(QUEUE_ID_SHADOWS, WORK_INDEX)));
+bool end_ray(uint path_index) {
+    sort_shadow_ray(WORK_INDEX, payload.transmittance > 0.0 ? finish(path_index) : NONE);
+    return true;
 }

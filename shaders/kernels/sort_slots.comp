@@ -29,7 +29,7 @@ void main() {
     uint place = 0u;
     for (uint key = 0u; key < thread; key++) place += counts[key];
     if (thread == GROUP_SIZE - 1u) {
-        start = atomicAdd(WAVE.queues.at[QUEUE_ID_PATHS].taken, place + counts[thread]);
+        start = atomicAdd(WAVE.queues.at[QUEUE_ID_BOTH].taken, place + counts[thread]);
     }
     barrier();
     places[thread] = start + place;

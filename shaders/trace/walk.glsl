@@ -51,54 +51,77 @@ bool is_opaque_to_ray(uint instance) {
            frame.instances.at[instance].is_opaque != 0u && !has(RAY_FLAGS, RAY_NONE_OPAQUE);
 }
 
-void walk(WideNodeArray top, Ray in_world, uint mask) {
+// A walk that is under way.
+struct Traversal {
+    WideNodeArray top;
+    Ray in_world;
+    uint mask;
+    uint next;
+    // The rest are of the level that it is in
+    Level level;
+    uint instance;
+    bool is_opaque;
+    Ray ray;
+    vec3 reciprocal;
+};
+
+Traversal begin_walk(WideNodeArray top, Ray ray, uint mask) {
     stack_height = 0u;
     push(NONE);
+    return Traversal(top, ray, mask, 0u, Level(top, TOP_KEYS, false), NONE, true, ray,
+                     reciprocal_direction(ray.direction));
+}
 
-    Level level = Level(top, TOP_KEYS, false);
-    uint instance = NONE;
-    bool is_opaque = true;
-    Ray ray = in_world;
-    vec3 reciprocal = reciprocal_direction(ray.direction);
-
-    for (uint next = 0u; next != NONE;) {
-        next = visit_nodes(level, next, ray, reciprocal);
-
-        if (instance != NONE && next >= LEAF && next < LEAVE_INSTANCE) {
-            LeafHit hit, other;
-            intersect_leaf(level, instance, next - LEAF, ray, hit, other);
-            for (; is_within(hit, ray); hit = other, other = NO_LEAF_HIT) {
-                if (is_opaque || stops_ray(in_world.origin, in_world.direction, hit.t, instance,
-                                           hit.primitive, hit.barycentrics)) {
-                    COMMIT(hit.t, instance, hit.primitive, hit.barycentrics);
-                    if (has(RAY_FLAGS, RAY_FIRST_HIT)) return;
-                    ray.far = hit.t;
-                }
-            }
-            next = pop();
+// Returns what to visit next.
+uint visit_leaf(inout Traversal at) {
+    LeafHit hit, other;
+    intersect_leaf(at.level, at.instance, at.next - LEAF, at.ray, hit, other);
+    for (; is_within(hit, at.ray); hit = other, other = NO_LEAF_HIT) {
+        if (at.is_opaque || stops_ray(at.in_world.origin, at.in_world.direction, hit.t, at.instance,
+                                      hit.primitive, hit.barycentrics)) {
+            COMMIT(hit.t, at.instance, hit.primitive, hit.barycentrics);
+            if (has(RAY_FLAGS, RAY_FIRST_HIT)) return NONE;
+            at.ray.far = hit.t;
         }
+    }
+    return pop();
+}
 
-        if (next == LEAVE_INSTANCE) {
-            instance = NONE;
-            level = Level(top, TOP_KEYS, false);
-            ray.origin = in_world.origin, ray.direction = in_world.direction;
-            reciprocal = reciprocal_direction(ray.direction);
-            next = pop();
-        }
+// Returns whether the walk goes on.
+bool take_round(inout Traversal at) {
+    at.next = visit_nodes(at.level, at.next, at.ray, at.reciprocal);
 
-        if (instance == NONE && next >= LEAF && next != NONE) {
-            if (has(frame.instances.at[next - LEAF].visibility, mask)) {
-                instance = next - LEAF;
-                level = level_of(instance);
-                is_opaque = is_opaque_to_ray(instance);
-                ray = in_object_space(ray, instance);
-                reciprocal = reciprocal_direction(ray.direction);
-                push(LEAVE_INSTANCE);
-                next = 0u;
-            } else {
-                next = pop();
-            }
+    if (at.instance != NONE && at.next >= LEAF && at.next < LEAVE_INSTANCE) {
+        at.next = visit_leaf(at);
+    }
+
+    if (at.next == LEAVE_INSTANCE) {
+        at.instance = NONE;
+        at.level = Level(at.top, TOP_KEYS, false);
+        at.ray.origin = at.in_world.origin, at.ray.direction = at.in_world.direction;
+        at.reciprocal = reciprocal_direction(at.ray.direction);
+        at.next = pop();
+    }
+
+    if (at.instance == NONE && at.next >= LEAF && at.next != NONE) {
+        if (has(frame.instances.at[at.next - LEAF].visibility, at.mask)) {
+            at.instance = at.next - LEAF;
+            at.level = level_of(at.instance);
+            at.is_opaque = is_opaque_to_ray(at.instance);
+            at.ray = in_object_space(at.ray, at.instance);
+            at.reciprocal = reciprocal_direction(at.ray.direction);
+            push(LEAVE_INSTANCE);
+            at.next = 0u;
+        } else {
+            at.next = pop();
         }
+    }
+    return at.next != NONE;
+}
+
+void walk(WideNodeArray top, Ray ray, uint mask) {
+    Traversal traversal = begin_walk(top, ray, mask);
+    while (take_round(traversal)) {
     }
 }
 

@@ -6,7 +6,10 @@ layout(local_size_x = QUEUE_GROUP_SIZE) in;
 
 Payload payload;
 
-#define WORK_INDEX gl_GlobalInvocationID.x
+// A thread may go on to other rays of its queue: see trace/ray_queue.glsl.
+#define TAKES_FURTHER_RAYS HAS_SUBGROUP_BALLOT
+#define WORK_INDEX work_index
+uint work_index = gl_GlobalInvocationID.x;
 
 #include "trace/walk.glsl"
 

@@ -3,6 +3,8 @@
 
 #include "trace/walk.glsl"
 
+#define TAKES_FURTHER_RAYS 0
+
 void traverse(Ray ray, uint mask) {
     trace_structure(frame.tlas, ray, mask);
 #if HAS_MOTION
