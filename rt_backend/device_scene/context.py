@@ -75,5 +75,6 @@ class Context:
     def close(self) -> None:
         try:
             self.compiler.close()
+            self.stream.close()
         finally:
             self.device.close()

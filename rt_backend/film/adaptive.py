@@ -45,13 +45,20 @@ def convergence_checks(sampling: Sampling, is_denoised: bool) -> Iterator[int]:
     yield sampling.samples
 
 
+def _weighted_with_neighbours(rows: np.ndarray) -> np.ndarray:
+    """By 1, 2 and 1, with the edges repeated. The GPU waits for this, so it works in place."""
+    total = rows + rows
+    total[1:] += rows[:-1]
+    total[:-1] += rows[1:]
+    total[0] += rows[0]
+    total[-1] += rows[-1]
+    return total
+
+
 def _smoothed(tiles: np.ndarray) -> np.ndarray:
     """A 3x3 blur, since a tile that missed a rare bright path underestimates its variance."""
-    padded = np.pad(tiles, 1, "edge")
-    pairs = padded[:-1] + padded[1:]
-    rows = pairs[:-1] + pairs[1:]
-    pairs = rows[:, :-1] + rows[:, 1:]
-    return (pairs[:, :-1] + pairs[:, 1:]) / 16
+    rows = _weighted_with_neighbours(tiles)
+    return _weighted_with_neighbours(rows.T).T / 16
 
 
 def _lead_in_variance(tiles: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..util.arithmetic import round_up
 from ..util.batches import batches
-from ..util.threads import in_chunks
+from ..util.threads import thread_pool
 from .budget import MEBIBYTE
 from .commands import BUILD_INPUT, HOST_READ, INDIRECT, TRANSFER, Commands
 from .device import Device
@@ -19,17 +19,12 @@ from .memory import ALIGNMENT, BufferRange, MappedPool, Pool
 
 STAGING_SIZE = 32 * MEBIBYTE
 _SHARED_COPY_SIZE = MEBIBYTE // 4
-_BYTES_FOR_A_THREAD = 4 * MEBIBYTE
+_BYTES_FOR_A_THREAD = 2 * MEBIBYTE
 _FOREVER = (1 << 64) - 1
 
 
 def as_bytes(array: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-
-
-def _copy_bytes(target: np.ndarray, source: np.ndarray) -> None:
-    """One core cannot fill the memory bus, least of all while it faults pages in."""
-    in_chunks(lambda part: np.copyto(target[part], source[part]), len(source), _BYTES_FOR_A_THREAD)
 
 
 def _row_size(table: np.ndarray) -> int:
@@ -55,6 +50,7 @@ class Stream:
         self.host_memory = MappedPool(device)
         self._staging = self.host_memory.allocate(STAGING_SIZE)
         self._staged = 0
+        self._copiers = thread_pool()
         self._in_transfers = False
         self._written: set[BufferRange] = set()
         self._when_done: list[Callable[[], None]] = []
@@ -86,10 +82,21 @@ class Stream:
         self._staged = round_up(start + size, 16)
         return BufferRange(staging.pool, staging.block, staging.offset + start, size)
 
+    def _copy_bytes(self, target: np.ndarray, source: np.ndarray) -> None:
+        """One core cannot fill the memory bus, least of all while it faults pages in."""
+        if (count := len(source) // _BYTES_FOR_A_THREAD) < 2:
+            target[:] = source
+        else:
+            parts = np.array_split(target, count), np.array_split(source, count)
+            list(self._copiers.map(np.copyto, *parts))
+
+    def close(self) -> None:
+        self._copiers.shutdown()
+
     def stage(self, data: np.ndarray) -> BufferRange:
         """Puts at most STAGING_SIZE bytes where the next command can copy them from."""
         staged = self._reserve(data.nbytes)
-        _copy_bytes(staged.mapped, as_bytes(data))
+        self._copy_bytes(staged.mapped, as_bytes(data))
         self.uploaded_bytes += data.nbytes
         return staged
 
@@ -150,7 +157,7 @@ class Stream:
             self._copy(staged, source, [(start, 0, staged.size)])
             self._commands.barrier(TRANSFER, HOST_READ)
             self.submit()
-            _copy_bytes(data[start : start + staged.size], staged.mapped)
+            self._copy_bytes(data[start : start + staged.size], staged.mapped)
         return result
 
     def download_after(

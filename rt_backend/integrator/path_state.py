@@ -13,7 +13,8 @@ _MEMORY_SHARE = 1 / 8
 _MAX_PATHS_ON_A_CPU, _MAX_PATHS_ON_A_GPU = 1 << 16, 1 << 22
 _MIN_PATHS = 1 << 12
 # The film takes results in order, so those of short paths wait for the longest one before them.
-_RESULTS_FOR_A_PATH = 8
+# A viewport's batches are too short for that, and end sooner with more slots.
+_RESULTS_FOR_A_PATH, _RESULTS_IN_A_VIEWPORT = 8, 2
 _RAYS_FOR_A_PATH = 2  # which one launch may have to sort
 
 
@@ -22,19 +23,21 @@ class PathState:
         self._context = context
         self.capacity = 0
         """How many paths can be under way at once."""
+        self.result_capacity = 0
         self.is_memory_limited = False
         self.arrays: dict[str, BufferRange] = {}
         self._bytes_per_path: dict[str, int] = {}
 
     @property
-    def result_capacity(self) -> int:
-        return self.capacity * _RESULTS_FOR_A_PATH
+    def _results_for_a_path(self) -> int:
+        is_viewport = self._context.sequence == "viewport"
+        return _RESULTS_IN_A_VIEWPORT if is_viewport else _RESULTS_FOR_A_PATH
 
     def reserve(self, paths: int, features: KernelFeatures, memory: int) -> None:
         """Makes room for as many of `paths` as the device can well hold, within `memory` bytes."""
         sizes = {
             each.name: each.item.size * each.per_path(features) * copies
-            for arrays, copies in ((PATH_STATE, 1), ([PATH_RESULTS], _RESULTS_FOR_A_PATH))
+            for arrays, copies in ((PATH_STATE, 1), ([PATH_RESULTS], self._results_for_a_path))
             for each in arrays
         }
         adapter, total = self._context.device.adapter, sum(sizes.values())
@@ -55,3 +58,4 @@ class PathState:
         allocate = self._context.working_memory.allocate
         self.arrays = {name: allocate(size * capacity) for name, size in sizes.items()}
         self.capacity, self._bytes_per_path = capacity, sizes
+        self.result_capacity = capacity * self._results_for_a_path

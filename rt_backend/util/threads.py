@@ -21,12 +21,17 @@ def in_background(call: Callable[[], _Result]) -> Future[_Result]:
     return future
 
 
+def thread_pool() -> ThreadPoolExecutor:
+    """Its threads start when they are needed, and treat floating-point errors as this one does."""
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    return ThreadPoolExecutor(threads, "ohao", partial(np.seterr, **np.geterr()))
+
+
 def in_parallel(calls: Sequence[Callable[[], _Result]], is_large: bool = True) -> list[_Result]:
     """Their results. Work that is not large is not worth starting threads for."""
     if len(calls) < 2 or not is_large:
         return [call() for call in calls]
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
-    with ThreadPoolExecutor(threads, "ohao", partial(np.seterr, **np.geterr())) as executor:
+    with thread_pool() as executor:
         return list(executor.map(lambda call: call(), calls))
 
 

@@ -77,10 +77,10 @@ def _color_space_of(image: Any) -> str:
 class ImageLibrary:
     """Records the images that node trees name, and loads those that turn out to be used."""
 
-    def __init__(self, scene_frame: int, limit: SizeLimit) -> None:
-        self._scene_frame, self._limit = scene_frame, limit
-        self.warnings: dict[str, list[str]] = {}
-        """About each image that has been loaded."""
+    def __init__(self, scene_frame: int, limit: SizeLimit, decoded: DecodedImages) -> None:
+        self._scene_frame, self._limit, self._decoded = scene_frame, limit, decoded
+        self._pool = ThreadPoolExecutor(os.cpu_count())
+        self._loaders: dict[str, _Loader] = {}
         self._keys: dict[Hashable, str] = {}
         self._named: dict[str, tuple[Any, int | None, tuple[int, int]]] = {}
 
@@ -104,17 +104,33 @@ class ImageLibrary:
     def keys(self) -> set[str]:
         return set(self._named)
 
+    def _loader(self, key: str) -> _Loader:
+        if key not in self._loaders:
+            self._loaders[key] = _Loader(*self._named[key], self._limit, self._pool, self._decoded)
+        return self._loaders[key]
+
     @phase("images")
-    def load(self, keys: Iterable[str], decoded: DecodedImages) -> dict[str, Image | TiledImage]:
+    def start(self, keys: Iterable[str]) -> None:
+        """Plain files are decoded beside the rest of the conversion. Others may need data-blocks
+        of their own, which cannot be made while Blender lists its instances.
+        """
+        for key in sorted(keys):
+            image = self._named[key][0]
+            if image.source == "FILE" and not image.is_dirty and bundled("OpenImageIO"):
+                self._loader(key)
+
+    @phase("images")
+    def load(self, keys: Iterable[str]) -> dict[str, Image | TiledImage]:
         """What is missing is left out, and renders pink."""
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            loaders = {
-                key: _Loader(
-                    *self._named[key], self._limit, pool, decoded, self.warnings.setdefault(key, [])
-                )
-                for key in sorted(keys)
-            }
-            return {key: image for key, each in loaders.items() if (image := each.finish())}
+        loaders = {key: self._loader(key) for key in sorted(keys)}
+        return {key: image for key, each in loaders.items() if (image := each.finish())}
+
+    def warnings(self, key: str) -> list[str]:
+        """About an image that has been loaded."""
+        return self._loaders[key].warnings
+
+    def close(self) -> None:
+        self._pool.shutdown()
 
 
 class _Loader:
@@ -128,9 +144,9 @@ class _Loader:
         limit: SizeLimit,
         pool: ThreadPoolExecutor,
         decoded: DecodedImages,
-        warnings: list[str],
     ) -> None:
-        self._image, self._frame, self._pool, self._warnings = image, frame, pool, warnings
+        self._image, self._frame, self._pool = image, frame, pool
+        self.warnings: list[str] = []
         self._limit, self._layer_and_pass, self._decoded = limit, layer_and_pass, decoded
         self._alpha_mode, self._color_space = image.alpha_mode, _color_space_of(image)
         self._parts: dict[int | None, Loading]
@@ -153,7 +169,7 @@ class _Loader:
         return TiledImage(tuple(map(found.get, numbers)))
 
     def _warn(self, problem: str) -> None:
-        self._warnings.append(f"Image {name_of(self._image)!r} {printable(problem)}")
+        self.warnings.append(f"Image {name_of(self._image)!r} {printable(problem)}")
 
     def _start(self) -> Loading:
         image = self._image

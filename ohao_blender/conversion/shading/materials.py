@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 import bpy
@@ -59,17 +60,30 @@ class MaterialLibrary:
     def reading(
         self, depsgraph: Any, changes: Changes, decoded: DecodedImages
     ) -> Iterator[dict[str, AttributeRequest]]:
-        """Spans an update. Images load at its end, when it is known which are used.
+        """Spans an update. Images load at its end at the latest, when all that are used are known.
 
         Yields the requests of the edited materials that need more from their objects than before,
         and of the lights whose lamps gain or lose a material.
         """
-        loader = ImageLibrary(depsgraph.scene_eval.frame_current, image_limit(depsgraph))
-        self._trees = TreeReader(loader, depsgraph)
+        frame = depsgraph.scene_eval.frame_current
+        self._loader = ImageLibrary(frame, image_limit(depsgraph), decoded)
+        self._trees = TreeReader(self._loader, depsgraph)
         self._override = depsgraph.view_layer_eval.material_override
         self._read_ahead: dict[str, tuple[Material, Target]] | None = None
         blocks = changes.images | self._returned_images(depsgraph, changes)
         repainted = {key for key in self._image_warnings if block_of(key) in blocks}
+        with closing(self._loader):
+            yield self._read_edits(depsgraph, changes, repainted)
+            if repainted or not self._is_settled:
+                self._load_images(repainted)
+                of_materials = (each.warnings for each in self._needs.values())
+                self.warnings = list(chain(*self._image_warnings.values(), *of_materials))
+                self._is_settled = True
+        del self._loader, self._trees, self._override, self._read_ahead
+
+    def _read_edits(
+        self, depsgraph: Any, changes: Changes, repainted: set[str]
+    ) -> dict[str, AttributeRequest]:
         requests = {
             key: _NO_REQUEST
             for key, each in changes.shaders.items()
@@ -80,13 +94,7 @@ class MaterialLibrary:
             self._add(key, *read_shader(source, self._trees))
             if (request := self._needs[key].request).exceeds(before):
                 requests[key] = request
-        yield requests
-        del self._trees, self._override, self._read_ahead
-        if repainted or not self._is_settled:
-            self._load_images(loader, repainted, decoded)
-            groups = [*self._image_warnings.values(), *(n.warnings for n in self._needs.values())]
-            self.warnings = [line for group in groups for line in group]
-            self._is_settled = True
+        return requests
 
     def _returned_images(self, depsgraph: Any, changes: Changes) -> set[str]:
         """Images back in the depsgraph, which drops hidden objects' images and their edits."""
@@ -119,15 +127,14 @@ class MaterialLibrary:
             edited |= {key: each for each in depsgraph.ids if (key := key_of(each)) in unlisted}
         return edited
 
-    def _load_images(
-        self, loader: ImageLibrary, repainted: set[str], decoded: DecodedImages
-    ) -> None:
+    def _load_images(self, repainted: set[str]) -> None:
+        loader = self._loader
         wanted = {key for each in self._needs.values() for key in each.images}
         # An image that only hidden objects use is not read again until they are shown.
         stale = (wanted - self._image_warnings.keys()) | (wanted & repainted & loader.keys())
-        loaded = loader.load(stale, decoded)
+        loaded = loader.load(stale)
         self._image_warnings = {key: self._image_warnings.get(key, []) for key in sorted(wanted)}
-        self._image_warnings |= loader.warnings
+        self._image_warnings |= {key: loader.warnings(key) for key in stale}
         fresh = {key: reuse_if_equal(self.images.get(key), image) for key, image in loaded.items()}
         self.images = {
             k: self.images[k] for k in sorted(self.images.keys() & wanted - stale)
@@ -149,6 +156,7 @@ class MaterialLibrary:
             program.needs("attribute"), program.distant_attributes, displaces
         )
         needs = _Needs(request, program.needs("image"), program.warnings)
+        self._loader.start(needs.images - self._image_warnings.keys())
         if follows_scene(material.tree):
             self._following_scene.add(key)
         self._is_settled &= needs == self._needs.get(key)
