@@ -12,6 +12,8 @@
 // A ray that needs more goes on in the next iteration, up to MAX_SEGMENTS times.
 const uint WORK_PER_ITERATION = 768u, WORK_PER_COLLISION = 4u, WORK_PER_CROSSING = 16u,
            MAX_SEGMENTS = 64u;
+// Before each collision. With fewer, lanes in empty space wait for the others' collisions.
+const uint CELLS_A_ROUND = 4u;
 const float ENDLESS = 1.0e18;
 
 const uint FOR_DISTANCES = 0u, FOR_SHADOW_RAYS = 1u;
@@ -90,22 +92,28 @@ float track_within(Ray ray, float t, float end) {
         is_source ? 4.0 / max(last - t, 1.0e-10) : 0.0);
     Tracking tracking;
     begin_heterogeneous(ray, t, last);
-    for (; t < last && segment.transmittance != vec3(0); segment.work++) {
+    while (t < last && segment.transmittance != vec3(0)) {
         if (segment.work >= WORK_PER_ITERATION) return t;
-        if (t >= cell_end) {
-            cell_end = last, tracking = Tracking(vec3(0), 0.0, 0.0);
-            add_cell(tracking, base);
-            for (uint i = 0u; i < volume_stack.count; i++) {
-                if (has(heterogeneous, 1u << i)) {
-                    add_cell(tracking, cell_ahead(volume_stack.media[i], local[i], t, cell_end));
+        bool collides = false;
+        [[dont_unroll]] for (uint step = 0u; step < CELLS_A_ROUND && !collides && t < last;
+                             step++) {
+            if (t >= cell_end) {
+                cell_end = last, tracking = Tracking(vec3(0), 0.0, 0.0);
+                add_cell(tracking, base);
+                for (uint i = 0u; i < volume_stack.count; i++) {
+                    if (has(heterogeneous, 1u << i)) {
+                        add_cell(tracking,
+                                 cell_ahead(volume_stack.media[i], local[i], t, cell_end));
+                    }
                 }
             }
+            float ahead = tracking.rate * (cell_end - t);
+            collides = depth < ahead;
+            float next = collides ? t + depth / tracking.rate : cell_end;
+            free_flight(t, next, tracking);
+            t = next, depth -= ahead, segment.work++;
         }
-        float ahead = tracking.rate * (cell_end - t);
-        float next = depth < ahead ? t + depth / tracking.rate : cell_end;
-        free_flight(t, next, tracking);
-        t = next;
-        if (depth < ahead) {
+        if (collides) {
             Coefficients found = homogeneous;
             for (uint i = 0u; i < volume_stack.count; i++) {
                 if (has(heterogeneous, 1u << i)) {
@@ -116,8 +124,6 @@ float track_within(Ray ray, float t, float end) {
             collide_at(t, finite(found), tracking);
             depth = sample_exponential(take_random());
             segment.work += WORK_PER_COLLISION;
-        } else {
-            depth -= ahead;
         }
         russian_roulette();
     }
