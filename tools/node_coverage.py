@@ -18,6 +18,7 @@ from zlib import crc32
 import bpy
 
 from ohao_blender.conversion.settings.render import image_limit
+from ohao_blender.conversion.shading.decoded_images import DecodedImages
 from ohao_blender.conversion.shading.images import ImageLibrary
 from ohao_blender.conversion.shading.trees import TreeReader
 from rt_backend.graph.expr import Call, Constant, Expr, Table, walk
@@ -55,7 +56,8 @@ class _Trial:
 
 def read_tree(source: Any) -> Tree:
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    return TreeReader(ImageLibrary(1, image_limit(depsgraph)), depsgraph).read(source)
+    images = ImageLibrary(1, image_limit(depsgraph), DecodedImages())
+    return TreeReader(images, depsgraph).read(source)
 
 
 def _fingerprint(value: Any) -> Hashable:

@@ -52,7 +52,11 @@ FAULTS = {
     "WRONG barycentrics": ("pipeline.rchit", "barycentrics);", "barycentrics.yx);"),
     "WRONG primitive": ("pipeline.rchit", "gl_PrimitiveID", "gl_PrimitiveID ^ 1"),
     "WRONG instance": ("query.glsl", "RAY_FLAGS, mask,", "RAY_FLAGS | RAY_ALL_OPAQUE, mask,"),
-    "WRONG hit or miss": ("compute.glsl", "{ walk(", "{ if (ray.direction.x < 0.8) walk("),
+    "WRONG hit or miss": (
+        "compute.glsl",
+        "void traverse(",
+        "#define begin_walk(t, r, m) begin_walk(t, r, r.direction.x < 0.8 ? m : 0u)\nvoid traverse(",
+    ),
     "WRONG shadow": (
         "query.glsl",
         "RAY_FLAGS, mask,",
