@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Iterable
 from contextlib import nullcontext
+from itertools import islice
 from typing import Any
 
 import bpy
@@ -22,11 +24,12 @@ from ..conversion.multiview import each_view
 from ..preferences import devices_and_route
 from ..reports import explain, publish, unreported
 from .lifetime import close_with
-from .passes import add_passes, begin_result, fill_passes, stamp_times
+from .passes import add_passes, deliver, deliver_in_bands, stamp_times
 from .preview import as_preview
 from .shared_state import state_for
 
 _POLL_SECONDS = 0.05
+_BANDS_A_POLL = 8
 _STATS_SECONDS = 1.0
 
 
@@ -78,7 +81,9 @@ def _render_view(
 ) -> None:
     engine.update_stats("", "Loading the scene and compiling kernels")
     job = Job(scene, session.renderer_cache, previews=not bpy.app.background)
-    result = begin_result(engine, depsgraph.view_layer, scene.film)
+    target = engine, depsgraph.view_layer, scene.film
+    # Without previews, black ones fault the memory of Blender's result in while the GPU samples.
+    black_bands = deliver_in_bands(*target, {}) if bpy.app.background else iter(())
     shown, last_stats = Status(), 0.0
     try:
         while not shown.is_done and not engine.test_break():
@@ -89,17 +94,15 @@ def _render_view(
             if status.passes and status.passes is not shown.passes:
                 # Previews are shown while sampling goes on, so they add nothing to the wait.
                 with phase("delivery") if status.is_done else nullcontext():
-                    fill_passes(result, scene.film, status.passes)
-                    if not status.is_done:  # or `end_result` would copy them a second time
-                        engine.update_result(result)
+                    deliver(*target, status.passes)
+            elif status.progress and not status.passes:
+                deque(islice(black_bands, _BANDS_A_POLL), maxlen=0)
             if status.is_done or time.monotonic() - last_stats > _STATS_SECONDS:
                 _report_progress(engine, status, scene)
                 last_stats = time.monotonic()
             shown = status
     finally:
         job.cancel()
-        with phase("delivery"):
-            engine.end_result(result, cancel=not shown.passes)
 
 
 def _report_warnings(engine: bpy.types.RenderEngine, warnings: Iterable[RenderWarning]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from rt_backend.film.cryptomatte import cryptomatte_metadata
 from rt_backend.film.passes import chosen_passes
 from rt_backend.scene import Film, Passes, Scene
+from rt_backend.util.arithmetic import ceil_div
 from rt_backend.util.profiling import Profile
 
 from .. import compat
@@ -17,6 +18,7 @@ from ..conversion.depsgraph.names import find, is_utf8, name_of
 from ..conversion.settings.layers import layer_passes
 from ..conversion.settings.pass_switches import PASS_SWITCHES
 
+_PIXELS_IN_A_BAND = 1 << 16
 _NAMES_BEFORE_5 = {each.name: each.old_name for each in PASS_SWITCHES if each.old_name}
 
 
@@ -56,20 +58,36 @@ def stamp_times(engine: Any, layer: str, profile: Profile) -> None:
         engine.get_result().stamp_data_add_field(key, value)
 
 
-def begin_result(engine: Any, layer: Any, film: Film) -> Any:
-    """For the active view."""
-    view, size = engine.active_view_get(), film.region[2:]
-    result = engine.begin_result(0, 0, *size, layer=_layer_argument(layer), view=view)
-    for other in (each for each in result.layers if name_of(each) != film.layer):
+def deliver(engine: Any, layer: Any, film: Film, images: Mapping[str, np.ndarray]) -> None:
+    """For the active view. The other passes become black."""
+    for _ in deliver_in_bands(engine, layer, film, images):
+        pass
+
+
+def deliver_in_bands(
+    engine: Any, layer: Any, film: Film, images: Mapping[str, np.ndarray]
+) -> Iterator[None]:
+    """Yields after each. Small results reuse their memory, where a large one faults in anew."""
+    width, height = film.region[2:]
+    rows = ceil_div(_PIXELS_IN_A_BAND, width) if is_utf8(layer) else height
+    for bottom in range(0, height, rows):
+        result = _begin_result(engine, layer, bottom, (width, min(rows, height - bottom)))
+        try:
+            passes = find(result.layers, film.layer).passes
+            for name, image in images.items():
+                passes[_blender_name(name)].rect.foreach_set(image[bottom : bottom + rows].ravel())
+        finally:
+            engine.end_result(result)
+        yield
+
+
+def _begin_result(engine: Any, layer: Any, bottom: int, size: tuple[int, int]) -> Any:
+    view = engine.active_view_get()
+    result = engine.begin_result(0, bottom, *size, layer=_layer_argument(layer), view=view)
+    for other in (each for each in result.layers if name_of(each) != name_of(layer)):
         rendered = find(engine.get_result().layers, name_of(other)).passes
         for each in other.passes:  # which would otherwise be written back empty
             pixels = np.empty(size[0] * size[1] * each.channels, np.float32)
             rendered.find_by_name(each.name, view).rect.foreach_get(pixels)
             each.rect.foreach_set(pixels)
     return result
-
-
-def fill_passes(result: Any, film: Film, images: Mapping[str, np.ndarray]) -> None:
-    passes = find(result.layers, film.layer).passes
-    for name, image in images.items():
-        passes[_blender_name(name)].rect.foreach_set(image.ravel())

@@ -55,7 +55,8 @@ FAULTS = {
     "WRONG hit or miss": (
         "compute.glsl",
         "void traverse(",
-        "#define begin_walk(t, r, m) begin_walk(t, r, r.direction.x < 0.8 ? m : 0u)\nvoid traverse(",
+        "#define begin_walk(t, r, m) begin_walk(t, r, m * uint(r.direction.x < 0.8))\n"
+        "void traverse(",
     ),
     "WRONG shadow": (
         "query.glsl",
