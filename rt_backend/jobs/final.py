@@ -70,7 +70,9 @@ class FinalRender:
     def run(self) -> Generator[Status, None, None]:
         """Yields after each short batch, and last with the passes, unless it is cancelled."""
         if self._scene.denoising.enabled:
-            self._denoiser = FinalDenoiser(self._renderers, self._is_cancelled)
+            self._denoiser = FinalDenoiser(
+                self._scene.denoising, self._renderers, self._is_cancelled
+            )
         chosen = chosen_passes(self._scene.film.passes)
         blurred = [name for name, each in chosen.items() if each.is_blurred]
         self._reads_final_state |= bool(blurred)

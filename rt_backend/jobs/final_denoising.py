@@ -6,13 +6,14 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..film.denoising import Denoiser, denoised, weights
+from ..film.denoising import Denoiser, denoised
 from ..film.render_state import Arrays
-from ..scene import Scene
+from ..scene import Denoising, Scene
 from ..util.profiling import phase
 from ..util.threads import in_background
 from .group_cache import FinalCache
@@ -23,12 +24,23 @@ if TYPE_CHECKING:
     from ..integrator.renderer_group import AnyRenderer
 
 
+def _read_weights(settings: Denoising) -> None:
+    """Into their cache. A failure is left for the denoiser to meet again."""
+    from ..integrator.denoising.denoiser import networks_for  # late, as the renderer is
+    from ..integrator.denoising.unet import packed_weights
+
+    for name in networks_for(settings).values():
+        packed_weights(name)
+
+
 class FinalDenoiser:
     """Serves one render. It gets ready beside the loading and the sampling."""
 
-    def __init__(self, renderers: FinalCache, is_cancelled: Callable[[], bool]) -> None:
+    def __init__(
+        self, settings: Denoising, renderers: FinalCache, is_cancelled: Callable[[], bool]
+    ) -> None:
         self._renderers, self._is_cancelled = renderers, is_cancelled
-        self._finding_weights = in_background(weights.are_available)
+        self._reading_weights = in_background(partial(_read_weights, settings))
         self._on_device: FilmDenoiser | None = None
         self.on_host: Denoiser | None = None
 
@@ -37,7 +49,7 @@ class FinalDenoiser:
         """After a renderer has loaded the scene, while its kernels compile."""
         self._on_device = None
         if is_possible:
-            wait([self._finding_weights])
+            wait([self._reading_weights])
             denoiser = self._renderers.film_denoiser()
             self._on_device = denoiser if denoiser and denoiser.prepare(scene) else None
 

@@ -75,8 +75,12 @@ class RendererCache:
         wait(closing)  # or their memory would count as taken
         self._fallback = self._fallback or RouteFallback(*self.choice)
         device = in_background(self._fallback.open)
-        from ..integrator.renderer import Renderer  # which takes about as long as the driver
+        # All this takes about as long as the driver does.
+        from ..integrator.renderer import Renderer
+        from ..kernel import closure_tables, source
 
+        closure_tables.load_tables()
+        source.read_ahead(lambda: not device.done())
         renderer = Renderer(device.result(), interactive=self._interactive)
         if self._interactive or self._keep is not Keep.NEVER:
             renderer.context.sequence = "viewport" if self._interactive else "animation"

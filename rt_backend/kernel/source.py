@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import cache, lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from . import structs
@@ -56,6 +57,15 @@ def _sections(name: str, text: str) -> list[tuple[str, str]]:
 @lru_cache(maxsize=4096)
 def _macro_names(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\b[A-Z][A-Z_]+\b", text))
+
+
+def read_ahead(is_wanted: Callable[[], bool]) -> None:
+    """Fills the caches of `assemble`, for as long as the caller has to wait anyway."""
+    names = ["generated/structs.glsl"]
+    names += (each.relative_to(SHADERS).as_posix() for each in SHADERS.rglob("*.glsl"))
+    for name in takewhile(lambda _: is_wanted(), names):
+        for text, _ in _sections(name, _read(name)):
+            _macro_names(text)
 
 
 def _define(name: str, value: int) -> str:

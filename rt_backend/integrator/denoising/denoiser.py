@@ -43,6 +43,12 @@ def suits_network(device: Device) -> bool:
     return device.adapter.kind != "CPU" if choice == "auto" else choice == "vulkan"
 
 
+def networks_for(settings: Denoising) -> dict[str, str]:
+    """Their names in order, by role."""
+    prefiltered = guide_passes(settings) if settings.prefilter == "ACCURATE" else {}
+    return {role: weights.network_name(role, settings) for role in (*prefiltered, "color")}
+
+
 class DeviceDenoiser:
     """Its work joins the context's stream. Closing the context frees it."""
 
@@ -57,10 +63,9 @@ class DeviceDenoiser:
 
     def prepare(self, settings: Denoising) -> dict[str, UNet]:
         """Uploads the weights and starts the compiles. Returns the networks in order, by role."""
-        prefiltered = guide_passes(settings) if settings.prefilter == "ACCURATE" else {}
-        names = {role: weights.network_name(role, settings) for role in (*prefiltered, "color")}
+        names = networks_for(settings)
         for name in names.values() - self._networks.keys():
-            self._networks[name] = UNet(self._context, self.convolver, weights.load(name))
+            self._networks[name] = UNet(self._context, self.convolver, name)
         return {role: self._networks[name] for role, name in names.items()}
 
     def denoise(

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from ...device_scene.context import Context
-from ...film.denoising.weights import LayerWeights
+from ...film.denoising.weights import LayerWeights, load
 from ...kernel.structs import CONVOLUTION
 from ...util.arithmetic import round_up
 from .convolution import BLOCK, Convolver
@@ -60,19 +61,24 @@ def _layers(weights: Mapping[str, LayerWeights]) -> Iterator[Layer]:
         source = target
 
 
-def _packed(layer: Layer, source: LayerWeights) -> tuple[np.ndarray, np.ndarray]:
-    """The weights and the biases, as a `Convolution` has them."""
+def _packed(source: LayerWeights) -> LayerWeights:
     outputs, inputs = source.weights.shape[:2]
-    weights = np.zeros((layer.target.channels, layer.inputs, 3, 3), np.float16)
-    biases = np.zeros(layer.target.channels, np.float32)
+    weights = np.zeros((round_up(outputs, BLOCK), round_up(inputs, BLOCK), 3, 3), np.float16)
+    biases = np.zeros(len(weights), np.float32)
     weights[:outputs, :inputs], biases[:outputs] = source
-    return weights.reshape(len(weights), -1, BLOCK, 3, 3).transpose(1, 0, 4, 3, 2), biases
+    blocks = weights.reshape(len(weights), -1, BLOCK, 3, 3).transpose(1, 0, 4, 3, 2)
+    return LayerWeights(np.ascontiguousarray(blocks), biases)
+
+
+@lru_cache(maxsize=3)  # those of one render
+def packed_weights(network: str) -> dict[str, LayerWeights]:
+    """By layer, as a `Convolution` has them."""
+    return {name: _packed(each) for name, each in load(network).items()}
 
 
 class UNet:
-    def __init__(
-        self, context: Context, convolver: Convolver, weights: Mapping[str, LayerWeights]
-    ) -> None:
+    def __init__(self, context: Context, convolver: Convolver, name: str) -> None:
+        weights = packed_weights(name)
         self._stream, self._convolver = context.stream, convolver
         self.layers = layers = list(_layers(weights))
         self._table = context.array()
@@ -81,8 +87,7 @@ class UNet:
         for row, layer in zip(self._rows, layers, strict=True):
             convolver.kernel(layer.target.channels)
             row["weights"], row["biases"] = (
-                context.stream.store(context.memory, each).address
-                for each in _packed(layer, weights[layer.name])
+                context.stream.store(context.memory, each).address for each in weights[layer.name]
             )
             row["source_blocks"] = layer.source.channels // BLOCK
             row["input_blocks"], row["outputs"] = layer.inputs // BLOCK, layer.target.channels
