@@ -42,9 +42,14 @@ class PathTracer:
         self._guiding = Guiding(context)
         self.scene: Scene | None = None
         self._scene_frame = new_frame()
-        self._sampling, self._settings = Sampling(), _settings(Sampling())
+        self._settings = _settings(Sampling())
         self._layout = PassLayout()
         self._samples_done = 0
+
+    @property
+    def _sampling(self) -> Sampling:
+        assert self.scene, "call reset first"
+        return self.scene.sampling
 
     def reset(self, scene: Scene, plan: RenderPlan, scene_frame: np.ndarray) -> None:
         """Starts an empty image of the scene that `scene_frame` describes."""
@@ -53,7 +58,7 @@ class PathTracer:
         self.buffers.restart(scene.film, plan.pass_layout, sampling.adaptive_threshold > 0)
         self._guiding.restart(scene, scene_frame["lights"])
         self._scene_frame, self._layout = scene_frame, plan.pass_layout
-        self._sampling, self._settings, self._samples_done = sampling, _settings(sampling), 0
+        self._settings, self._samples_done = _settings(sampling), 0
 
     def resume(self, plan: RenderPlan, scene_frame: np.ndarray) -> None:
         """Keeps the image, for the same scene loaded anew."""
@@ -63,7 +68,7 @@ class PathTracer:
 
     def _reserve_paths(self, plan: RenderPlan) -> None:
         assert self.scene
-        sampling, pixels = self.scene.sampling, self.scene.film.pixel_count
+        sampling, pixels = self._sampling, self.scene.film.pixel_count
         is_adaptive = sampling.adaptive_threshold > 0
         others = pixels * sum(bytes_for_a_pixel(plan.pass_layout, is_adaptive)) + max_memory(pixels)
         memory = memory_plan.memory_for_paths(self._context.device.budget, others)

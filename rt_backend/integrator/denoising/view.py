@@ -37,7 +37,6 @@ class ViewDenoiser:
         self.renderer = renderer
         self.history = SampleHistory(renderer)
         self.readback = Readback(renderer.context.stream)
-        self._denoiser = renderer.denoiser
         self._samples = cycle(range(_SEQUENCE_LENGTH))
 
     @staticmethod
@@ -47,8 +46,10 @@ class ViewDenoiser:
     def preview(self, scene: Scene, film: Film, now: float) -> BufferRange:
         """Renders one sample on `film`, which is the scene's or a coarser one."""
         settings = self._for_previews(scene.denoising)
-        self._denoiser.prepare(settings)
-        return self._denoiser.denoise(self.sample(scene, film, now), film.region[2:], settings)
+        self.renderer.denoiser.prepare(settings)
+        return self.renderer.denoiser.denoise(
+            self.sample(scene, film, now), film.region[2:], settings
+        )
 
     def sample(self, scene: Scene, film: Film, now: float) -> dict[str, DeviceImage]:
         """A preview before it is denoised, and its guides."""
@@ -61,7 +62,9 @@ class ViewDenoiser:
 
     def _for_previews(self, settings: Denoising) -> Denoising:
         """A larger network, or one for each guide, would cost a preview too many of its pixels."""
-        is_fast = settings.quality == "FAST" or not self._denoiser.convolver.tiling.subgroups
+        is_fast = (
+            settings.quality == "FAST" or not self.renderer.denoiser.convolver.tiling.subgroups
+        )
         return replace(settings, prefilter="FAST", quality="FAST" if is_fast else "BALANCED")
 
     def denoise(self, is_cancelled: Callable[[], bool]) -> BufferRange:
@@ -72,4 +75,4 @@ class ViewDenoiser:
         """Frees the memory that grows with the image."""
         self.readback.release()
         self.history.release()
-        self._denoiser.release()
+        self.renderer.denoiser.release()
