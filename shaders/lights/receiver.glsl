@@ -11,6 +11,8 @@ struct LightSampleContext {
     uint entries;  // the first entry of its cell in the visibility cache, or NONE
 };
 
+bool is_in_medium(LightSampleContext ctx) { return HAS_VOLUMES && ctx.normal == vec3(0); }
+
 uint receiver_set(uint instance) { return HAS_LIGHT_LINKS ? links_of(instance).receiver_set : 0u; }
 bool receives(LightSampleContext ctx, uint rule) {
     return !HAS_LIGHT_LINKS || takes_in(rule, ctx.set);
@@ -24,9 +26,7 @@ float cos_of_excess(float cos_a, float cos_b) {
 
 // An upper bound on the cosine at the shading point, for light within a cone around `direction`.
 float incidence(LightSampleContext ctx, vec3 direction, float cos_cone) {
-#if HAS_VOLUMES
-    if (ctx.normal == vec3(0)) return 1.0;
-#endif
+    if (is_in_medium(ctx)) return 1.0;
     float cosine = dot(ctx.normal, direction);
     return max(cos_of_excess(ctx.transmits ? abs(cosine) : cosine, cos_cone), 0.0);
 }

@@ -11,10 +11,15 @@
 #define REGION(index) frame.lights.world_regions.at[index]
 
 // About the irradiance, from the mean and the spread of the directions. It is never quite zero.
-float region_importance(LightSampleContext ctx, uint index) {
-    vec4 light = REGION(index).light;
+// A medium faces every direction, so it takes all of the region's light.
+float region_irradiance(LightSampleContext ctx, vec4 light) {
+    if (is_in_medium(ctx)) return sqrt(length_squared(light.xyz) + PI * light.w);
     float along = dot(ctx.normal, light.xyz), either_side = sqrt(square(along) + light.w);
     return ctx.transmits ? either_side : 0.5 * (along + either_side);
+}
+
+float region_importance(LightSampleContext ctx, uint index) {
+    return region_irradiance(ctx, REGION(index).light);
 }
 
 vec4 four_regions(LightSampleContext ctx, uint first) {

@@ -1,8 +1,9 @@
-"""The guiding mixture samples by its pdf, and neighbouring pixels are stratified together."""
+"""Lobes and the world are sampled by their light, and neighbouring pixels are stratified."""
 
 import numpy as np
 import pytest
 
+from rt_backend.device_scene.lights.world_map import world_map
 from tests.support.chi_square import chi_square_deviations
 from tests.support.glsl import run_glsl
 
@@ -53,6 +54,30 @@ def test_the_errors_of_a_block_of_pixels_cancel_at_any_sample_count(context, sam
 
 def test_the_errors_from_combining_two_keys_do_not_add_up_over_a_block(context):
     assert block_variance_over_white_noise(context, 32, lambda _, y, other: y * other) < 1.5
+
+
+def test_one_dimension_is_stratified_with_the_last_two_of_its_key(context):
+    body = """
+        Sampler sequence = Sampler(uint(IN(0)), uint(IN(1)));
+        OUT3(0, vec3(sample_1d(sequence, FOR_CAMERA), sample_4d(sequence, FOR_CAMERA).zw))
+    """
+    rows = np.indices((16, 64)).reshape(2, -1).T
+    points = run_glsl(context, ["common/sampler.glsl"], body, rows, 3).reshape(16, 64, 3)
+    for each in points:
+        assert (np.histogramdd(each, 2, [(0, 1)] * 3)[0] == 8).all()
+
+
+def test_a_medium_weighs_a_small_sun_and_a_wide_sky_by_all_of_their_light(context):
+    panorama = np.ones((32, 64, 3))
+    panorama[20, 9] = 2000
+    made = world_map(panorama)
+    body = """
+        LightSampleContext ctx = LightSampleContext(vec3(0), vec3(0), true, 0u, NONE);
+        OUT(0) = region_irradiance(ctx, vec4(IN(0), IN(1), IN(2), IN(3)));
+    """
+    lights = made.regions["light"]
+    found = run_glsl(context, ["lights/world_map.glsl"], body, lights, 1, has_volumes=True)
+    np.testing.assert_allclose(found[:, 0], 4 * made.irradiance * made.regions["share"], rtol=0.02)
 
 
 @pytest.mark.parametrize("probability", [1 - 2**-24, 1 - 3 * 2**-24, np.nan])
