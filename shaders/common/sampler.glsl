@@ -118,7 +118,8 @@ uint point_index(Sampler sequence, uint seed) {
     return shuffled_index(index ^ swap, seed);
 }
 
-// Different keys give independent sequences.
+// Different keys give independent sequences. With one key, this is stratified against the last
+// three dimensions of `sample_4d`.
 float sample_1d(Sampler sequence, uint key) {
     uint seed = mix_bits(sequence.seed, key);
     uint point = point_index(sequence, seed) ^ pixel_shift(sequence, seed).x;

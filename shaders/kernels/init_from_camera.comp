@@ -68,6 +68,7 @@ Ray first_ray(uint path_index, vec4 u, inout Path path) {
 void start_path(uint path_index) {
     Path path = Path(vec3(1), VISIBILITY_CAMERA | PATH_FLAG_SEES_FILM, uvec2(0), 0.0, 0.0);
     vec4 u = sample_4d(path_sampler(path_index), FOR_CAMERA);
+    if (is_time_in_camera_sample()) u = u.zwxy;
     WAVE.rays.at[path_index] = first_ray(path_index, u, path);
     WAVE.paths.at[path_index] = path;
     WAVE.radiance.at[path_index] = vec4(0);

@@ -4,6 +4,11 @@
 
 const uint FOR_SHUTTER = NONE;
 
+// A pinhole camera leaves a dimension of its sample free, so time is stratified with the pixel.
+bool is_time_in_camera_sample() {
+    return frame.motion.has_shutter != 0u && frame.camera.aperture.is_open == 0u;
+}
+
 // The time of the path that this thread works on. Only kernels with HAS_MOTION set it.
 float shutter_time = 0.5;
 
@@ -21,7 +26,8 @@ vec3 blend(vec3 a, vec3 b, float share) {
 float time_of_path(uint path) {
     if (frame.motion.has_shutter == 0u) return 0.5;
     FloatArray times = frame.motion.times;
-    float at = sample_1d(path_sampler(path), FOR_SHUTTER) * float(SHUTTER_STEPS);
+    uint key = is_time_in_camera_sample() ? FOR_CAMERA : FOR_SHUTTER;
+    float at = sample_1d(path_sampler(path), key) * float(SHUTTER_STEPS);
     float sampled = blend(times.at[uint(at)], times.at[uint(at) + 1u], fract(at));
     float row_time = blend(1.0, 0.0, float(path_pixel(path) >> 16) * frame.motion.row_height);
     return clamp(blend(row_time, sampled, frame.motion.row_exposure), 0.0, 1.0);
