@@ -4,3 +4,8 @@
 #include "common/math.glsl"
 
 uint film_index(uvec2 in_region) { return in_region.y * frame.film.region.z + in_region.x; }
+
+// Of an item of `frame.film.pixels`.
+uint film_index_of(uint pixel) {
+    return film_index(uvec2(pixel & 0xFFFFu, pixel >> 16) - frame.film.region.xy);
+}

@@ -1,6 +1,7 @@
 // Next-event estimation: picks a light and queues a shadow ray to it.
 
 #include "integrator/emission.glsl"
+#include "integrator/roulette.glsl"
 
 // On the side that the ray leaves by.
 vec3 ray_origin(vec3 direction, float offset) {
@@ -73,12 +74,12 @@ Ray leave_casters(inout Path path, inout LightSample light, PassWeights pass_wei
 }
 
 // Stores in `leaving` what MIS will need when the next ray hits a light.
-void sample_direct_light(Path path, inout PrevBounce leaving, vec3 u, float offset) {
+void sample_direct_light(Path path, inout PrevBounce leaving, vec4 u, float offset) {
     uint depth = depth_of(path.depths, DEPTH_TOTAL);
     leaving.cell =
         cell_on_surface(surface.path_index, surface.position, surface.normal, depth > 0u);
     LightSampleContext ctx = light_context(leaving.cell);
-    LightSample light = sample_light(ctx, u, depth);
+    LightSample light = sample_light(ctx, u.xyz, depth);
     leaving.total_importance = light.total_importance;
     uint entry = count_cast_ray(ctx.entries, light.entry);
     if (!(light.pdf > 0.0)) return;
@@ -104,10 +105,15 @@ void sample_direct_light(Path path, inout PrevBounce leaving, vec3 u, float offs
     float cosine = max(abs(dot(surface.normal, light.direction)), 0.1);
     float expected = average(abs(path.throughput)) *
                      safe_divide(bsdf.total_importance * cosine, PI * average(evaluated.value));
+    ShadowFeedback feedback =
+        ShadowFeedback(entry, expected, mis.clamp_scales * leaving.guiding_weight);
+    if (!has_caustic(surface.path_index) &&
+        !shadow_ray_survives(surface.path_index, ctx, light, u.w, path.throughput, feedback)) {
+        return;
+    }
     PassWeights pass_weights =
         pass_weights_of(evaluated.diffuse, evaluated.glossy, evaluated.value);
     Ray ray = has_caustic(surface.path_index) ? leave_casters(path, light, pass_weights)
                                               : shadow_ray(light, offset);
-    send_shadow_ray(surface.path_index, path, light, ray, pass_weights,
-                    ShadowFeedback(entry, expected, mis.clamp_scales * leaving.guiding_weight));
+    send_shadow_ray(surface.path_index, path, light, ray, pass_weights, feedback);
 }

@@ -17,7 +17,7 @@ void measure_sample(inout Noise noise, uint index, vec3 light, vec3 sum) {
 void add_light(uint pixel, uint first_path, uint samples_done) {
     bool measures_noise = frame.film.measures_noise != 0u;
     vec4 sum = frame.film.sums.at[pixel];
-    Noise noise = Noise(vec3(0), vec3(0), vec3(0));
+    Noise noise = Noise(vec3(0), vec3(0), vec3(0), 0.0);
     if (measures_noise) noise = frame.film.noise.at[pixel];
     for (uint i = 0u; i < frame.batch.sample_count; i++) {
         vec4 light = RESULT(result_of(first_path + i), 0u);
@@ -66,8 +66,8 @@ void add_pass_buffer(PassBuffer pass_buffer, uint pixel, uint first_path, uint s
 void main() {
     Queue queue = frame.wavefront.queues.at[QUEUE_ID_PIXELS];
     if (gl_GlobalInvocationID.x >= queue.count) return;
-    uint index = queue.total + gl_GlobalInvocationID.x, place = frame.film.pixels.at[index];
-    uint pixel = film_index(uvec2(place & 0xFFFFu, place >> 16) - frame.film.region.xy);
+    uint index = queue.total + gl_GlobalInvocationID.x;
+    uint pixel = film_index_of(frame.film.pixels.at[index]);
     uint first_path = index * frame.batch.sample_count, samples_done = frame.film.counts.at[pixel];
     for (uint i = 0u; i < frame.film.pass_buffer_count; i++) {
         PassBuffer pass_buffer = frame.film.pass_buffers.at[i];

@@ -34,6 +34,14 @@ PixelNoise measure_pixel(uint pixel, float samples) {
     return PixelNoise(shown(mean), variance, saved, error);
 }
 
+// For integrator/roulette.glsl. `variance` is that of the pixel as it is shown.
+void note_deviation(uint pixel, float samples, float variance) {
+    vec3 mean = abs(frame.film.noise.at[pixel].last_sum) * frame.film.exposure / samples;
+    float slope = frame.film.exposure * slope_of_shown(vec3(average(mean))).x;
+    float deviation = sqrt(variance * samples) / slope;
+    frame.film.noise.at[pixel].deviation = is_finite(deviation) ? deviation : 0.0;
+}
+
 void main() {
     uint tile = first + gl_GlobalInvocationID.x;
     uvec2 size = frame.film.region.zw, tiles = (size + NOISE_TILE - 1u) / NOISE_TILE;
@@ -44,6 +52,7 @@ void main() {
     // The plane's three coefficients, in an orthonormal basis, of the differences from one pixel.
     mat3 plane = mat3(0);
     vec3 reference;
+    float log_variance = 0.0;  // a geometric mean, which one firefly hardly moves
     for (uint i = 0u; i < NOISE_TILE * NOISE_TILE; i++) {
         uvec2 offset = uvec2(i % NOISE_TILE, i / NOISE_TILE);
         PixelNoise pixel =
@@ -53,6 +62,7 @@ void main() {
         plane += outerProduct(pixel.value - reference, vec3(place, 1) / float(NOISE_TILE));
         found.detail += length_squared(pixel.value - reference);
         found.variance += pixel.variance / PIXELS;
+        log_variance += log2(pixel.variance + 1.0e-20) / PIXELS;
         found.variance_saved += pixel.variance_saved / PIXELS;
         found.cycles_error = max(found.cycles_error, pixel.cycles_error);
     }
@@ -60,4 +70,9 @@ void main() {
         length_squared(plane[0]) + length_squared(plane[1]) + length_squared(plane[2]);
     found.detail = max(found.detail - explained, 0.0) / (3.0 * (PIXELS - 3.0));
     frame.film.tile_noise.at[tile] = found;
+    for (uint i = 0u; i < NOISE_TILE * NOISE_TILE; i++) {
+        uvec2 offset = uvec2(i % NOISE_TILE, i / NOISE_TILE);
+        note_deviation(film_index(min(corner + offset, size - 1u)), found.samples,
+                       exp2(log_variance));
+    }
 }

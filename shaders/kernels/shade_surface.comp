@@ -124,7 +124,7 @@ void leave(Path path, PrevBounce bounce, Sampler sequence, float cutout) {
         path.flags |= PATH_FLAG_SPECTRAL;
     }
     float offset = avoid_self_intersection();
-    vec3 u = sample_4d(sequence, sample_key(path.flags, FOR_LIGHT)).xyz;
+    vec4 u = sample_4d(sequence, sample_key(path.flags, FOR_LIGHT));
     if (is_batch_kind(BATCH_KIND_OCCLUSION)) {
         cast_occlusion_ray(path, u.xy, offset), keep_only_transparency();
     }

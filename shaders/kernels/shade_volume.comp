@@ -105,7 +105,8 @@ void update_light_reservoir(inout LightReservoir reservoir, uint kind, vec3 weig
     }
 }
 
-void light_vertex(LightReservoir reservoir, Ray ray, Path path, PrevBounce bounce) {
+// Returns whether it sent a shadow ray.
+bool light_vertex(LightReservoir reservoir, Ray ray, Path path, PrevBounce bounce, float u) {
     Vertex vertex = vertices[reservoir.vertex];
     Ray to_light = Ray(ray.origin + vertex.t * ray.direction, 0.0, reservoir.light.direction, HUGE);
     if (reservoir.light.target.distance < HUGE) {
@@ -118,17 +119,22 @@ void light_vertex(LightReservoir reservoir, Ray ray, Path path, PrevBounce bounc
     MisWeight mis =
         weigh_light(ctx, reservoir.light, reservoir.phase, depth_of(path.depths, DEPTH_TOTAL));
     path.throughput *= reservoir.weight * (reservoir.total * mis.weight);
-    ShadowFeedback feedback =
-        ShadowFeedback(count_cast_ray(ctx.entries, reservoir.light.entry),
-                       average(abs(path.throughput)), mis.clamp_scales * bounce.guiding_weight);
+    // Light selection assumes an isotropic medium, so the cache learns how far this is from one.
+    float expected = average(abs(path.throughput)) / (4.0 * PI * reservoir.phase);
+    ShadowFeedback feedback = ShadowFeedback(count_cast_ray(ctx.entries, reservoir.light.entry),
+                                             expected, mis.clamp_scales * bounce.guiding_weight);
+    if (!shadow_ray_survives(path_index, ctx, reservoir.light, u, path.throughput, feedback)) {
+        return false;
+    }
     send_shadow_ray(path_index, path, reservoir.light, to_light, VOLUME_PASS_WEIGHTS, feedback);
     if (depth_of(path.depths, DEPTH_TOTAL) == 0u)
         prepare_shadow_volume_event(path_index, VOLUME_SCATTER);
-    if (!reservoir.light.casts_shadows) return;
+    if (!reservoir.light.casts_shadows) return true;
     store_volume_stack(shadow_index(path_index), vertex.stack);
     leave_no_strand(shadow_index(path_index));
     VOLUME_STATE(path_index).shadow_segments = 1u;
     VOLUME_STATE(path_index).shadow_reach = 0.0;
+    return true;
 }
 
 // A narrower one would miss most of a guiding mixture's directions.
@@ -207,11 +213,11 @@ bool shade_vertices(Path path, Ray ray, PrevBounce bounce) {
                       (kind == NEAR_LIGHT ? finite(found).scattering : vec3(1));
         update_light_reservoir(reservoir, kind, weight, ray, path, u);
     }
-    if (reservoir.total > 0.0) light_vertex(reservoir, ray, path, bounce);
+    bool casts_shadow = reservoir.total > 0.0 && light_vertex(reservoir, ray, path, bounce, u.w);
     if (segment.unscattered == 0.0) {
         scatter_in_volume(path, ray, bounce, sample_4d(sequence, FOR_BSDF));
     }
-    return reservoir.total > 0.0;
+    return casts_shadow;
 }
 
 // A ray may take several segments, but all share the survival probability from its start.

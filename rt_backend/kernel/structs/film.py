@@ -29,6 +29,7 @@ NOISE = struct(
     last_sum=VEC3,  # at the end of the last block of samples
     squares=VEC3,  # of the blocks' sums
     half_sum=VEC3,  # of the half of the samples that Cycles compares with the whole
+    deviation=FLOAT,  # of a sample, going by the whole tile at the last convergence check
 )
 
 # Of a tile of pixels. The variance and the detail are of values as a display shows them.
