@@ -7,7 +7,8 @@ afresh, and what has not changed is recognised by its contents.
 from __future__ import annotations
 
 import threading
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -15,6 +16,7 @@ from rt_backend.jobs.group_cache import FinalCache, final_cache
 from rt_backend.jobs.renderer_cache import Keep, wait_until_freed
 
 from ..conversion.shading.decoded_images import DecodedImages
+from ..preferences import devices_and_route
 
 
 class SharedState(NamedTuple):
@@ -26,7 +28,6 @@ _states: dict[tuple[tuple[str, ...], str], SharedState] = {}
 _idle_timers: list[threading.Timer] = []
 _lock = threading.RLock()
 _IDLE_SECONDS = 5.0
-_END_OF_RENDER = bpy.app.handlers.render_complete, bpy.app.handlers.render_cancel
 
 
 def state_for(devices: tuple[str, ...], route: str) -> SharedState:
@@ -65,14 +66,29 @@ def _close(*_: object) -> None:
             _states.popitem()[1].renderer_cache.stop_keeping()
 
 
+@bpy.app.handlers.persistent
+def _open_early(scene: bpy.types.Scene, *_: object) -> None:
+    """The driver starts while Blender evaluates the scene, before it calls the engine."""
+    if scene.render.engine == "OHAO" and not scene.render.use_persistent_data:
+        state_for(*devices_and_route()).renderer_cache.open_early()
+        close_when_idle()  # a render that Blender gives up on has no end
+
+
+_HANDLERS: tuple[tuple[list[Any], Callable[..., None]], ...] = (
+    (bpy.app.handlers.render_init, _open_early),
+    (bpy.app.handlers.render_complete, _close),
+    (bpy.app.handlers.render_cancel, _close),
+)
+
+
 def register() -> None:
-    for handlers in _END_OF_RENDER:
-        handlers.append(_close)
+    for handlers, handler in _HANDLERS:
+        handlers.append(handler)
 
 
 def unregister() -> None:
-    for handlers in _END_OF_RENDER:
-        handlers[:] = [each for each in handlers if each is not _close]
+    for handlers, handler in _HANDLERS:
+        handlers[:] = [each for each in handlers if each is not handler]
     with _lock:
         _cancel_timers()
         while _states:

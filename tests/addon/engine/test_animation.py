@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from ohao_blender.conversion.shading import images
+from ohao_blender.engine import shared_state
 from rt_backend.film.denoising import oidn
 from rt_backend.integrator.renderer import Renderer
 from rt_backend.jobs.renderer_cache import wait_until_freed
@@ -82,6 +83,23 @@ def test_nothing_is_done_twice_and_all_is_freed_in_the_end(tmp_path, monkeypatch
     assert len(denoisers) == 1
     gc.collect()
     assert [each() for each in decoded] == [None]
+
+
+@pytest.mark.parametrize(("engine", "expected"), [("OHAO", 1), ("CYCLES", 0)])
+def test_the_device_opens_before_blender_evaluates_the_scene(tmp_path, work, engine, expected):
+    def note(*_):
+        open_by_then.append(len(shared_state._states))
+
+    open_by_then = []
+    kit.camera()
+    dolly(tmp_path).render.engine = engine
+    bpy.app.handlers.render_pre.append(note)
+    try:
+        bpy.ops.render.render()
+    finally:
+        bpy.app.handlers.render_pre.remove(note)
+    wait_until_freed()
+    assert open_by_then == [expected] and work["renderers"] == expected
 
 
 def test_an_image_that_is_saved_between_frames_is_read_again(tmp_path):
