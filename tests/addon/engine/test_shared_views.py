@@ -8,6 +8,7 @@ from ohao_blender import convert
 from rt_backend.errors import DeviceLost
 from rt_backend.integrator.path_tracer import PathTracer
 from rt_backend.integrator.renderer import Renderer
+from rt_backend.jobs import viewport
 from tests.support.viewports import Window
 from tools import scene_kit as kit
 
@@ -22,7 +23,9 @@ def open_window(screen):
 
 
 @pytest.fixture
-def windows(empty_scene):
+def windows(empty_scene, monkeypatch):
+    # One sample for each preview, or what guiding learns from them would depend on the clock.
+    monkeypatch.setattr(viewport, "_REST_SECONDS", 0)
     kit.stage()
     kit.props()
     kit.shape("plane", kit.cutout(), (0, -2, 1))

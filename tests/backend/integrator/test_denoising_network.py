@@ -11,7 +11,7 @@ from rt_backend.errors import OhaoError
 from rt_backend.film.denoising import Denoiser, guide_passes, oidn, weights
 from rt_backend.film.denoising.backend import Cancelled, Gpu
 from rt_backend.film.denoising.library_backend import LibraryBackend
-from rt_backend.integrator.denoising import convolution, denoiser, tiles
+from rt_backend.integrator.denoising import convolution, denoiser, tiles, unet
 from rt_backend.integrator.denoising.backend import VulkanBackend
 from rt_backend.integrator.denoising.convolution import COOPERATIVE, Tiling
 from rt_backend.scene import Denoising
@@ -123,6 +123,7 @@ def test_a_gpu_that_the_library_lacks_gets_vulkan_unless_the_weights_are_unknown
     gpu = Gpu(APPLE, bytes(16), VulkanBackend)
     assert backend_for(pickle.loads(pickle.dumps(gpu))) == (VulkanBackend, False)
     monkeypatch.setattr(weights, "_archives", lambda _: {})
+    unet.packed_weights.cache_clear()
     assert backend_for(gpu) == (LibraryBackend, True)
 
 
