@@ -52,3 +52,7 @@ float half_area(Box box) {
     vec3 size = box.high - box.low;
     return fma(size.x, size.y + size.z, size.y * size.z);
 }
+
+bool has_edge(uvec3 triangle, uvec2 edge) {
+    return edge.x != edge.y && any(equal(triangle, edge.xxx)) && any(equal(triangle, edge.yyy));
+}

@@ -8,18 +8,20 @@ const float MARGIN = 1.0 / 256.0;  // of a cell, for rounding here and in the bo
 const float SMALLEST_CELL = 1.0e-30;
 const float BLEND_ERROR = 1.0 / float(1 << 21);  // of a coordinate between two keys
 
+// Where a triangle's second and third vertices are among the `stored` three.
+uint order_of(uvec3 triangle, uvec3 stored) {
+    uvec2 places = uvec2(equal(triangle.yz, stored.yy)) + 2u * uvec2(equal(triangle.yz, stored.zz));
+    return places.x | places.y << 2;
+}
+
 Box fill_pair(Tree tree, uint slot, uint key) {
     TrianglePairArray pairs = TrianglePairArray(tree.nodes);
     uint at = slot * tree.key_count, first = pairs.at[at].first, second = pairs.at[at].second;
-    uvec4 vertices = tree.indices.at[first].xyzz;
-    uvec3 others = tree.indices.at[second == NONE ? first : second];
-    uint corners = 0u;
-    for (uint i = 0u; i < 3u; i++) {
-        uint corner = 0u;
-        while (corner < 3u && vertices[corner] != others[i]) corner++;
-        vertices[corner] = others[i];
-        corners |= corner << 2u * i;
-    }
+    uvec3 one = tree.indices.at[first], other = tree.indices.at[second == NONE ? first : second];
+    uvec4 vertices = one.xyzx;
+    for (int turn = 0; turn < 2 && !has_edge(other, vertices.yz); turn++) vertices = vertices.yzxy;
+    vertices.w = other.x ^ other.y ^ other.z ^ vertices.y ^ vertices.z;  // the one off that edge
+    uint corners = order_of(one, vertices.xyz) | order_of(other, vertices.wyz) << 4;
     vec3 a = position_at(tree, vertices.x, key), b = position_at(tree, vertices.y, key);
     vec3 c = position_at(tree, vertices.z, key), d = position_at(tree, vertices.w, key);
     pairs.at[at + key] = TrianglePair(a, first, b, second, c, corners, d, 0u);

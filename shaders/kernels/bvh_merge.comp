@@ -9,8 +9,7 @@ bool share_an_edge(uint tree, uvec2 children) {
     if (children.x < LEAF || children.y < LEAF) return false;
     Uvec3Array triangles = BUILD.trees.at[tree].indices;
     uvec3 a = triangles.at[children.x - LEAF], b = triangles.at[children.y - LEAF];
-    uvec3 is_known = uvec3(equal(b, a.xxx)) | uvec3(equal(b, a.yyy)) | uvec3(equal(b, a.zzz));
-    return is_known.x + is_known.y + is_known.z >= 2u;
+    return has_edge(b, a.xy) || has_edge(b, a.yz) || has_edge(b, a.zx);
 }
 
 // The cut of least area (Ylitie et al. 2017), among those that the stack has room for. A binary

@@ -38,10 +38,18 @@ TrianglePair pair_at(Level level, uint slot) {
     return pair;
 }
 
-vec3 corner_of_second(TrianglePair pair, uint corner) {
-    bvec3 is_odd = bvec3(has(pair.corners, 1u << 2u * corner));
-    bvec3 is_late = bvec3(has(pair.corners, 2u << 2u * corner));
-    return mix(mix(pair.a, pair.b, is_odd), mix(pair.c, pair.d, is_odd), is_late);
+float weight_of_corner(vec3 weights, uint corner) {
+    return has(corner, 2u) ? weights.z : has(corner, 1u) ? weights.y : weights.x;
+}
+
+// For a ray that is inside one of the two.
+LeafHit hit_in_pair(TrianglePair pair, bool is_second, vec3 sides, Ray ray) {
+    mat3 corners = mat3(mix(pair.a, pair.d, bvec3(is_second)), pair.b, pair.c);
+    uint order = pair.corners >> (is_second ? 4u : 0u);
+    vec3 weights;
+    float t = hit_triangle(corners, sides, ray.origin, ray.direction, weights);
+    return LeafHit(t, is_second ? pair.second : pair.first,
+                   vec2(weight_of_corner(weights, order), weight_of_corner(weights, order >> 2)));
 }
 
 // The ray is in object space. If it has any hit within its range, `hit` is one.
@@ -55,13 +63,20 @@ void intersect_leaf(Level level, uint instance, uint leaf, Ray ray, out LeafHit 
         return;
     }
     TrianglePair pair = pair_at(level, leaf);
-    hit.primitive = pair.first;
-    hit.t = intersect_triangle(mat3(pair.a, pair.b, pair.c), ray.origin, ray.direction,
-                               hit.barycentrics);
-    if (pair.second == NONE) return;
-    mat3 corners =
-        mat3(corner_of_second(pair, 0u), corner_of_second(pair, 1u), corner_of_second(pair, 2u));
-    other.primitive = pair.second;
-    other.t = intersect_triangle(corners, ray.origin, ray.direction, other.barycentrics);
-    if (!is_within(hit, ray)) hit = other, other = NO_LEAF_HIT;
+    IN_ORDER vec3 a = pair.a - ray.origin, b = pair.b - ray.origin, c = pair.c - ray.origin,
+                  d = pair.d - ray.origin;
+    float between = side_of_edge(b, c, ray.direction);
+    vec3 first =
+        vec3(between, side_of_edge(c, a, ray.direction), side_of_edge(a, b, ray.direction));
+    vec3 second =
+        vec3(between, side_of_edge(c, d, ray.direction), side_of_edge(d, b, ray.direction));
+    bool in_first = is_inside(first), in_second = pair.second != NONE && is_inside(second);
+    hit = NO_LEAF_HIT;
+    if (in_first || in_second) {
+        hit = hit_in_pair(pair, !in_first, mix(second, first, bvec3(in_first)), ray);
+    }
+    if (in_first && in_second) {
+        other = hit_in_pair(pair, true, second, ray);
+        if (!is_within(hit, ray)) hit = other, other = NO_LEAF_HIT;
+    }
 }

@@ -67,8 +67,9 @@ ATTRIBUTE = struct("Attribute", values=array(FLOAT), id=UINT, domain=UINT, width
 # A child with the top bit set is a leaf: a pair of triangles, a box of a strand, or an instance.
 WIDE_NODE = struct("WideNode", origin=VEC3, cell=VEC3, low=UVEC3, high=UVEC3, children=UVEC4)
 
-# A leaf of one or two triangles, in a slot among the wide nodes. The first is a, b and c. The
-# second, unless it is NONE, picks each of its vertices among the four with two bits of `corners`.
+# A leaf of one or two triangles, in a slot among the wide nodes. The first is a, b and c, and the
+# second, unless it is NONE, is d, b and c. For each of them, `corners` has two times two bits:
+# which of those three are its second and third vertices in the mesh.
 TRIANGLE_PAIR = struct(
     "TrianglePair",
     a=VEC3,

@@ -142,12 +142,14 @@ def test_leaves_hold_the_mesh_s_own_vertices(context, builder, keys):
     slots, _ = leaves_below(nodes, np.stack([vertices.min(1), vertices.max(1)], 1))
     found = []
     for pair, own in zip(pairs[slots, -1], vertices[slots], strict=True):
-        corners = {
-            pair["first"]: [0, 1, 2],
-            pair["second"]: pair["corners"] >> np.arange(0, 6, 2) & 3,
-        }
-        for triangle in corners.keys() - {NONE}:
-            np.testing.assert_array_equal(own[corners[triangle]], positions[triangles[triangle]])
-            found.append(triangle)
+        orders = (pair["corners"] >> np.arange(0, 8, 2) & 3).clip(max=2).reshape(2, 2)
+        for name, stored, order in zip(
+            ("first", "second"), (own[:3], own[[3, 1, 2]]), orders, strict=True
+        ):
+            if (triangle := pair[name]) != NONE:
+                corners = positions[triangles[triangle]]
+                np.testing.assert_array_equal(stored[order], corners[1:])
+                np.testing.assert_array_equal(np.sort(stored, 0), np.sort(corners, 0))
+                found.append(triangle)
     assert sorted(found) == list(range(len(triangles)))
     assert len(slots) < 0.7 * len(triangles)
