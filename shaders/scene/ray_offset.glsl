@@ -66,6 +66,13 @@ vec3 rise_to_smooth_surface(uint instance, uint primitive, vec2 barycentrics, ve
     mat3 normals = corner_normals(instance, primitive);
     vec3 weights = corner_weights(barycentrics);
     vec3 up = transform_direction(instance_to_world(instance), normals * weights);
+    if (OBJECT_OF(instance).has_world_normals != 0u) {  // then Cycles measures in world space
+        corners = world_corners(instance, primitive);
+        [[unroll]] for (int i = 0; i < 3; i++) {
+            normals[i] = safe_normalize(transform_normal(world_to_instance(instance), normals[i]));
+        }
+        up = normals * weights;
+    }
     float facing = dot(up, side) > 0.0 ? 1.0 : -1.0;
     vec3 here = corners * weights;
     mat3 around = mat3(corners[0] - here, corners[1] - here, corners[2] - here);
