@@ -31,19 +31,21 @@ void add_cells(inout Slabs slabs, WideNode node, float share, vec3 reciprocal) {
 // each key, and their blend holds what is below it at that time.
 vec4 enter_children(WideNodeArray nodes, uint index, uint key_count, Ray ray, vec3 reciprocal,
                     out uvec4 children) {
-    bool moves = HAS_MOTION && key_count != 0u;
-    Moment moment = moves ? moment_among(key_count, shutter_time) : Moment(0u, 0.0);
-    uint at = moves ? index * key_count + moment.key : index;
-    WideNode node = nodes.at[at];
-    Slabs slabs = slabs_at((node.origin - ray.origin) * reciprocal);
-    // Lanes in still nodes and in moving ones share all but this.
-    if (moves) {
-        WideNode next = nodes.at[at + 1u];
+    Slabs slabs;
+    if (HAS_MOTION && key_count != 0u) {
+        Moment moment = moment_among(key_count, shutter_time);
+        uint at = index * key_count + moment.key;
+        WideNode node = nodes.at[at], next = nodes.at[at + 1u];
         slabs = slabs_at((blend(node.origin, next.origin, moment.share) - ray.origin) * reciprocal);
+        add_cells(slabs, node, 1.0 - moment.share, reciprocal);
         add_cells(slabs, next, moment.share, reciprocal);
+        children = node.children;
+    } else {
+        WideNode node = nodes.at[index];
+        slabs = slabs_at((node.origin - ray.origin) * reciprocal);
+        add_cells(slabs, node, 1.0, reciprocal);
+        children = node.children;
     }
-    add_cells(slabs, node, 1.0 - moment.share, reciprocal);
-    children = node.children;
     vec4 enter = max(max(slabs.near[0], slabs.near[1]), max(slabs.near[2], ray.near));
     vec4 leave = min(min(slabs.far[0], slabs.far[1]), min(slabs.far[2], ray.far));
     enter = mix(vec4(HUGE), enter, lessThanEqual(enter, leave * (1.0 + 1.0e-6)));
