@@ -24,13 +24,21 @@ class FilmDenoiser:
         self._renderer = renderer
         self._has_failed = False
 
+    @property
+    def _is_cooperative(self) -> bool:
+        return best_tiling(self._renderer.device.adapter) == COOPERATIVE
+
     def _is_fastest(self) -> bool:
         """Without cooperative matrices, the library wins despite its trip through the host."""
         return (
             chosen_backend() == "vulkan"
-            or best_tiling(self._renderer.device.adapter) == COOPERATIVE
+            or self._is_cooperative
             or not oidn.may_support(self._renderer.gpu)
         )
+
+    def _flips(self, scene: Scene) -> int:
+        """The network errs otherwise on a mirror image, so the mean over all four is closer."""
+        return 4 if self._is_cooperative and scene.denoising.quality == "HIGH" else 1
 
     def prepare(self, scene: Scene) -> bool:
         """Starts the compiles and uploads for the loaded scene, if it can take that one's film."""
@@ -54,7 +62,7 @@ class FilmDenoiser:
         width, height = renderer.scene.film.region[2:]
         image = None
         try:
-            denoised = denoise_film(renderer, is_cancelled)
+            denoised = denoise_film(renderer, is_cancelled, self._flips(renderer.scene))
             image = stream.download(denoised, np.dtype("f4"), 4 * width * height)
         except Cancelled:
             pass

@@ -15,6 +15,10 @@ layout(push_constant) uniform Arguments {
 
 #define FILTER filters.at[0]
 
+uvec2 flipped(uvec2 place) {
+    return mix(place, FILTER.size - 1u - place, bvec2(FILTER.flip & uvec2(1, 2)));
+}
+
 vec3 read_pixel(DeviceImage image, uvec2 place) {
     uint pixel = place.y * FILTER.size.x + place.x;
     vec3 sum;

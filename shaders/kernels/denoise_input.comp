@@ -8,6 +8,7 @@ void main() {
     uvec2 place = tile_start + uvec2(index % width, index / width);
     vec3 noisy = vec3(0), albedo = vec3(0), normal = vec3(0);
     if (all(lessThan(place, FILTER.size))) {
+        place = flipped(place);
         noisy = encode_signal(read_pixel(FILTER.noisy, place));
         if (!IS_NULL(FILTER.albedo.values)) albedo = saturate(read_pixel(FILTER.albedo, place));
         if (!IS_NULL(FILTER.normal.values)) {

@@ -74,10 +74,12 @@ class DeviceDenoiser:
         size: tuple[int, int],
         settings: Denoising,
         is_cancelled: Callable[[], bool] = lambda: False,
+        flips: int = 1,
     ) -> BufferRange:
         """Takes the images by role, and their width and height. May raise `Cancelled`.
 
         Returns float RGBA, with the colour's own alpha, which lasts until the next call.
+        It is the mean over so many `flips` of the images, of which there are four.
         """
         images = dict(images)
         for role, network in self.prepare(settings).items():
@@ -87,7 +89,8 @@ class DeviceDenoiser:
             row["size"], row["signal"] = size, Signal[role.upper()]
             for guide in guide_passes(settings) if role == "color" else ():
                 row[guide] = images[guide]
-            self._filter(network, row, is_cancelled)
+            for row["flip"] in range(flips if role == "color" else 1):
+                self._filter(network, row, is_cancelled)
             images[role] = DeviceImage(denoised.address)
         return self._arrays["color"].buffer_range
 

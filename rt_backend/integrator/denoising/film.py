@@ -26,11 +26,15 @@ def pass_on_device(renderer: Renderer, name: str) -> DeviceImage:
     return DeviceImage(sums, int(buffers.uniforms["counts"]), channels=3)
 
 
-def denoise_film(renderer: Renderer, is_cancelled: Callable[[], bool]) -> BufferRange:
+def denoise_film(
+    renderer: Renderer, is_cancelled: Callable[[], bool], flips: int = 1
+) -> BufferRange:
     """Laid out like `Renderer.image`."""
     assert renderer.scene
     buffers, settings = renderer.path_tracer.buffers, renderer.scene.denoising
     buffers.resolve_image()
     images = {role: pass_on_device(renderer, name) for role, name in guide_passes(settings).items()}
     images["color"] = DeviceImage(int(buffers.uniforms["image"]))
-    return renderer.denoiser.denoise(images, renderer.scene.film.region[2:], settings, is_cancelled)
+    return renderer.denoiser.denoise(
+        images, renderer.scene.film.region[2:], settings, is_cancelled, flips
+    )

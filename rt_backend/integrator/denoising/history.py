@@ -14,15 +14,7 @@ from ...gpu.budget import MEBIBYTE
 from ...gpu.pipelines import Kernel
 from ...gpu.stream import DeviceArray
 from ...kernel.features import KernelFeatures
-from ...kernel.structs import (
-    GROUP_SIZE,
-    HISTORY,
-    PAST_FRAME,
-    PAST_SAMPLE,
-    QUEUE_GROUP_SIZE,
-    VEC3,
-    VEC4,
-)
+from ...kernel.structs import GROUP_SIZE, HISTORY, PAST_FRAME, PAST_SAMPLE, VEC3, VEC4
 from ...kernel.structs.wavefront import LAUNCH
 from ...scene import Scene
 from ...scene.diff import diff_scenes
@@ -197,8 +189,7 @@ class SampleHistory:
         frame = renderer.device_scene.frame()
         frame["film"] = renderer.path_tracer.buffers.uniforms
         self._context.bind_frame(frame)
-        launch = (ceil_div(pixels, QUEUE_GROUP_SIZE), 1, 1), (pixels, 1, 1)
-        sizes.write(np.array([launch], LAUNCH.dtype))
+        sizes.write(np.array([((groups, 1, 1), (pixels, 1, 1))], LAUNCH.dtype))
         commands = stream.work()
         self._recording_kernel().launch_indirect(commands, sizes.buffer_range, 0, *arguments)
         commands.next_stage()

@@ -35,6 +35,7 @@ DENOISING_FILTER = struct(
     tile_size=UVEC2,
     bins=UVEC2,
     signal=UINT,
+    flip=UINT,  # a bit for each axis along which the network sees the images mirrored
 )
 
 # A tensor holds half floats: by block of 16 channels, row, column and channel.

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rt_backend.errors import DeviceLost, OutOfMemory
+from rt_backend.film.denoising import Denoiser
 from rt_backend.integrator import film_denoiser
 from rt_backend.integrator.renderer import Renderer
 from rt_backend.jobs.final import FinalRender
@@ -50,6 +51,22 @@ def test_the_device_gives_the_librarys_picture_without_reading_the_guides(
     monkeypatch.setattr(Renderer, "passes", lambda *a: read.extend(a[1]) or passes(*a))
     assert_same(FinalRender(scene, cache).result().passes, by_library)
     assert read == ["Noisy Image"]
+
+
+def test_with_cooperative_matrices_high_quality_is_the_mean_over_flips(scene, cache, monkeypatch):
+    monkeypatch.setenv("OHAO_DENOISER", "vulkan")
+    monkeypatch.setattr(film_denoiser.FilmDenoiser, "_is_cooperative", True)
+    settings = Denoising(True, "RGB", "NONE", "HIGH")
+    passes = FinalRender(replace(scene, denoising=settings), cache).result().passes
+    with closing(Denoiser()) as library:
+        flipped = [
+            np.flip(
+                library.denoise(np.flip(passes["Noisy Image"], axes).copy(), {}, settings), axes
+            )
+            for axes in ((), 0, 1, (0, 1))
+        ]
+    assert abs(flipped[0] - np.mean(flipped, 0)).max() > 0.01
+    np.testing.assert_allclose(passes["Combined"], np.mean(flipped, 0), atol=0.003)
 
 
 @pytest.mark.slow
