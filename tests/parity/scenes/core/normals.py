@@ -53,3 +53,16 @@ def unevenly_scaled_materials():
             displaced,
         ]
     )
+
+
+@case(samples=32)
+def unevenly_scaled_terminators():
+    """The offset of shadow rays is measured in that space too. The last two share their mesh."""
+    stage(lit=False)
+    lamp("SUN", 4, (4, 0.5, 2.5), angle=0)
+    pillars = [mesh("cylinder", (0.8, 0.8, 0.8), True, vertices=12) for _ in range(3)]
+    for k, data in enumerate([*pillars, pillars[-1]]):
+        pillar = place(
+            data, (1.2 * k - 1.8, 1.2 * k - 1.5, 1.4), scale=(0.5, 0.4, 1.4 + 2 * (k % 2))
+        )
+        pillar.shadow_terminator_geometry_offset = 1
