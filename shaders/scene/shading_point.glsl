@@ -59,6 +59,18 @@ void place_on_triangle(inout ShadingPoint point) {
     if (point.is_backfacing) point.edge1 = -point.edge1, point.edge2 = -point.edge2;
 }
 
+// On a vast triangle, rounded barycentrics would leave the point well to one side of the ray.
+void slide_to_ray(inout ShadingPoint point, Ray ray) {
+    float extent = max_component(abs(point.edge1) + abs(point.edge2));
+    vec3 normal = point.geometric_normal, to_point = point.position - ray.origin;
+    vec3 shift = safe_divide(dot(to_point, normal), dot(ray.direction, normal)) * ray.direction;
+    shift -= to_point;
+    // A larger shift is no rounding: the hit was given, as that of a bake is.
+    if (extent > 100.0 * length(to_point) && length(shift) < 1.0e-6 * extent) {
+        point.position += shift - dot(shift, normal) * normal;
+    }
+}
+
 // From the centre of a sphere to where the ray enters it. Unlike the difference between the two
 // points, this has a direction even on a hair that is thinner than the distance's rounding.
 vec3 towards_entry(vec4 sphere, vec3 origin, vec3 direction) {
@@ -131,7 +143,10 @@ ShadingPoint shading_point(uint path_index, Ray ray, Hit hit, Path path) {
 #if STRAND_SHAPES
     if (is_strand(hit.instance)) place_on_strand(point, ray);
 #endif
-    if (hit.instance != NONE && !is_strand(hit.instance)) place_on_triangle(point);
+    if (hit.instance != NONE && !is_strand(hit.instance)) {
+        place_on_triangle(point);
+        if (HAS_SELF_SKIPPING) slide_to_ray(point, ray);
+    }
     return point;
 }
 

@@ -47,7 +47,12 @@ def test_scene(name, route, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("group", "route"),
-    [*((group, "pipeline") for group in GROUPS), ("core", "query"), ("core", "compute")],
+    [
+        *((group, "pipeline") for group in GROUPS),
+        ("core", "query"),
+        ("core", "compute"),
+        ("reported", "compute"),
+    ],
 )
 def test_group(group, route, monkeypatch):
     compare(group, route, monkeypatch)
