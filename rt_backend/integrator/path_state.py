@@ -6,7 +6,7 @@ from ..device_scene.context import Context
 from ..device_scene.memory_plan import MAX_ARRAY_BYTES
 from ..gpu.memory import BufferRange
 from ..kernel.features import KernelFeatures
-from ..kernel.structs import PATH_RESULTS, PATH_STATE, QUEUE_GROUP_SIZE
+from ..kernel.structs import GROUP_SIZE, PATH_RESULTS, PATH_STATE
 
 MAX_BYTES = 1 << 30
 _MEMORY_SHARE = 1 / 8
@@ -46,7 +46,7 @@ class PathState:
             _MAX_PATHS_ON_A_CPU if adapter.kind == "CPU" else _MAX_PATHS_ON_A_GPU,
             min(int(adapter.memory_size * _MEMORY_SHARE), MAX_BYTES) // total,
             MAX_ARRAY_BYTES // max(sizes.values()),
-            adapter.limits["maxComputeWorkGroupCount"][0] * QUEUE_GROUP_SIZE // _RAYS_FOR_A_PATH,
+            adapter.limits["maxComputeWorkGroupCount"][0] * GROUP_SIZE // _RAYS_FOR_A_PATH,
         )
         affordable = max(memory // total, _MIN_PATHS)
         self.is_memory_limited, capacity = affordable < capacity, min(capacity, affordable)

@@ -17,10 +17,10 @@ from ..gpu.pipelines import ComputeKernel
 from ..kernel.features import KernelFeatures
 from ..kernel.structs import (
     BIN,
+    GROUP_SIZE,
     NONE,
     PATH_RESULTS,
     QUEUE,
-    QUEUE_GROUP_SIZE,
     RESULT_RING,
     WAVEFRONT,
     BatchKind,
@@ -150,7 +150,7 @@ class Wavefront:
     def _start(self, batch: Batch) -> None:
         queues, slots = QUEUE.zeros(len(QueueId)), min(batch.paths, self.state.capacity)
         queues["count"][QueueId.SLOTS] = slots
-        queues["launch"]["groups"][QueueId.SLOTS] = ceil_div(slots, QUEUE_GROUP_SIZE), 1, 1
+        queues["launch"]["groups"][QueueId.SLOTS] = ceil_div(slots, GROUP_SIZE), 1, 1
         self._stream.upload(self.queues, queues)
         ring = NONE, min(batch.paths, self.state.result_capacity)
         self._stream.upload(self._result_ring, np.array(ring, RESULT_RING.dtype))

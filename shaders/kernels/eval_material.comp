@@ -6,7 +6,7 @@
 #include "generated/graph.glsl"
 
 #if !NODE_RAYS  // with which the route decides what kind of shader this is
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 #define WORK_INDEX gl_GlobalInvocationID.x
 #endif
 

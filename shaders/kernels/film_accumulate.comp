@@ -4,7 +4,7 @@
 #include "film/pixels.glsl"
 #include "state/results.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 // Noise is judged by the sums of blocks of samples, which are stratified as the whole is.
 void measure_sample(inout Noise noise, uint index, vec3 light, vec3 sum) {

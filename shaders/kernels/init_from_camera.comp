@@ -9,7 +9,7 @@
 #include "state/pass_data.glsl"
 #include "state/results.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 const uint FILTER_STEPS = 256u;
 

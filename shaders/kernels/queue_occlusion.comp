@@ -2,7 +2,7 @@
 
 #include "integrator/shadow_queue.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 void main() {
     if (gl_GlobalInvocationID.x >= queue_length(QUEUE_ID_SHADOWS)) return;

@@ -9,7 +9,7 @@
 #include "film/denoising.glsl"
 #include "subsurface/surface.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 bool shows_film(Path path) {
     return has(path.flags, PATH_FLAG_SEES_FILM) && frame.film.transparent != 0u;

@@ -4,7 +4,7 @@
 #include "integrator/radiance.glsl"
 #include "state/sort.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 void main() {
     if (gl_GlobalInvocationID.x >= sorted_count()) return;

@@ -5,7 +5,7 @@
 #include "film/denoising.glsl"
 #include "integrator/bake.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 // Whether the ray has stopped here whatever the alpha, which then has to become part of the BSDF.
 bool is_alpha_unresolved(Path path) {

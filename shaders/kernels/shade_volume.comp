@@ -6,7 +6,7 @@
 #include "integrator/extra_batches.glsl"
 #include "volumes/vertices.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 uint path_index;
 

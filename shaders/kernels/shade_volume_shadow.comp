@@ -3,7 +3,7 @@
 #include "integrator/shadow_queue.glsl"
 #include "volumes/tracking.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 uint ray_mask;
 float roulette_threshold;

@@ -1,6 +1,6 @@
 #include "state/sort.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 void main() {
     uint index = gl_GlobalInvocationID.x;

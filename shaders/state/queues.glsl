@@ -54,8 +54,7 @@ void leave_no_strand(uint path_index) {
 }
 
 Launch launch_for(uint count) {
-    uint groups = (count + QUEUE_GROUP_SIZE - 1u) / QUEUE_GROUP_SIZE;
-    return Launch(uvec3(groups, 1, 1), uvec3(count, 1, 1));
+    return Launch(uvec3((count + GROUP_SIZE - 1u) / GROUP_SIZE, 1, 1), uvec3(count, 1, 1));
 }
 
 // Whether a path cannot scatter at a material.

@@ -3,8 +3,6 @@
 NONE = 0xFFFFFFFF
 LEAF = 0x80000000
 GROUP_SIZE = 128
-# Of the kernels that work through a queue. A group keeps its registers until its slowest path ends.
-QUEUE_GROUP_SIZE = 64
 PARTITION_SIZE = 8192  # slots whose paths are sorted among themselves
 BVH_HEIGHT = 40
 BVH_STACK = 56  # entries that a wide hierarchy may need

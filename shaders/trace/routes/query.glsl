@@ -4,7 +4,7 @@
 
 #include "trace/payload.glsl"
 
-layout(local_size_x = QUEUE_GROUP_SIZE) in;
+layout(local_size_x = GROUP_SIZE) in;
 
 Payload payload;
 
