@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress, repeat
+from operator import attrgetter, is_
 from typing import Any
 
 import bpy
+import numpy as np
 
 from .bulk import key_of
-from .instances import MESHED_TYPES
 
 _SHADERS = (bpy.types.Material, bpy.types.Light, bpy.types.World)
 _CONTAINERS = (bpy.types.Scene, bpy.types.Collection)
+_MESHED_DATA = (bpy.types.Curve, bpy.types.MetaBall)  # whose objects' surfaces are other data
 
 
 @dataclass
@@ -35,39 +39,49 @@ class Changes:
     """Whether the search for added and removed objects is left to the next update."""
 
 
-def _fingerprint_covers_geometry(source: Any) -> bool:
-    """Whether changed geometry would arrive as new data, which changes the fingerprint."""
-    if source.type in MESHED_TYPES:
-        return False
-    return not source.modifiers or bool(source.data.session_uid)
+def _flags(updates: Any, name: str, count: int) -> np.ndarray:
+    flags = np.empty(count, bool)
+    updates.foreach_get(name, flags)
+    return flags
+
+
+def _by_key(blocks: Iterable[Any]) -> dict[str, Any]:
+    return {key_of(each): each for each in blocks}
 
 
 def read_changes(depsgraph: Any) -> Changes:
-    changes, geometry, shading_only = Changes(), list[Any](), set()
-    for index, update in enumerate(depsgraph.updates):
-        block = update.id
-        changes.is_scene_alone = not index and type(block) is bpy.types.Scene
-        if type(block) is bpy.types.Object:
-            if update.is_updated_transform:
-                changes.moved[key_of(block)] = block
-            (geometry if update.is_updated_geometry else changes.maybe_changed).append(block)
-        elif isinstance(block, _SHADERS):
+    """Thousands of objects may be listed, so their flags are read in bulk."""
+    changes, updates, shading_only = Changes(), depsgraph.updates, set()
+    blocks = list(map(attrgetter("id"), updates))
+    has_moved = _flags(updates, "is_updated_transform", len(blocks))
+    has_geometry = _flags(updates, "is_updated_geometry", len(blocks))
+    is_object = np.fromiter(map(is_, map(type, blocks), repeat(bpy.types.Object)), bool)
+    for index in np.flatnonzero(~is_object).tolist():
+        block = blocks[index]
+        if isinstance(block, _SHADERS):
             changes.shaders[key_of(block)] = block
         elif isinstance(block, bpy.types.Image):
             changes.images.add(key_of(block))
         elif isinstance(block, _CONTAINERS):
             changes.membership_changed = True
-            changes.is_scene_tagged |= type(block) is bpy.types.Scene and update.is_updated_geometry
-        elif not update.is_updated_geometry:
+            changes.is_scene_tagged |= type(block) is bpy.types.Scene and bool(has_geometry[index])
+        elif not (has_geometry[index] or isinstance(block, _MESHED_DATA)):
             shading_only.add(block)
-    changes.is_scene_alone &= not changes.is_scene_tagged
+    is_alone = len(blocks) == 1 and type(blocks[0]) is bpy.types.Scene
+    changes.is_scene_alone = is_alone and not changes.is_scene_tagged
     if depsgraph.mode == "RENDER":  # Blender lists only some edits of pixels in memory
         held = (each for each in bpy.data.images if each.source == "GENERATED" or each.is_dirty)
         changes.images.update(map(key_of, held))
-    # Blender reports new geometry for every object whose data is listed for any reason.
-    for block in geometry:
-        if shading_only and block.data in shading_only and _fingerprint_covers_geometry(block):
-            changes.maybe_changed.append(block)
-        else:
-            changes.geometry_changed[key_of(block)] = block
+
+    # Blender reports new geometry for every object whose data is listed for any reason. Where
+    # that data is unchanged, only modifiers can have made any.
+    has_geometry &= is_object
+    if shading_only:
+        has_geometry[has_geometry] = [
+            each.data not in shading_only or bool(each.modifiers)
+            for each in compress(blocks, has_geometry.tolist())
+        ]
+    changes.moved = _by_key(compress(blocks, (is_object & has_moved).tolist()))
+    changes.geometry_changed = _by_key(compress(blocks, has_geometry.tolist()))
+    changes.maybe_changed = list(compress(blocks, (is_object & ~has_geometry).tolist()))
     return changes
