@@ -20,6 +20,7 @@ _STEP = 16
 # sixteen is then at about this many.
 _THRESHOLDS_AT_THE_END = 5.5
 _MAX_LEAD, _TRUST_IN_LEAD = 32, 0.8
+_MAX_RELATIVE_VARIANCE = 0.25
 _TILES_TO_SOLVE_ON = 1 << 13
 
 
@@ -91,26 +92,38 @@ def _share_left_by_denoiser(variance: np.ndarray, detail: np.ndarray) -> np.ndar
     return in_smooth_areas + 0.6 * (signal / (signal + 3.4 * variance + 1e-12)) ** 1.7
 
 
+def _samples_to_trust(tiles: np.ndarray) -> np.ndarray:
+    """Where few paths find light, a tile that has missed them seems both dark and clean.
+
+    If it stopped before its neighbours, the denoiser would make a smudge of it.
+    """
+    variance = _smoothed(_smoothed(tiles["relative_variance"] * tiles["samples"]))
+    return variance / _MAX_RELATIVE_VARIANCE
+
+
 def target_samples(tiles: np.ndarray, sampling: Sampling, is_denoised: bool) -> np.ndarray:
     """The fewest with which the sum of the tiles' errors is the one that Cycles would leave."""
     samples, cycles = tiles["samples"], cycles_samples(tiles, sampling)
     error = _smoothed(tiles["variance"] * samples) / samples
     # The error falls as this power of the samples. And no tile gets less than a share of Cycles'.
     rate, min_share = (0.7, 1 / 8) if is_denoised else (1.0, 1 / 4)
+    least = min_share * cycles
     if is_denoised:
         error *= _share_left_by_denoiser(error, tiles["detail"])
+        least = _samples_to_trust(tiles).clip(least, cycles)
     after_one_sample = error * samples**rate
     limits = next(convergence_checks(sampling, is_denoised)), sampling.samples
 
-    def allocate(gain: float, after_one_sample: np.ndarray, cycles: np.ndarray) -> np.ndarray:
+    def allocate(gain: float, after_one_sample: np.ndarray, least: np.ndarray) -> np.ndarray:
         """So that one more sample would gain the same in every tile."""
         best = gain * after_one_sample ** (1 / (1 + rate))
-        return np.maximum(best, min_share * cycles).clip(*limits)
+        return np.maximum(best, least).clip(*limits)
 
-    some = [a.ravel()[:: a.size // _TILES_TO_SOLVE_ON | 1] for a in (after_one_sample, cycles)]
-    allowed_error, low, high = np.sum(some[0] / some[1] ** rate), 1.0, 1e12
+    step = cycles.size // _TILES_TO_SOLVE_ON | 1
+    some = [each.ravel()[::step] for each in (after_one_sample, least)]
+    allowed_error, low, high = np.sum(some[0] / cycles.ravel()[::step] ** rate), 1.0, 1e12
     while high > 1.01 * low:
         gain = math.sqrt(low * high)
         is_enough = np.sum(some[0] / allocate(gain, *some) ** rate) <= 1.01 * allowed_error
         low, high = (low, gain) if is_enough else (gain, high)
-    return allocate(high, after_one_sample, cycles)
+    return allocate(high, after_one_sample, least)

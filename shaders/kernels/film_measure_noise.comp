@@ -13,7 +13,7 @@ vec3 slope_of_shown(vec3 light) { return 0.5 / (shown(light) * (1.0 + light) * (
 
 struct PixelNoise {
     vec3 value;
-    float variance, variance_saved;
+    float variance, variance_saved, relative_variance;
     float cycles_error;
 };
 
@@ -30,8 +30,11 @@ PixelNoise measure_pixel(uint pixel, float samples) {
     float level = 3.0 * average(mean);
     float difference = 3.0 * average(abs(noise.last_sum - 2.0 * noise.half_sum)) * scale;
     float error = difference / (1.0e-4 + max(level, sqrt(level)));
-    if (!is_finite(variance + saved + error + level)) return PixelNoise(vec3(0), 0.0, 0.0, 0.0);
-    return PixelNoise(shown(mean), variance, saved, error);
+    if (!is_finite(variance + saved + error + level))
+        return PixelNoise(vec3(0), 0.0, 0.0, 0.0, 0.0);
+    float relative = safe_divide(3.0 * average(squares), length_squared(noise.last_sum));
+    relative = level > 0.0 ? min(relative * blocks / (blocks - 1.0), 1.0) : 1.0;
+    return PixelNoise(shown(mean), variance, saved, relative, error);
 }
 
 // For integrator/roulette.glsl. `variance` is that of the pixel as it is shown.
@@ -48,7 +51,7 @@ void main() {
     if (tile >= tiles.x * tiles.y) return;
     uvec2 corner = NOISE_TILE * uvec2(tile % tiles.x, tile / tiles.x);
     TileNoise found =
-        TileNoise(float(frame.film.counts.at[film_index(corner)]), 0.0, 0.0, 0.0, 0.0);
+        TileNoise(float(frame.film.counts.at[film_index(corner)]), 0.0, 0.0, 0.0, 0.0, 0.0);
     // The plane's three coefficients, in an orthonormal basis, of the differences from one pixel.
     mat3 plane = mat3(0);
     vec3 reference;
@@ -64,11 +67,13 @@ void main() {
         found.variance += pixel.variance / PIXELS;
         log_variance += log2(pixel.variance + 1.0e-20) / PIXELS;
         found.variance_saved += pixel.variance_saved / PIXELS;
+        found.relative_variance += pixel.relative_variance / PIXELS;
         found.cycles_error = max(found.cycles_error, pixel.cycles_error);
     }
     float explained =
         length_squared(plane[0]) + length_squared(plane[1]) + length_squared(plane[2]);
     found.detail = max(found.detail - explained, 0.0) / (3.0 * (PIXELS - 3.0));
+    if (found.variance == 0.0) found.relative_variance = 0.0;  // it may be black indeed
     frame.film.tile_noise.at[tile] = found;
     for (uint i = 0u; i < NOISE_TILE * NOISE_TILE; i++) {
         uvec2 offset = uvec2(i % NOISE_TILE, i / NOISE_TILE);

@@ -38,6 +38,7 @@ TILE_NOISE = struct(
     samples=FLOAT,
     variance=FLOAT,  # of a pixel, after those samples
     variance_saved=FLOAT,  # how much more it would be in Cycles
+    relative_variance=FLOAT,  # over the square of its light: 1 if at most one sample found any
     detail=FLOAT,  # the mean square of the pixels about their best plane, noise included
     cycles_error=FLOAT,  # the largest of a pixel, by Cycles' measure
 )

@@ -111,6 +111,14 @@ def test_for_the_denoiser_samples_go_from_smooth_areas_to_detail():
     assert (denoised[:, 18:] > cycles[:, 18:]).all() and denoised.mean() < 0.8 * cycles.mean()
 
 
+def test_where_few_paths_find_light_a_tile_that_missed_them_goes_on():
+    sampling, tiles = Sampling(1 << 20, adaptive_threshold=0.01), noisy_tiles()
+    tiles["cycles_error"], tiles["variance"][2:6, 4:8] = 0.1, 1e-6
+    assert target_samples(tiles, sampling, True)[3, 5] < 64
+    tiles["relative_variance"] = 0.6
+    assert target_samples(tiles, sampling, True).min() > 128
+
+
 @pytest.mark.parametrize(("limit", "least", "most"), [(256, 0.25, 0.5), (1 << 20, 0.99, 1.01)])
 def test_a_lead_in_variance_saves_samples_only_where_cycles_would_run_out(limit, least, most):
     sampling, ahead = Sampling(limit, adaptive_threshold=0.01), noisy_tiles()
@@ -129,6 +137,7 @@ def test_the_measured_variance_is_that_between_seeds(scene, renderer):
     # Blocks of samples are less stratified than the whole, so the estimate errs upwards.
     assert 0.9 < tiles["variance"].mean() / (np.mean((first - second) ** 2) / 2) < 2.5
     assert (tiles["samples"] == 32).all()
+    assert tiles["relative_variance"][0].max() < 1e-5 < tiles["relative_variance"].max() < 0.1
     assert tiles["detail"][0].max() < 1e-9 < 1e-3 < tiles["detail"].max()
 
 
