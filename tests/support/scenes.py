@@ -22,6 +22,17 @@ def render_image(scene, renderer):
     return renderer.image()
 
 
+def render_resumed(scene, renderer, samples):
+    """From the state that a render had after so many samples."""
+    renderer.update(scene)
+    next(each for each in renderer.run(pass_seconds=0) if each.samples == samples)
+    state = renderer.state()
+    renderer.update(scene)
+    renderer.restore(samples, *state)
+    list(renderer.run())
+    return renderer.image()
+
+
 def render_fresh(scene, route="compute", **options):
     with open_renderer(route, **options) as renderer:
         return render_image(scene, renderer)

@@ -69,13 +69,7 @@ def test_the_image_does_not_depend_on_how_many_paths_run_at_once(renderer, monke
 def test_a_resumed_render_goes_on_learning(renderer):
     scene = floor_under_a_reflector(32)
     whole = render_image(scene, renderer)
-    renderer.update(scene)
-    next(each for each in renderer.run(pass_seconds=0) if each.samples == 5)
-    state = renderer.state()
-    renderer.update(scene)
-    renderer.restore(5, *state)
-    list(renderer.run())
-    np.testing.assert_allclose(renderer.image(), whole, rtol=1e-5)
+    np.testing.assert_allclose(scenes.render_resumed(scene, renderer, 5), whole, rtol=1e-5)
 
 
 def test_the_variance_that_guiding_saves_is_known(renderer, monkeypatch):

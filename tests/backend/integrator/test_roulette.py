@@ -58,10 +58,4 @@ def test_faint_light_takes_fewer_rays_and_keeps_its_mean(renderer, clamp):
 def test_a_resumed_render_spares_the_same_rays(renderer):
     scene = noisy_floor(samples=48, adaptive_threshold=1e-5)
     whole = scenes.render_image(scene, renderer)
-    renderer.update(scene)
-    next(each for each in renderer.run(pass_seconds=0) if each.samples == 21)
-    state = renderer.state()
-    renderer.update(scene)
-    renderer.restore(21, *state)
-    list(renderer.run())
-    np.testing.assert_allclose(renderer.image(), whole, rtol=1e-5)
+    np.testing.assert_allclose(scenes.render_resumed(scene, renderer, 21), whole, rtol=1e-5)
