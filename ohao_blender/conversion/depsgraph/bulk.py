@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 
-def read(collection: Any, name: str, dtype: type, width: int = 1) -> np.ndarray:
-    """One property of every item. The dtype must be Blender's own, or this is 100 times slower."""
-    values: np.ndarray = np.empty(len(collection) * width, dtype)
+def read(collection: Any, name: str, dtype: type, width: int = 1, count: int = 0) -> np.ndarray:
+    """One property of every item. The dtype must be Blender's own, or this is 100 times slower.
+
+    A known `count` spares a walk through the collections that have no length of their own.
+    """
+    values: np.ndarray = np.empty((count or len(collection)) * width, dtype)
     collection.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
 

@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .bulk import key_of
+from .bulk import key_of, read
 
 _SHADERS = (bpy.types.Material, bpy.types.Light, bpy.types.World)
 _CONTAINERS = (bpy.types.Scene, bpy.types.Collection)
@@ -39,12 +39,6 @@ class Changes:
     """Whether the search for added and removed objects is left to the next update."""
 
 
-def _flags(updates: Any, name: str, count: int) -> np.ndarray:
-    flags = np.empty(count, bool)
-    updates.foreach_get(name, flags)
-    return flags
-
-
 def _by_key(blocks: Iterable[Any]) -> dict[str, Any]:
     return {key_of(each): each for each in blocks}
 
@@ -53,8 +47,8 @@ def read_changes(depsgraph: Any) -> Changes:
     """Thousands of objects may be listed, so their flags are read in bulk."""
     changes, updates, shading_only = Changes(), depsgraph.updates, set()
     blocks = list(map(attrgetter("id"), updates))
-    has_moved = _flags(updates, "is_updated_transform", len(blocks))
-    has_geometry = _flags(updates, "is_updated_geometry", len(blocks))
+    has_moved = read(updates, "is_updated_transform", bool, count=len(blocks))
+    has_geometry = read(updates, "is_updated_geometry", bool, count=len(blocks))
     is_object = np.fromiter(map(is_, map(type, blocks), repeat(bpy.types.Object)), bool)
     for index in np.flatnonzero(~is_object).tolist():
         block = blocks[index]
