@@ -21,6 +21,7 @@ _STEP = 16
 _THRESHOLDS_AT_THE_END = 5.5
 _MAX_LEAD, _TRUST_IN_LEAD = 32, 0.8
 _MAX_RELATIVE_VARIANCE = 0.25
+_LEFT_BY_SUBPIXELS = 0.72  # of the error that detail adds
 _TILES_TO_SOLVE_ON = 1 << 13
 
 
@@ -81,15 +82,16 @@ def cycles_samples(tiles: np.ndarray, sampling: Sampling) -> np.ndarray:
     return _smoothed(np.minimum(wanted, sampling.samples / _lead_in_variance(tiles)))
 
 
-def _share_left_by_denoiser(variance: np.ndarray, detail: np.ndarray) -> np.ndarray:
-    """Of the variance, as error against the true image: blur counts as noise does.
+def _shares_left_by_denoiser(variance: np.ndarray, detail: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Of the variance, as error against the true image: anywhere, and what detail adds to that.
 
     Like a Wiener filter, Open Image Denoise removes nearly all noise from a smooth area, and about
-    a third of it among detail that is well above the noise. The curve is fitted to its results.
+    a third of it among detail that is well above the noise. Blur counts as noise does. The curve is
+    fitted to its results.
     """
     signal = _smoothed(detail - 0.6 * variance).clip(0)
     in_smooth_areas = 0.008 * (variance / 1e-4 + 0.01) ** -0.18
-    return in_smooth_areas + 0.6 * (signal / (signal + 3.4 * variance + 1e-12)) ** 1.7
+    return in_smooth_areas, 0.6 * (signal / (signal + 3.4 * variance + 1e-12)) ** 1.7
 
 
 def _samples_to_trust(tiles: np.ndarray) -> np.ndarray:
@@ -101,15 +103,19 @@ def _samples_to_trust(tiles: np.ndarray) -> np.ndarray:
     return variance / _MAX_RELATIVE_VARIANCE
 
 
-def target_samples(tiles: np.ndarray, sampling: Sampling, is_denoised: bool) -> np.ndarray:
+def target_samples(
+    tiles: np.ndarray, sampling: Sampling, is_denoised: bool, has_subpixels: bool = False
+) -> np.ndarray:
     """The fewest with which the sum of the tiles' errors is the one that Cycles would leave."""
     samples, cycles = tiles["samples"], cycles_samples(tiles, sampling)
-    error = _smoothed(tiles["variance"] * samples) / samples
+    error = in_cycles = _smoothed(tiles["variance"] * samples) / samples
     # The error falls as this power of the samples. And no tile gets less than a share of Cycles'.
     rate, min_share = (0.7, 1 / 8) if is_denoised else (1.0, 1 / 4)
     least = min_share * cycles
     if is_denoised:
-        error *= _share_left_by_denoiser(error, tiles["detail"])
+        anywhere, in_detail = _shares_left_by_denoiser(error, tiles["detail"])
+        in_cycles = error * (anywhere + in_detail)
+        error = error * (anywhere + _LEFT_BY_SUBPIXELS * in_detail) if has_subpixels else in_cycles
         least = _samples_to_trust(tiles).clip(least, cycles)
     after_one_sample = error * samples**rate
     limits = next(convergence_checks(sampling, is_denoised)), sampling.samples
@@ -121,7 +127,8 @@ def target_samples(tiles: np.ndarray, sampling: Sampling, is_denoised: bool) -> 
 
     step = cycles.size // _TILES_TO_SOLVE_ON | 1
     some = [each.ravel()[::step] for each in (after_one_sample, least)]
-    allowed_error, low, high = np.sum(some[0] / cycles.ravel()[::step] ** rate), 1.0, 1e12
+    errors, taken, wanted = (each.ravel()[::step] for each in (in_cycles, samples, cycles))
+    allowed_error, low, high = np.sum(errors * (taken / wanted) ** rate), 1.0, 1e12
     while high > 1.01 * low:
         gain = math.sqrt(low * high)
         is_enough = np.sum(some[0] / allocate(gain, *some) ** rate) <= 1.01 * allowed_error

@@ -39,6 +39,7 @@ _SCRATCH_WIDTHS = {
     "is_mirrored": 1,
     "is_transmitted": 1,
     "shadow_volume_event": 1,
+    "subpixel": 1,
     "denoising_throughput": 3,
     "path_weights": 6,
     "shadow_weights": 6,

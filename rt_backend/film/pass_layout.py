@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..kernel.structs import BakeFilter, BatchKind, Visibility
-from ..scene import Film, Scene
-from . import catchers
-from .denoising import CATCHER_COVER, denoising_pass_names
+from ..kernel.structs import NOISE, VEC4, BakeFilter, BatchKind, Visibility
+from ..scene import Film, Sampling, Scene
+from . import catchers, subpixels
+from .denoising import CATCHER_COVER, ViewportDenoising, denoising_pass_names
 from .fields import PathPassData
 from .media import behind_media, depends_on_media, has_media
 from .passes import (
@@ -17,6 +17,7 @@ from .passes import (
     SAMPLE_SHARE,
     VARIANCE_SAVED,
     Pass,
+    PassBuffer,
     chosen_passes,
     render_time,
 )
@@ -46,11 +47,13 @@ class PassLayout:
         """Those of the passes that the denoiser needs."""
         self.is_all_light_denoised = False
         """Whether the image is denoised, and no pass holds a noisy part of its light."""
+        self.has_subpixels = False
         if scene:
             self._choose(scene, has_catchers)
         passes = self.passes.values()
         buffers = dict.fromkeys(buffer for each in passes for buffer in each.buffers)
-        self.pass_buffers = [each for each in buffers if each not in (IMAGE, SAMPLE_SHARE)]
+        the_films_own = IMAGE, SAMPLE_SHARE, *subpixels.BUFFERS
+        self.pass_buffers = [each for each in buffers if each not in the_films_own]
         if scene and scene.sampling.adaptive_threshold and self.is_all_light_denoised:
             self.pass_buffers.append(VARIANCE_SAVED)
         scratch_fields = (field for each in passes for field in each.scratch_fields)
@@ -59,6 +62,15 @@ class PassLayout:
             {BatchKind.IMAGE, *(each.batch_kind for each in self.pass_buffers)}
         )
         """Each batch is traced once for each kind."""
+
+    @property
+    def summed_buffers(self) -> list[PassBuffer]:
+        return [*self.pass_buffers, *subpixels.BUFFERS * self.has_subpixels]
+
+    def bytes_for_a_pixel(self, sampling: Sampling) -> list[int]:
+        """In each of the film's arrays."""
+        noise = NOISE.size * (sampling.adaptive_threshold > 0)
+        return [4, 4, VEC4.size, VEC4.size, noise, *(each.size for each in self.summed_buffers)]
 
     def _choose(self, scene: Scene, has_catchers: bool) -> None:
         film = scene.film
@@ -78,6 +90,10 @@ class PassLayout:
             self.denoising_passes = {name: self.passes.get(name, BUILT_IN[name]) for name in names}
             if shows_shadows and film.transparent:
                 self.denoising_passes[CATCHER_COVER] = Pass("X", (catchers.COVER,))
+            is_final = not isinstance(scene.denoising, ViewportDenoising)
+            if is_final and not has_catchers and subpixels.are_worthwhile(scene):
+                self.has_subpixels = True
+                self.denoising_passes |= subpixels.PASSES
             self.passes |= self.denoising_passes
         if "Render Time" in self.passes:
             kinds = {buffer.batch_kind for each in self.passes.values() for buffer in each.buffers}

@@ -24,7 +24,6 @@ class PassBuffer(NamedTuple):
 
     field: str
     width: int
-    """In floats."""
     name: str = ""
     """Of a light group or an AOV."""
     mode: AccumulateMode = AccumulateMode.SUM
@@ -32,6 +31,12 @@ class PassBuffer(NamedTuple):
     ranks: int = 1
     is_total: bool = False
     """Whether its pass takes the sum over the samples, and not the mean."""
+    dtype: str = "f4"
+
+    @property
+    def size(self) -> int:
+        """In bytes, for a pixel."""
+        return np.dtype(self.dtype).itemsize * self.width * self.ranks
 
     @property
     def key(self) -> str:

@@ -64,9 +64,15 @@ _MERGERS = {
 
 
 def merged(parts: Sequence[RenderState]) -> RenderState:
-    """Sums the finished sample ranges of one frame, which must be in order."""
+    """Sums the finished sample ranges of one frame, which must be in order.
+
+    Only the arrays that all of them have are kept.
+    """
     film = dict(parts[0].film)
     for part in parts[1:]:
-        for name, sums in part.film.items():
-            film[name] = _MERGERS[AccumulateMode[name.split()[0]]](film[name], sums)  # type: ignore[operator]
+        film = {
+            name: _MERGERS[AccumulateMode[name.split()[0]]](sums, part.film[name])  # type: ignore[operator]
+            for name, sums in film.items()
+            if name in part.film
+        }
     return RenderState(np.sum([part.samples_done for part in parts], 0), film)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..kernel.structs import AccumulateMode
 from ..scene import Scene
+from . import subpixels
 from .pass_layout import PassLayout, has_catchers
 from .passes import IMAGE, SAMPLE_SHARE, Pass, PassBuffer, chosen_passes
 from .render_state import COUNTS, LIGHT, Arrays, RenderState
@@ -57,6 +58,8 @@ def resolve(state: RenderState, scene: Scene) -> tuple[Arrays, Arrays]:
     """Returns Combined with the film's other passes, and the passes that the denoiser needs."""
     layout, exposure = PassLayout(scene, has_catchers(scene)), scene.film.exposure
     passes = {"Combined": Pass("RGBA", (IMAGE,))} | layout.passes
+    if subpixels.LIGHT.key not in state.film:  # short sample ranges have none
+        passes = {name: each for name, each in passes.items() if name not in subpixels.PASSES}
     arrays = resolve_passes(
         passes.values(),
         state.film.__getitem__,
@@ -66,4 +69,4 @@ def resolve(state: RenderState, scene: Scene) -> tuple[Arrays, Arrays]:
     )
     made = dict(zip(passes, arrays, strict=True))
     shown = {name: made[name] for name in ("Combined", *chosen_passes(scene.film.passes))}
-    return shown, {name: made[name] for name in layout.denoising_passes}
+    return shown, {name: made[name] for name in layout.denoising_passes if name in made}

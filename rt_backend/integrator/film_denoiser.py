@@ -12,6 +12,7 @@ from ..film.denoising.backend import Cancelled
 from ..scene import Scene
 from .denoising.convolution import COOPERATIVE, best_tiling
 from .denoising.film import can_denoise_film, denoise_film
+from .denoising.subpixels import SubpixelDenoiser
 from .renderer import Renderer
 
 _MADE_ON_THE_HOST = {"Combined", "Shadow Catcher"}
@@ -22,6 +23,7 @@ class FilmDenoiser:
 
     def __init__(self, renderer: Renderer) -> None:
         self._renderer = renderer
+        self._subpixels = SubpixelDenoiser(renderer)
         self._has_failed = False
 
     @property
@@ -63,6 +65,8 @@ class FilmDenoiser:
         image = None
         try:
             denoised = denoise_film(renderer, is_cancelled, self._flips(renderer.scene))
+            if renderer.plan.pass_layout.has_subpixels:
+                denoised = self._subpixels.blended(denoised, is_cancelled)
             image = stream.download(denoised, np.dtype("f4"), 4 * width * height)
         except Cancelled:
             pass
@@ -72,5 +76,6 @@ class FilmDenoiser:
             self._has_failed = True
         if image is None or not renderer.has_spare_memory:
             renderer.denoiser.release()
+            self._subpixels.release()
             stream.submit()
         return None if image is None else image.reshape(height, width, 4)

@@ -17,7 +17,7 @@ from ..scene import Sampling, Scene
 from ..util.progress import Progress
 from .adaptive import sample_ranges
 from .guiding import Guiding, max_memory
-from .render_buffers import RenderBuffers, bytes_for_a_pixel
+from .render_buffers import RenderBuffers
 from .wavefront import Batch, Wavefront
 
 _MAX_BOUNCES = 1022  # counters have ten bits
@@ -69,8 +69,7 @@ class PathTracer:
     def _reserve_paths(self, plan: RenderPlan) -> None:
         assert self.scene
         sampling, pixels = self._sampling, self.scene.film.pixel_count
-        is_adaptive = sampling.adaptive_threshold > 0
-        others = pixels * sum(bytes_for_a_pixel(plan.pass_layout, is_adaptive)) + max_memory(pixels)
+        others = pixels * sum(plan.pass_layout.bytes_for_a_pixel(sampling)) + max_memory(pixels)
         memory = memory_plan.memory_for_paths(self._context.device.budget, others)
         self.wavefront.reserve(pixels * sampling.samples, plan.features, memory)
 
@@ -92,8 +91,7 @@ class PathTracer:
     def run(self, pass_seconds: float, submission_seconds: float) -> Iterator[Progress]:
         sampling, start = self._sampling, time.perf_counter()
         done, traced = self._samples_done, 0
-        is_denoised = self._layout.is_all_light_denoised
-        for samples, paths_left in sample_ranges(self.buffers, sampling, done, is_denoised):
+        for samples, paths_left in sample_ranges(self.buffers, sampling, done, self._layout):
             paths = traced + paths_left
             for batch in self._batches(samples, pass_seconds):
                 for share in self._trace(batch, submission_seconds):

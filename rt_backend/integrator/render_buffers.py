@@ -8,11 +8,13 @@ import numpy as np
 
 from ..device_scene.context import Context
 from ..errors import OhaoError
+from ..film import subpixels
 from ..film.filters import filter_offsets
 from ..film.pass_layout import PassLayout
 from ..film.passes import MILLISECONDS, VARIANCE_SAVED, Pass, PassBuffer
 from ..film.render_state import COUNTS, LIGHT, NOISE_SUMS
 from ..film.resolve import resolve_passes
+from ..gpu.memory import BufferRange
 from ..gpu.pipelines import ComputeKernel
 from ..gpu.stream import DeviceArray
 from ..kernel.structs import (
@@ -43,12 +45,6 @@ def _tile_sizes(width: int, height: int) -> np.ndarray:
         np.minimum(side - np.arange(0, side, NOISE_TILE), NOISE_TILE) for side in (height, width)
     )
     return np.outer(*sides).ravel().astype(np.uint32)
-
-
-def bytes_for_a_pixel(layout: PassLayout, measures_noise: bool) -> list[int]:
-    """In each of the film's arrays."""
-    pass_buffers = (4 * each.width * each.ranks for each in layout.pass_buffers)
-    return [4, 4, VEC4.size, VEC4.size, NOISE.size * measures_noise, *pass_buffers]
 
 
 class RenderBuffers:
@@ -96,7 +92,13 @@ class RenderBuffers:
             "noise": NOISE.size * measures_noise,
         }.items():
             self._empty(tables[name], size * count)
-        self._restart_pass_buffers(layout, count)
+        self._restart_sums(layout, count)
+        self._describe_pass_buffers(layout)
+        if layout.has_subpixels:
+            for each in subpixels.BUFFERS:
+                uniforms[each.field] = self.address_of(each)
+            uniforms["subpixel_taps"] = subpixels.filter_taps(film)
+            uniforms["subpixel_share"] = subpixels.SHARE
         self._milliseconds = 0.0
         for name, table in tables.items():
             uniforms[name] = table.address
@@ -114,25 +116,27 @@ class RenderBuffers:
         np.cumsum(self._tile_sizes, out=starts[1:])
         self.pixels_left = int(starts[-1])
         self._stream.upload(self._tables["tile_starts"].buffer_range, starts)
-        self._launch_over(self._list_pixels, len(self._tile_sizes))
+        self.launch_over(self._list_pixels, len(self._tile_sizes))
         self._stream.work().next_stage()
 
     def _empty(self, table: DeviceArray, size: int) -> None:
         table.reserve(size)
         self._stream.clear(table.buffer_range)
 
-    def _restart_pass_buffers(self, layout: PassLayout, count: int) -> None:
+    def _restart_sums(self, layout: PassLayout, count: int) -> None:
+        wanted = layout.summed_buffers
         self._stream.release(
-            *(t.buffer_range for key, t in self._sums.items() if key not in layout.pass_buffers)
+            *(t.buffer_range for key, t in self._sums.items() if key not in wanted)
         )
-        self._sums = {each: self._sums.get(each) or self._table() for each in layout.pass_buffers}
-        rows = []
+        self._sums = {each: self._sums.get(each) or self._table() for each in wanted}
         for each, table in self._sums.items():
-            self._empty(table, 4 * each.width * each.ranks * count)
-            place = layout.pass_data.places[each.field, each.name]
-            rows.append(
-                (table.address, place, each.width, each.ranks, each.mode, each.batch_kind, 0)
-            )
+            self._empty(table, each.size * count)
+
+    def _describe_pass_buffers(self, layout: PassLayout) -> None:
+        rows = []
+        for each in layout.pass_buffers:
+            sums, place = self.address_of(each), layout.pass_data.places[each.field, each.name]
+            rows.append((sums, place, each.width, each.ranks, each.mode, each.batch_kind, 0))
         self._tables["pass_buffers"].write(np.array(rows, PASS_BUFFER.dtype))
         self.uniforms["pass_buffer_count"] = len(rows)
         saved = self._sums.get(VARIANCE_SAVED)
@@ -144,11 +148,12 @@ class RenderBuffers:
             self._milliseconds += 1000 * seconds
             self._stream.upload(table.buffer_range, np.array([self._milliseconds], np.float32))
 
-    def _launch_over(self, kernel: ComputeKernel, count: int) -> None:
+    def launch_over(self, kernel: ComputeKernel, count: int, *arguments: int) -> None:
+        """With a thread for each of `count` items. Its last argument is its first item."""
         self._context.bind_frame(new_frame(film=self.uniforms))
         for first in range(0, count, _PIXELS_AT_ONCE):
             groups = ceil_div(min(count - first, _PIXELS_AT_ONCE), GROUP_SIZE)
-            kernel.launch(self._stream.work(), groups, first)
+            kernel.launch(self._stream.work(), groups, *arguments, first)
 
     def _download(self, table: DeviceArray, dtype: str, width: int) -> np.ndarray:
         assert self._film
@@ -162,10 +167,14 @@ class RenderBuffers:
         self.resolve_image()
         return self._download(self._tables["image"], "f4", 4)
 
+    @property
+    def resolved(self) -> BufferRange:
+        return self._tables["image"].buffer_range
+
     def resolve_image(self) -> None:
         """Leaves the image on the GPU, for the kernels that follow."""
         assert self._film
-        self._launch_over(self._resolve, self._film.pixel_count)
+        self.launch_over(self._resolve, self._film.pixel_count)
         self._stream.work().next_stage()
 
     def address_of(self, pass_buffer: PassBuffer) -> int:
@@ -185,7 +194,7 @@ class RenderBuffers:
         if self.uniforms["measures_noise"]:
             arrays[NOISE_SUMS] = tables["noise"], "f4", NOISE.size // 4
         for each, table in self._sums.items():
-            arrays[each.key] = table, "f4", each.width * each.ranks
+            arrays[each.key] = table, each.dtype, each.width * each.ranks
         return arrays
 
     def state(self) -> dict[str, np.ndarray]:
@@ -208,9 +217,9 @@ class RenderBuffers:
         """`TILE_NOISE`, by row and column."""
         assert self._film
         columns, rows = (ceil_div(side, NOISE_TILE) for side in self._film.region[2:])
-        self._launch_over(self._measure_noise, columns * rows)
-        source = self._tables["image"].buffer_range
-        tiles = self._stream.download(source, TILE_NOISE.dtype, columns * rows).reshape(rows, -1)
+        self.launch_over(self._measure_noise, columns * rows)
+        tiles = self._stream.download(self.resolved, TILE_NOISE.dtype, columns * rows)
+        tiles = tiles.reshape(rows, -1)
         # Those outside a bake's islands take no samples, and count as free of noise.
         tiles["samples"][tiles["samples"] == 0] = tiles["samples"].max()
         return tiles

@@ -22,7 +22,6 @@ from ..util.progress import Progress
 from .denoising.backend import VulkanBackend
 from .denoising.denoiser import DeviceDenoiser, suits_network
 from .path_tracer import PathTracer
-from .render_buffers import bytes_for_a_pixel
 from .stages import StageKernels, compile_stages
 from .wavefront import Wavefront
 
@@ -148,7 +147,7 @@ class Renderer:
         return size <= memory_plan.memory_for_film(self.device.budget)
 
     def _pixel_sizes(self, scene: Scene) -> list[int]:
-        return bytes_for_a_pixel(self.plan.pass_layout, scene.sampling.adaptive_threshold > 0)
+        return self.plan.pass_layout.bytes_for_a_pixel(scene.sampling)
 
     def run(self, pass_seconds: float = 1.0, submission_seconds: float = 0) -> Iterator[Progress]:
         """Renders the scene of the last `update`, and yields after each submission.

@@ -18,7 +18,7 @@ from .archive import CORRUPTION_ERRORS, Archive, archive_type, write_archive
 _DESCRIPTION = "checkpoint.json"
 _CHECKPOINT_FILE = archive_type("a checkpoint", _DESCRIPTION)
 _DIGITS = 12
-_VERSION = 3
+_VERSION = 4
 """Raise it when the name or the meaning of a stored array changes."""
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 STATE_SECONDS = 5.0
 _MAX_TIME_READING_BACK = 0.02
+_BYTES_READ_IN_TIME = 200e6  # within that share of `STATE_SECONDS`
 _PREVIEW_SECONDS = 1.0
 _TILED = "The GPU is short of memory, so OHAO renders in tiles."
 _RECOVERED = (
@@ -163,7 +164,7 @@ class FinalRender:
     def _sample_tile(self, renderer: AnyRenderer, rows: slice, start: float) -> Iterator[Status]:
         samples, samples_done = self._scene.sampling.samples, self._state.samples_done[rows.start]
         share_left = 1 - int(samples_done) / samples
-        due = time.perf_counter() + self._state_seconds
+        due = time.perf_counter() + self._seconds_to_first_state(renderer)
         for progress in renderer.run():
             if self._is_cancelled():
                 return
@@ -183,6 +184,12 @@ class FinalRender:
             overall = replace(progress, fraction=fraction, seconds=now - start)
             self._status = replace(self._status, progress=overall)
             yield self._status
+
+    def _seconds_to_first_state(self, renderer: AnyRenderer) -> float:
+        """Unless someone waits for the state, a large one is read later, as it takes longer."""
+        sizes = renderer.plan.pass_layout.bytes_for_a_pixel(self._scene.sampling)
+        size = 0 if self._on_state else self._scene.film.pixel_count * sum(sizes)
+        return self._state_seconds * max(size / _BYTES_READ_IN_TIME, 1)
 
     def _read_state(self, renderer: AnyRenderer, rows: slice, samples_done: int) -> float:
         """Returns the time at which the next read-back is due."""

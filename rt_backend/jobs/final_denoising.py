@@ -84,7 +84,7 @@ def finished(
 ) -> Status:
     """The last status of a render: with its passes, denoised if the scene says so."""
     with nullcontext(prepared) if prepared else closing(Denoiser(status.gpu)) as denoiser:
-        passes = denoised(noisy, denoising_passes, scene.denoising, denoiser, is_cancelled)
+        passes = denoised(noisy, denoising_passes, scene, denoiser, is_cancelled)
     failures = [denoiser.warning] if denoiser.warning else []
     return replace(
         status.with_warnings(WarningKind.DENOISER, failures), passes=passes, is_done=True

@@ -33,6 +33,7 @@ FLOAT, UINT, INT = (
 )
 VEC2, VEC3, VEC4 = (GpuType(f"vec{n}", np.dtype(("f4", (n,)))) for n in (2, 3, 4))
 UVEC2, UVEC3, UVEC4 = (GpuType(f"uvec{n}", np.dtype(("u4", (n,)))) for n in (2, 3, 4))
+IVEC3 = GpuType("ivec3", np.dtype(("i4", (3,))))
 ADDRESS = GpuType("uvec2", np.dtype("u8"))
 # NumPy's rows become GLSL's columns, so vectors multiply from the left: `vec4(p, 1) * transform`.
 TRANSFORM = GpuType("mat3x4", np.dtype(("f4", (3, 4))))

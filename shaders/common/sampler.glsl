@@ -94,6 +94,12 @@ Sampler path_sampler(uint path) {
     return Sampler(seed, index & 0xFFFFu | morton_code(place) << 16);
 }
 
+// Stratified within its pixel alone, so that the noise is white. Blue noise in the denoiser's
+// guides is too regular: it takes that for texture, and then keeps the same pattern in the image.
+Sampler white_sampler(Sampler sequence) {
+    return Sampler(mix_bits(sequence.seed, ~(sequence.index >> 16)), sequence.index);
+}
+
 // For one of `count` points that a sample takes, so that those are stratified too.
 Sampler split_sampler(Sampler sequence, uint index, uint count) {
     uint split = (sequence.index & 0xFFFFu) * count + index;

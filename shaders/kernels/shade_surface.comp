@@ -138,6 +138,7 @@ void leave(Path path, PrevBounce bounce, Sampler sequence, float cutout) {
         add_occlusion(covered, bounce, u.xy, offset);
     }
 #endif
+    if (writes_next_surface(surface.path_index)) sequence = white_sampler(sequence);
     scatter(path, bounce, sample_4d(sequence, sample_key(path.flags, FOR_BSDF)), offset);
 }
 

@@ -13,6 +13,7 @@ import numpy as np
 from ...errors import OhaoError
 from ...scene import Denoising, Scene
 from ...util.threads import in_background
+from .. import subpixels
 from . import oidn
 from .backend import Backend, Cancelled, Gpu, Shapes
 from .library_backend import LibraryBackend
@@ -101,6 +102,19 @@ class Denoiser:
             result[..., 3:] -= share * (smooth.mean(-1, keepdims=True).clip(0, 1) - clear)
         return result
 
+    def blend_subpixels(
+        self,
+        image: np.ndarray,
+        passes: Mapping[str, np.ndarray],
+        scene: Scene,
+        is_cancelled: Callable[[], bool] = lambda: False,
+    ) -> np.ndarray:
+        """Denoises the film's subpixels, and blends them into its denoised image."""
+        means = subpixels.means(*(passes[name] for name in subpixels.PASSES))
+        guides = {name: means[role] for role, name in _DENOISING_PASSES.items()}
+        result = self._filter(means["color"], guides, scene.denoising, is_cancelled)
+        return image if result is means["color"] else subpixels.blended(image, result, scene.film)
+
     def denoise_shadows(
         self,
         ratio: np.ndarray,
@@ -162,15 +176,18 @@ class Denoiser:
 def denoised(
     passes: Mapping[str, np.ndarray],
     denoising_passes: Mapping[str, np.ndarray],
-    settings: Denoising,
+    scene: Scene,
     denoiser: Denoiser,
     is_cancelled: Callable[[], bool] = lambda: False,
 ) -> dict[str, np.ndarray]:
     """A finished render's passes, with Combined and the Shadow Catcher denoised."""
-    result = dict(passes)
+    result, settings = dict(passes), scene.denoising
     if not settings.enabled:
         return result
     methods = {"Combined": denoiser.denoise, "Shadow Catcher": denoiser.denoise_shadows}
     for name in methods.keys() & passes.keys():
         result[name] = methods[name](passes[name], denoising_passes, settings, is_cancelled)
+    if subpixels.PASSES.keys() <= denoising_passes.keys():
+        image = result["Combined"]
+        result["Combined"] = denoiser.blend_subpixels(image, denoising_passes, scene, is_cancelled)
     return result

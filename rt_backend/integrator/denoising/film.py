@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from ...film import subpixels
 from ...film.denoising import guide_passes, weights
 from ...film.passes import BUILT_IN
 from ...gpu.memory import BufferRange
@@ -14,7 +15,8 @@ from .denoiser import DeviceImage, suits_network
 def can_denoise_film(renderer: Renderer) -> bool:
     """Not where the host puts the image or its guides together, as for shadow catchers."""
     plan = renderer.plan
-    is_plain = all(each is BUILT_IN.get(n) for n, each in plan.pass_layout.denoising_passes.items())
+    plain = BUILT_IN | subpixels.PASSES
+    is_plain = all(each is plain.get(n) for n, each in plan.pass_layout.denoising_passes.items())
     has_network = suits_network(renderer.device) and weights.are_available()
     return has_network and is_plain and not plan.has_catchers
 

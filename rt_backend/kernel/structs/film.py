@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ..layout import FLOAT, UINT, UVEC2, UVEC4, VEC3, VEC4, array, struct
+from ..layout import FLOAT, INT, IVEC3, UINT, UVEC2, UVEC4, VEC3, VEC4, array, struct
 
 
 class AccumulateMode(IntEnum):
@@ -43,6 +43,9 @@ TILE_NOISE = struct(
     cycles_error=FLOAT,  # the largest of a pixel, by Cycles' measure
 )
 
+# Subpixels add up whole numbers, so that the order in which paths end does not matter.
+SUBPIXEL_GUIDES = struct("SubpixelGuides", count=INT, albedo=IVEC3, normal=IVEC3)
+
 FILM = struct(
     "Film",
     pixels=array(UINT),  # x and y in 16 bits each, in the order of rendering
@@ -55,6 +58,10 @@ FILM = struct(
     variances_saved=array(FLOAT),  # or null
     tile_noise=array(TILE_NOISE),  # in `image`, which is unused between two resolves
     pass_buffers=array(PASS_BUFFER),
+    subpixel_light=array(UVEC2),  # by subpixel and channel: 64 bits, with a sign
+    subpixel_guides=array(SUBPIXEL_GUIDES),
+    subpixel_taps=VEC4,
+    subpixel_share=FLOAT,
     size=UVEC2,
     region=UVEC4,
     exposure=FLOAT,
