@@ -98,6 +98,7 @@ def _with_pass_data(features: KernelFeatures, layout: PassLayout) -> KernelFeatu
     data = layout.pass_data
     return replace(
         features,
+        has_subpixels=layout.has_subpixels,
         pass_data_floats=data.size,
         accumulated_floats=data.accumulated_size,
         generated={**features.generated, "generated/fields.glsl": data.glsl},

@@ -21,7 +21,7 @@ _STEP = 16
 _THRESHOLDS_AT_THE_END = 5.5
 _MAX_LEAD, _TRUST_IN_LEAD = 32, 0.8
 _MAX_RELATIVE_VARIANCE = 0.25
-_LEFT_BY_SUBPIXELS = 0.72  # of the error that detail adds
+_LEFT_BY_SUBPIXELS = 0.66  # of the error that detail adds
 _TILES_TO_SOLVE_ON = 1 << 13
 
 

@@ -13,7 +13,7 @@ from ..kernel.layout import declare_switch
 from ..kernel.structs import NONE, AccumulateMode
 from ..util.arithmetic import ceil_div
 from ..util.ids import name_id
-from . import catchers, media
+from . import catchers, media, subpixels
 from .passes import (
     BAKED_COLOR,
     BUILT_IN,
@@ -39,7 +39,6 @@ _SCRATCH_WIDTHS = {
     "is_mirrored": 1,
     "is_transmitted": 1,
     "shadow_volume_event": 1,
-    "subpixel": 1,
     "denoising_throughput": 3,
     "path_weights": 6,
     "shadow_weights": 6,
@@ -50,6 +49,7 @@ _BUFFERS = {
     *CRYPTOMATTE.values(),
     *catchers.BUFFERS,
     *media.BUFFERS,
+    subpixels.PLACE,
     VARIANCE_SAVED,
     BAKED_COLOR,
 } - {IMAGE, SAMPLE_SHARE}

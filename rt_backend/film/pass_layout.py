@@ -57,7 +57,8 @@ class PassLayout:
         if scene and scene.sampling.adaptive_threshold and self.is_all_light_denoised:
             self.pass_buffers.append(VARIANCE_SAVED)
         scratch_fields = (field for each in passes for field in each.scratch_fields)
-        self.pass_data = PathPassData(self.pass_buffers, {*scratch_fields, *path_fields})
+        in_results = self.pass_buffers + [subpixels.PLACE] * self.has_subpixels
+        self.pass_data = PathPassData(in_results, {*scratch_fields, *path_fields})
         self.batch_kinds = sorted(
             {BatchKind.IMAGE, *(each.batch_kind for each in self.pass_buffers)}
         )

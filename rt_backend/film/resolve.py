@@ -26,20 +26,20 @@ def resolve_passes(
 
     Each is called only for what the passes need, since it may be a download.
     """
-    counts = read(COUNTS)
-    scale = 1 / counts.clip(1).astype(np.float32)
+    scale = cache(lambda: 1 / read(COUNTS).clip(1).astype(np.float32))
 
     @cache
     def mean(buffer: PassBuffer) -> np.ndarray:
         if buffer == IMAGE:
             return image()
         if buffer == SAMPLE_SHARE:
-            return counts.astype(np.float32) / samples
+            return read(COUNTS).astype(np.float32) / samples
         sums = read(buffer.key)
         if buffer.mode == AccumulateMode.RANKED:
             sums = sums.copy()
-            sums[..., 1::2] *= scale
-        return sums * scale if buffer.mode == AccumulateMode.SUM and not buffer.is_total else sums
+            sums[..., 1::2] *= scale()
+        is_mean = buffer.mode == AccumulateMode.SUM and not buffer.is_total
+        return sums * scale() if is_mean else sums
 
     made = [(each.resolve(*map(mean, each.buffers)), each.uses_exposure) for each in passes]
     return [values * exposure if uses_exposure else values for values, uses_exposure in made]

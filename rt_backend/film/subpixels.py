@@ -19,10 +19,12 @@ from .passes import Pass, PassBuffer
 LIGHT = PassBuffer("subpixel_light", 4 * 3, is_total=True, dtype="i8")
 GUIDES = PassBuffer("subpixel_guides", 4 * 7, is_total=True, dtype="i4")
 BUFFERS = LIGHT, GUIDES
-PASSES = {each.field: Pass("", (each,), scratch_fields=("subpixel",)) for each in BUFFERS}
+PASSES = {each.field: Pass("", (each,)) for each in BUFFERS}
 """For a denoiser on the host."""
+PLACE = PassBuffer("subpixel", 1)
+"""In each path's result: the one that it is added to."""
 
-SHARE = 0.5
+SHARE = 0.6
 """Of the finished image."""
 # With fewer samples, denoising five times the pixels takes longer than the samples that it saves.
 # With more, the sums could overflow.

@@ -52,6 +52,7 @@ ITERATION = (
     INIT_FROM_CAMERA,
     SWAP_QUEUES,
     Stage("film_accumulate", QueueId.PIXELS, overlaps_next=True),
+    Stage("film_subpixels", QueueId.RESULTS, needs="has_subpixels", overlaps_next=True),
 )
 _SLOWEST_TO_COMPILE = "shade_volume", "shade_surface"
 

@@ -52,8 +52,9 @@ class KernelFeatures:
     """Of media at one point."""
     max_phases: int = 1
 
-    # Camera
+    # Camera and film
     has_pixel_jitter: bool = False
+    has_subpixels: bool = False
 
     # Baking
     is_baking: bool = False

@@ -4,7 +4,7 @@
 #include "camera/rays.glsl"
 #include "camera/texels.glsl"
 #include "common/sampler.glsl"
-#include "film/subpixels.glsl"
+#include "film/pixels.glsl"
 #include "guiding/training.glsl"
 #include "state/queues.glsl"
 #include "state/pass_data.glsl"
@@ -23,10 +23,9 @@ float filter_offset(float u) {
 
 void store_results(uint path_index) {
     uint result = result_of(WAVE.path_ids.at[path_index]);
-    vec4 radiance = RESULT(result, 0u) = WAVE.radiance.at[path_index];
+    RESULT(result, 0u) = WAVE.radiance.at[path_index];
     for (uint i = 1u; i < WAVE.result_size; i++)
         RESULT(result, i) = PASS_VECTOR(path_index, i - 1u);
-    add_to_subpixel(path_index, radiance.rgb);
 }
 
 #if IS_BAKING
@@ -62,7 +61,7 @@ Ray first_ray(uint path_index, vec4 u, inout Path path) {
     vec2 offset = vec2(filter_offset(u.x), filter_offset(u.y));
     // Passes that hold only the first sample take it at the centre.
     if (wants(FIELD_HAS_DATA_PASSES) && path_sample(path_index) == 0u) offset = vec2(0);
-    note_subpixel(path_index, offset);
+    write(path_index, FIELD_SUBPIXEL, pack_subpixel(offset));
     vec2 uv = (vec2(pixel & 0xFFFFu, pixel >> 16) + 0.5 + offset) * pixel_size;
     return camera_ray(path_index, uv, pixel_size, u.zw, path);
 }
@@ -70,7 +69,11 @@ Ray first_ray(uint path_index, vec4 u, inout Path path) {
 
 void start_path(uint path_index) {
     Path path = Path(vec3(1), VISIBILITY_CAMERA | PATH_FLAG_SEES_FILM, uvec2(0), 0.0, 0.0);
-    vec4 u = sample_4d(path_sampler(path_index), FOR_CAMERA);
+    Sampler sequence = path_sampler(path_index);
+    if (WANTS_DENOISING_THROUGHPUT && frame.camera.aperture.is_open != 0u) {
+        sequence = white_sampler(sequence);
+    }
+    vec4 u = sample_4d(sequence, FOR_CAMERA);
     if (is_time_in_camera_sample()) u = u.zwxy;
     init_pass_data(path_index), init_training(path_index);
     WAVE.rays.at[path_index] = first_ray(path_index, u, path);

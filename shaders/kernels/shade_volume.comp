@@ -249,6 +249,7 @@ void prepare_sampling(Path path) {
                                        depth_of(path.depths, DEPTH_TOTAL) == 0u;
     segment.channel_weights = abs(path.throughput) / max(average(abs(path.throughput)), 1.0e-30);
     Sampler sequence = segment_sampler(path_index, 0u);
+    if (writes_next_surface(path_index)) sequence = white_sampler(sequence);
     vec4 u = sample_4d(sequence, FOR_DISTANCES), more = sample_4d(sequence, FOR_LAMP_HITS);
     init_segment(mix_bits(sequence.seed, sequence.index), u.y);
     segment.u_scatter = u.x;

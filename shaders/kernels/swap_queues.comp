@@ -20,8 +20,10 @@ void queue_pixels() {
     uint before = WAVE.queues.at[QUEUE_ID_PIXELS].total + queue_length(QUEUE_ID_PIXELS);
     uint most = before + 2u * WAVE.capacity;  // no launch may be larger
     uint ended = min(min(RESULT_RING.oldest, PATHS_STARTED) / samples, most);
-    WAVE.queues.at[QUEUE_ID_PIXELS] =
-        Queue(launch_for(ended - before), ended - before, 0u, 0u, before, 0u);
+    Launch launch = launch_for(ended - before);
+    WAVE.queues.at[QUEUE_ID_PIXELS] = Queue(launch, ended - before, 0u, 0u, before, 0u);
+    launch.groups.y = samples;
+    WAVE.queues.at[QUEUE_ID_RESULTS].launch = launch;
     RESULT_RING = ResultRing(NONE, min(ended * samples + WAVE.result_capacity, batch_paths()));
 }
 

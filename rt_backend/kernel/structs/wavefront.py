@@ -117,6 +117,7 @@ class QueueId(IntEnum):
     WALKS = 3  # its slots are in `walkers`
     SLOTS = 4  # all that the batch uses. `taken` counts the batch's paths that have started
     PIXELS = 5  # whose paths have just ended. They follow the `total` that the film already has
+    RESULTS = 6  # only a launch: over those pixels, and over their samples
 
 
 # The part of a batch that is under way. Its paths are numbered by pixel, and then by sample.
