@@ -5,10 +5,11 @@ Spectra are four samples, at 630, 560, 490 and 430 nm. Higher orders of scatteri
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
+from ...util.threads import in_chunks
 from .atmosphere import (
     TABLE_SIZE,
     Atmosphere,
@@ -26,6 +27,7 @@ _GROUND, _THICKNESS = 6371.0, 100.0
 _SHELL = _GROUND + _THICKNESS
 _STEPS = 64
 _HEIGHTS, _COSINES = 64, 256  # of the table of transmittance
+_ROWS_AT_ONCE = 32
 _ANISOTROPY = 0.8
 _GROUND_ALBEDO = 0.3
 
@@ -67,7 +69,8 @@ def _columns(radii: np.ndarray, cosines: np.ndarray) -> np.ndarray:
 
 @cache
 def _column_table() -> np.ndarray:
-    return _columns(np.linspace(_GROUND, _SHELL, _HEIGHTS)[:, None], np.linspace(-1, 1, _COSINES))
+    radii, cosines = np.linspace(_GROUND, _SHELL, _HEIGHTS)[:, None], np.linspace(-1, 1, _COSINES)
+    return np.concatenate(in_chunks(lambda rows: _columns(radii[rows], cosines), _HEIGHTS, 8))
 
 
 def _cells(positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -87,9 +90,9 @@ def sun_irradiance(atmosphere: Atmosphere, elevations: np.ndarray) -> np.ndarray
     return np.exp(-(columns * atmosphere.densities) @ _EXTINCTION) * _SUNLIGHT @ _TO_XYZ
 
 
-def _view_rays(radius: float, sun_elevation: float) -> tuple[ViewRays, np.ndarray]:
+def _view_rays(radius: float, sun_elevation: float, rows: slice) -> tuple[ViewRays, np.ndarray]:
     """With the length of each row's steps."""
-    elevations = row_elevations(np.arange(TABLE_SIZE) + 0.5)
+    elevations = row_elevations(np.arange(TABLE_SIZE)[rows] + 0.5)
     sines = np.sin(elevations)
     meets_ground = (sines < 0) & (radius * np.cos(elevations) < _GROUND)
     to_ground = -distance_to_shell(radius, -sines, _GROUND)
@@ -117,8 +120,15 @@ def _illumination(rays: ViewRays, transmittance: np.ndarray) -> tuple[np.ndarray
 
 
 def sky_table(atmosphere: Atmosphere, sun_elevation: float) -> np.ndarray:
-    rays, steps = _view_rays(_viewer_radius(atmosphere), sun_elevation)
     transmittance = np.exp(-(_column_table() * atmosphere.densities) @ _EXTINCTION)
+    make_rows = partial(_table_rows, atmosphere, sun_elevation, transmittance)
+    return np.concatenate(in_chunks(make_rows, TABLE_SIZE, _ROWS_AT_ONCE))
+
+
+def _table_rows(
+    atmosphere: Atmosphere, sun_elevation: float, transmittance: np.ndarray, rows: slice
+) -> np.ndarray:
+    rays, steps = _view_rays(_viewer_radius(atmosphere), sun_elevation, rows)
     direct, ambient = _illumination(rays, transmittance)
 
     densities = _densities(rays.radii) * atmosphere.densities
