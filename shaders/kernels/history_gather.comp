@@ -5,8 +5,8 @@
 
 layout(local_size_x = GROUP_SIZE) in;
 
-const float MAX_DISTANCE = 0.75;      // of a sample from the pixel's centre, along either axis
 const float MAX_MAGNIFICATION = 1.8;  // beyond which a sample is too blurred
+const float EDGE_DEPTH = 0.001;       // of the depth: between two surfaces
 const float SPECULAR_ANGLE = 0.03;    // in radians: after it, a sample of a mirror counts half
 const float FILTER_WIDTH = 1.4;       // of a box that is as wide as the usual pixel filter
 
@@ -74,16 +74,23 @@ float find_sample(uint age, vec2 center, Surface surface, out PastSample found) 
     return now.z > 0.0 ? max(miss.x, miss.y) : HUGE;
 }
 
+// Of a sample from the pixel's centre, along either axis. Beyond a half, a neighbour may take it
+// too, and the network would keep their common noise. But at an edge too few lie within that.
+float max_distance(Surface surfaces[3]) {
+    float gap = abs(surfaces[0].nearness - surfaces[2].nearness);
+    return gap > EDGE_DEPTH * abs(surfaces[1].nearness) ? 0.75 : 0.5;
+}
+
 // A sample within the pixel hides those behind it. Without one, the closest has to do.
 bool find_best_sample(uint age, vec2 center, Surface surfaces[3], out PastSample best) {
-    float least = MAX_DISTANCE;
+    float limit = max_distance(surfaces), least = limit;
     [[unroll]] for (int i = 0; i < 3; i++) {
         PastSample found;
         float miss = find_sample(age, center, surfaces[i], found);
         if (miss < least) least = miss, best = found;
         if (least <= 0.5) break;
     }
-    return least < MAX_DISTANCE;
+    return least < limit;
 }
 
 // How much of the pixel's look is sharp reflection or refraction, which changes with the view.

@@ -77,6 +77,15 @@ def test_an_orbit_gathers_samples_without_smearing(view, kind):
     assert image.mean() == pytest.approx(truth.mean(), rel=0.03)
 
 
+def test_neighbours_share_no_samples_as_the_view_comes_closer(view):
+    scene = yard()
+    scene = replace(scene, film=Film(64, 64), objects={"floor": scene.objects["floor"]})
+    for height in np.linspace(8, 5, FRAMES):
+        image = merged(view, replace(scene, camera=primitives.camera((0, 0, height), 0.5)))
+    noise = image[..., 0] - image[..., 0].mean()
+    assert np.mean(noise[1:] * noise[:-1]) < 0.04 * noise.var()
+
+
 def test_samples_follow_a_moved_object_and_leave_no_trail(view):
     scene = yard()
     scene = replace(scene, materials=scene.materials | {"dark": primitives.diffuse((0, 0, 0.9))})
