@@ -30,6 +30,8 @@ def settled_divider(seconds_for):
 
 def test_previews_settle_at_the_finest_size_that_keeps_up():
     assert settled_divider(lambda share: 0.006 + 0.024 * share) == 1
+    assert settled_divider(lambda share: 0.015 + 0.022 * share) == 1
+    assert settled_divider(lambda share: 0.004 + 0.046 * share) == 2**0.5
     assert settled_divider(lambda share: 0.006 + 0.1 * share) == 2
     assert FULL / settled_divider(lambda share: 1.0) ** 2 < 64 * 36
 
