@@ -34,12 +34,19 @@ def guide_passes(settings: Denoising) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class ViewportDenoising(Denoising):
-    """Also renders the pass that tells where the samples of other views do not hold."""
+    """Also renders a preview's guides, and a pass that tells where other views' samples hold."""
+
+
+def with_normals(settings: Denoising) -> Denoising:
+    """If it has any guide. A preview has so few samples that they cut its error by a tenth."""
+    has_guides = settings.input_passes != "RGB"
+    return replace(settings, input_passes="RGB_ALBEDO_NORMAL") if has_guides else settings
 
 
 def denoising_pass_names(settings: Denoising) -> tuple[str, ...]:
-    for_history = [SPECULAR_ALBEDO] if isinstance(settings, ViewportDenoising) else []
-    return *guide_passes(settings).values(), *for_history
+    if isinstance(settings, ViewportDenoising):
+        return *guide_passes(with_normals(settings)).values(), SPECULAR_ALBEDO
+    return tuple(guide_passes(settings).values())
 
 
 def for_viewport(scene: Scene) -> Scene:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...film.denoising import SPECULAR_ALBEDO, guide_passes
+from ...film.denoising import SPECULAR_ALBEDO, guide_passes, with_normals
 from ...gpu.bindings import address_words
 from ...gpu.budget import MEBIBYTE
 from ...gpu.pipelines import Kernel
@@ -96,7 +96,7 @@ class SampleHistory:
         spare.reserve(PAST_SAMPLE.size * film.pixel_count)
         self._frames.insert(0, _Frame(spare, film.region[2:], view))
         self._launch(self._describe(scene, film.pixel_count), film.pixel_count)
-        guides = guide_passes(scene.denoising)
+        guides = guide_passes(with_normals(scene.denoising))
         merged = {role: DeviceImage(self._arrays[role].address, channels=3) for role in guides}
         return merged | {"color": DeviceImage(self._arrays["color"].address)}
 
@@ -163,7 +163,8 @@ class SampleHistory:
         for name, size in _BYTES_FOR_A_PIXEL.items():
             arrays[name].reserve(size * pixels)
             row[name] = arrays[name].address
-        for role, name in (guide_passes(scene.denoising) | {"specular": SPECULAR_ALBEDO}).items():
+        guides = guide_passes(with_normals(scene.denoising))
+        for role, name in (guides | {"specular": SPECULAR_ALBEDO}).items():
             row[f"{role}_pass"] = pass_on_device(self._renderer, name).values
         moved, transforms = self._motions(scene)
         frames = [(each.samples.address, each.size, bool(each.transforms)) for each in self._frames]

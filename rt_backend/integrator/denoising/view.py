@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import cycle
 
-from ...film.denoising import for_viewport
+from ...film.denoising import for_viewport, with_normals
 from ...film.filters import filter_offsets
 from ...gpu.memory import BufferRange
 from ...gpu.readback import Readback
@@ -65,7 +65,8 @@ class ViewDenoiser:
         is_fast = (
             settings.quality == "FAST" or not self.renderer.denoiser.convolver.tiling.subgroups
         )
-        return replace(settings, prefilter="FAST", quality="FAST" if is_fast else "BALANCED")
+        guided = replace(with_normals(settings), prefilter="FAST")
+        return replace(guided, quality="FAST" if is_fast else "BALANCED")
 
     def denoise(self, is_cancelled: Callable[[], bool]) -> BufferRange:
         """The renderer's image so far. May raise `Cancelled`."""
