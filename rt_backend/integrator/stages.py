@@ -43,6 +43,7 @@ ITERATION = (
     EVAL_MATERIAL,
     Stage("shade_shadow", QueueId.BOTH, needs="has_shadow_shading"),
     Stage("queue_occlusion", QueueId.SHADOWS, needs="has_added_occlusion"),
+    Stage("track_volume", QueueId.PATHS, needs="has_volumes"),
     Stage("shade_volume", QueueId.PATHS, needs="has_volumes"),
     Stage("shade_emission", QueueId.PATHS),
     Stage("intersect_manifold", QueueId.PATHS, needs="has_shadow_caustics", rays="node"),
@@ -54,7 +55,7 @@ ITERATION = (
     Stage("film_accumulate", QueueId.PIXELS, overlaps_next=True),
     Stage("film_subpixels", QueueId.RESULTS, needs="has_subpixels", overlaps_next=True),
 )
-_SLOWEST_TO_COMPILE = "shade_volume", "shade_surface"
+_SLOWEST_TO_COMPILE = "track_volume", "shade_volume", "shade_surface"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@
 #include "state/queues.glsl"
 #include "state/pass_data.glsl"
 #include "state/results.glsl"
+#include "volumes/state.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
@@ -32,11 +33,9 @@ void store_results(uint path_index) {
 // As in Cycles, the path starts in the world's medium, even inside another.
 void start_in_world(uint path_index) {
     if (!HAS_VOLUMES) return;
-    WAVE.volume_states.at[path_index] =
-        VolumeState(vec3(0), NONE, 0u, 1.0, 0u, 0u, 0u, 0u, 0u, 0.0);
-    uint stack = path_index * (MAX_OVERLAP + 1u);
-    WAVE.volume_stacks.at[stack] = uint(frame.volumes.world != NONE);
-    WAVE.volume_stacks.at[stack + 1u] = frame.volumes.world;
+    VOLUME_STATE(path_index) = NEW_VOLUME_STATE;
+    keep_only_world();
+    store_volume_stack(path_index, volume_stack);
 }
 
 Ray first_ray(uint path_index, vec4 u, inout Path path) {

@@ -1,63 +1,13 @@
-// The volume stack, and the boundaries at which it changes. Boundaries have a top level of their
-// own, so the intersect kernels never stop at a surface that is only a boundary.
+// The boundaries at which the volume stack changes. They have a top level of their own, so the
+// intersect kernels never stop at a surface that is only a boundary.
 
 #define FINDS_BOUNDARIES
 
 #include "scene/linking.glsl"
-#include "state/queues.glsl"
 #include "trace/strands.glsl"
 #include "trace/wide_nodes.glsl"
 #include "volumes/grids.glsl"
-
-#define VOLUME_STATE(path) WAVE.volume_states.at[path]
-
-struct VolumeStack {
-    uint count;
-    uint media[MAX_OVERLAP];
-};
-
-VolumeStack volume_stack;
-
-uint volume_stack_start(uint path_index) { return path_index * (MAX_OVERLAP + 1u); }
-
-void load_volume_stack(uint path_index) {
-    volume_stack.count = WAVE.volume_stacks.at[volume_stack_start(path_index)];
-    for (uint i = 0u; i < volume_stack.count; i++) {
-        volume_stack.media[i] = WAVE.volume_stacks.at[volume_stack_start(path_index) + 1u + i];
-    }
-}
-
-void store_volume_stack(uint path_index, VolumeStack stack) {
-    WAVE.volume_stacks.at[volume_stack_start(path_index)] = stack.count;
-    for (uint i = 0u; i < stack.count; i++) {
-        WAVE.volume_stacks.at[volume_stack_start(path_index) + 1u + i] = stack.media[i];
-    }
-}
-
-// The world's medium, if there is one, comes first and is never left.
-void keep_only_world() {
-    volume_stack.count = uint(frame.volumes.world != NONE);
-    volume_stack.media[0] = frame.volumes.world;
-}
-
-// As in Cycles, entering twice counts once, and leaving a medium that was not entered does nothing.
-void cross_boundary(uint medium, bool goes_in) {
-    uint at = 0u;
-    while (at < volume_stack.count && volume_stack.media[at] != medium) at++;
-    if (goes_in && at == volume_stack.count && at < MAX_OVERLAP) {
-        volume_stack.media[volume_stack.count++] = medium;
-    } else if (!goes_in && at < volume_stack.count) {
-        volume_stack.media[at] = volume_stack.media[--volume_stack.count];
-    }
-}
-
-// Crosses the surface that the path was last shaded at, if the ray leaves by its other side.
-void cross_last_boundary(uint path, vec3 direction) {
-    VolumeState state = VOLUME_STATE(path);
-    if (state.boundary != NONE && dot(direction, state.onward) > 0.0) {
-        cross_boundary(state.boundary, state.leads_in != 0u);
-    }
-}
+#include "volumes/state.glsl"
 
 // The row of the medium behind a triangle, or NONE.
 uint medium_behind(uint instance, uint primitive) {

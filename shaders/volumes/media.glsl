@@ -1,6 +1,7 @@
 // Runs the Volume output of a material at a point.
 
 #include "scene/values.glsl"
+#include "state/pass_data.glsl"
 #include "volumes/grids.glsl"
 #include "volumes/phases.glsl"
 
@@ -74,4 +75,14 @@ void add_coefficients(inout Coefficients sum, uint row, vec3 position, bool with
 Coefficients finite(Coefficients found) {
     if (!is_finite(found.emission)) found.emission = vec3(0);
     return is_finite(found.extinction + found.scattering) ? found : VACUUM;
+}
+
+// While shadow catchers are rendered alone, only their own media count.
+bool path_sees_medium(uint path, uint medium) {
+    return !is_among_catchers(path) || has(MEDIUM(medium).visibility, VISIBILITY_CATCHER);
+}
+
+// How much each channel of a weight matters to a path.
+vec3 channel_weights_of(vec3 throughput) {
+    return abs(throughput) / max(average(abs(throughput)), 1.0e-30);
 }

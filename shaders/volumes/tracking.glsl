@@ -16,15 +16,6 @@ const uint WORK_PER_ITERATION = 768u, WORK_PER_COLLISION = 4u, WORK_PER_CROSSING
 const uint CELLS_A_ROUND = 4u;
 const float ENDLESS = 1.0e18;
 
-const uint FOR_DISTANCES = 0u, FOR_SHADOW_RAYS = 1u;
-
-// An independent sequence for each segment of each ray.
-Sampler segment_sampler(uint path, uint purpose) {
-    Sampler sequence = path_sampler(path);
-    uint key = mix_bits(VOLUME_STATE(path).step << 16 | VOLUME_STATE(path).segments);
-    return Sampler(mix_bits(sequence.seed ^ key, ~purpose), sequence.index);
-}
-
 float take_random() {
     float taken = segment.next_u;
     segment.next_u = next_random(segment.random_state);

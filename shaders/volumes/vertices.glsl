@@ -3,16 +3,7 @@
 #include "volumes/tracking.glsl"
 #include "volumes/equiangular.glsl"
 
-struct Vertex {
-    float t;
-    vec3 weight;
-    VolumeStack stack;
-};
-
-// Two reservoirs of vertices for direct light, by equiangular and by distance sampling, and the
-// scatter vertex. The weight of the equiangular one still lacks the scattering coefficient.
-const uint NEAR_LIGHT = 0u, IN_MEDIUM = 1u, SCATTER = 2u;
-Vertex vertices[3];
+// The two vertices for direct light are reservoirs, whose weights lack these sums until the end.
 vec2 reservoir_sums = vec2(0);
 vec2 u_reservoirs;
 
@@ -32,18 +23,24 @@ void add_majorant_depth(float depth) {
     segment.majorant_depth = max(segment.majorant_depth, 0.0) + max(depth, 0.0);
 }
 
+// At once, since tracking has no registers to spare.
+void store_vertex(uint kind, float t, vec3 weight) {
+    VOLUME_VERTEX(ray_point.path_index, kind) = VolumeVertex(weight, t);
+    store_volume_stack(stack_of_vertex(ray_point.path_index, kind), volume_stack);
+}
+
 void update_reservoir(uint kind, float t, vec3 weight) {
     float amount = scalar_weight(weight), u = u_reservoirs[kind];
     if (!(amount > 0.0)) return;
     if (sample_reservoir(u, reservoir_sums[kind], amount)) {
-        vertices[kind] = Vertex(t, weight / amount, volume_stack);
+        store_vertex(kind, t, weight / amount);
     }
     u_reservoirs[kind] = u;
 }
 
 void scatter_at(float t, vec3 weight) {
     if (segment.unscattered > 0.0) {
-        vertices[SCATTER] = Vertex(t, weight / segment.unscattered, volume_stack);
+        store_vertex(SCATTER, t, weight / segment.unscattered);
     }
     segment.unscattered = 0.0;
 }

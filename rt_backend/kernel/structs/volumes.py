@@ -69,4 +69,8 @@ VOLUME_STATE = struct(
     bounces=UINT,
     shadow_segments=UINT,  # with 0, the shadow ray starts in the path's media
     shadow_reach=FLOAT,
+    throughput=VEC3,  # at the start of the segment that has just been tracked
+    vertices=UINT,  # a bit for each kind that it has
 )
+
+VOLUME_VERTEX = struct("VolumeVertex", weight=VEC3, t=FLOAT)

@@ -10,7 +10,7 @@ from ..layout import FLOAT, UINT, UVEC2, UVEC3, VEC2, VEC3, VEC4, GpuType, array
 from .caustics import CAUSTIC, MANIFOLD_VERTEX
 from .constants import MAX_CAUSTIC_VERTICES
 from .guiding import TRAINING_VERTEX
-from .volumes import VOLUME_STATE
+from .volumes import VOLUME_STATE, VOLUME_VERTEX
 
 
 class PathFlag(IntFlag):
@@ -175,8 +175,9 @@ PATH_STATE = (
     StateArray("walks", WALK, lambda f: f.has_random_walks),
     StateArray("walkers", UINT, lambda f: f.has_random_walks),
     StateArray("volume_states", VOLUME_STATE, lambda f: f.has_volumes),
-    # By slot: a count, and the media that the ray starts in.
-    StateArray("volume_stacks", UINT, lambda f: 2 * (f.max_overlap + 1) * f.has_volumes),
+    StateArray("volume_vertices", VOLUME_VERTEX, lambda f: 3 * f.has_volumes),
+    # A count and the media: where each slot's ray starts, and then at two of those vertices.
+    StateArray("volume_stacks", UINT, lambda f: 4 * (f.max_overlap + 1) * f.has_volumes),
     # Two halves for each of the queues of paths and of shadow rays.
     StateArray("queued", UINT, lambda _: 4),
     # Of each queued slot: its bin, and its place there.
