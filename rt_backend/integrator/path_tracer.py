@@ -15,7 +15,7 @@ from ..film.render_state import Arrays
 from ..kernel.structs import SETTINGS, new_frame
 from ..scene import Sampling, Scene
 from ..util.progress import Progress
-from .adaptive import sample_ranges
+from .adaptive import AdaptiveSampler
 from .guiding import Guiding, max_memory
 from .render_buffers import RenderBuffers
 from .wavefront import Batch, Wavefront
@@ -39,7 +39,7 @@ class PathTracer:
     def __init__(self, context: Context, wavefront: Wavefront) -> None:
         self._context, self.wavefront = context, wavefront
         self.buffers = RenderBuffers(context)
-        self._guiding = Guiding(context)
+        self._guiding, self._adaptive = Guiding(context), AdaptiveSampler(context)
         self.scene: Scene | None = None
         self._scene_frame = new_frame()
         self._settings = _settings(Sampling())
@@ -78,6 +78,7 @@ class PathTracer:
         self.scene = None
         self.buffers.release()
         self._guiding.release()
+        self._adaptive.release()
 
     def frame(self, batch: Batch) -> np.ndarray:
         """The uniform that the kernels see while they trace a batch."""
@@ -91,7 +92,8 @@ class PathTracer:
     def run(self, pass_seconds: float, submission_seconds: float) -> Iterator[Progress]:
         sampling, start = self._sampling, time.perf_counter()
         done, traced = self._samples_done, 0
-        for samples, paths_left in sample_ranges(self.buffers, sampling, done, self._layout):
+        ranges = self._adaptive.sample_ranges(self.buffers, sampling, done, self._layout)
+        for samples, paths_left in ranges:
             paths = traced + paths_left
             for batch in self._batches(samples, pass_seconds):
                 for share in self._trace(batch, submission_seconds):

@@ -23,7 +23,6 @@ from ..kernel.structs import (
     NOISE,
     NOISE_TILE,
     PASS_BUFFER,
-    TILE_NOISE,
     VEC4,
     new_frame,
 )
@@ -213,16 +212,13 @@ class RenderBuffers:
             self._milliseconds = float(state[MILLISECONDS.key][0, 0, 0])
         self.keep_sampling(state[COUNTS][::NOISE_TILE, ::NOISE_TILE, 0] == samples_done)
 
-    def tile_noise(self) -> np.ndarray:
-        """`TILE_NOISE`, by row and column."""
+    def measure_noise(self) -> tuple[int, int]:
+        """Leaves each tile's `TILE_NOISE` in `resolved`. Returns their rows and columns."""
         assert self._film
         columns, rows = (ceil_div(side, NOISE_TILE) for side in self._film.region[2:])
         self.launch_over(self._measure_noise, columns * rows)
-        tiles = self._stream.download(self.resolved, TILE_NOISE.dtype, columns * rows)
-        tiles = tiles.reshape(rows, -1)
-        # Those outside a bake's islands take no samples, and count as free of noise.
-        tiles["samples"][tiles["samples"] == 0] = tiles["samples"].max()
-        return tiles
+        self._stream.work().next_stage()
+        return rows, columns
 
     def pixels_left_by_row(self) -> np.ndarray:
         assert self._film

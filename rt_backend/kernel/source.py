@@ -20,7 +20,7 @@ _INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 _PREAMBLE = "#version 460\n#extension GL_GOOGLE_cpp_style_line_directive : require\n"
 # Kernels get the addresses of these as arguments.
 _OUTSIDE_THE_FRAME = (
-    *(structs.WORLD_PATCH, structs.IMAGE_BAND, UVEC4),
+    *(structs.WORLD_PATCH, structs.IMAGE_BAND, structs.ERROR_ESTIMATE, UVEC4),
     *(structs.DENOISING_FILTER, structs.CONVOLUTION, structs.HISTORY),
 )
 

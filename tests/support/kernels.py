@@ -11,8 +11,11 @@ from rt_backend.integrator.denoising.denoiser import DeviceDenoiser
 from rt_backend.scene import Denoising
 from tests.support.scenes import open_renderer
 
-# These run only for large images, in the audit and in a denoised viewport.
-_ON_DEMAND = "mip_level", "intersect_exhaustive", "history_gather", "history_merge"
+# These run only for large images, in the audit and with denoising.
+_ON_DEMAND = (
+    *("mip_level", "intersect_exhaustive", "history_gather", "history_merge"),
+    *("film_subpixels", "subpixels_resolve", "subpixels_blend"),
+)
 _EMPTY = "#version 460\n#extension GL_EXT_ray_tracing : enable\nvoid main() {}"
 
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ..layout import FLOAT, INT, IVEC3, UINT, UVEC2, UVEC4, VEC3, VEC4, array, struct
+from ..layout import FLOAT, INT, IVEC3, UINT, UVEC2, UVEC4, VEC2, VEC3, VEC4, array, struct
 
 
 class AccumulateMode(IntEnum):
@@ -41,6 +41,23 @@ TILE_NOISE = struct(
     relative_variance=FLOAT,  # over the square of its light: 1 if at most one sample found any
     detail=FLOAT,  # the mean square of the pixels about their best plane, noise included
     cycles_error=FLOAT,  # the largest of a pixel, by Cycles' measure
+)
+
+# Mean squares, of values as a display shows them.
+TILE_ERROR = struct("TileError", after_one_sample=FLOAT, in_cycles=FLOAT, least_samples=FLOAT)
+
+ERROR_ESTIMATE = struct(
+    "ErrorEstimate",
+    noise=array(TILE_NOISE),
+    between_stages=array(VEC4),  # two for each tile
+    errors=array(TILE_ERROR),
+    size=UVEC2,  # in tiles
+    cycles_samples=VEC2,  # the fewest and the most
+    samples_done=FLOAT,
+    threshold=FLOAT,
+    rate=FLOAT,
+    is_denoised=UINT,
+    has_subpixels=UINT,
 )
 
 # Subpixels add up whole numbers, so that the order in which paths end does not matter.

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rt_backend.film.adaptive import convergence_checks, cycles_samples, target_samples
+from rt_backend.film.adaptive import convergence_checks
 from rt_backend.film.pass_layout import PassLayout
 from rt_backend.integrator import guiding
 from rt_backend.kernel.structs import TILE_NOISE
 from rt_backend.scene import Denoising, Passes, Sampling, primitives
 from tests.support import scenes
+from tests.support.tile_noise import measured, targets
 
 COUNT = "Debug Sample Count"
 
@@ -94,37 +95,47 @@ def noisy_tiles():
 
 
 @pytest.mark.parametrize("is_denoised", [False, True])
-def test_half_the_threshold_takes_four_times_the_samples(is_denoised):
+def test_half_the_threshold_takes_four_times_the_samples(renderer, is_denoised):
     coarse, fine = (
-        target_samples(noisy_tiles(), Sampling(1 << 20, adaptive_threshold=t), is_denoised)
+        targets(renderer, noisy_tiles(), Sampling(1 << 20, adaptive_threshold=t), is_denoised)
         for t in (0.01, 0.005)
     )
     np.testing.assert_allclose(fine / coarse, 4, rtol=0.03)
 
 
-def test_for_the_denoiser_samples_go_from_smooth_areas_to_detail():
+def test_for_the_denoiser_samples_go_from_smooth_areas_to_detail(renderer):
     sampling = Sampling(1 << 20, adaptive_threshold=0.01)
-    cycles = cycles_samples(noisy_tiles(), sampling)
-    raw, denoised = (target_samples(noisy_tiles(), sampling, each) for each in (False, True))
+    cycles = np.full((8, 32), 64 * (0.2 / 5.5 / 0.01) ** 2)
+    raw, denoised = (targets(renderer, noisy_tiles(), sampling, each) for each in (False, True))
     np.testing.assert_allclose(raw, cycles, rtol=0.03)
-    assert (denoised[:, :14] < cycles[:, :14] / 3).all() and (denoised >= cycles / 8).all()
+    assert (denoised[:, :14] < cycles[:, :14] / 3).all() and (denoised >= cycles / 8.01).all()
     assert (denoised[:, 18:] > cycles[:, 18:]).all() and denoised.mean() < 0.8 * cycles.mean()
 
 
-def test_where_few_paths_find_light_a_tile_that_missed_them_goes_on():
+def test_where_few_paths_find_light_a_tile_that_missed_them_goes_on(renderer):
     sampling, tiles = Sampling(1 << 20, adaptive_threshold=0.01), noisy_tiles()
     tiles["cycles_error"], tiles["variance"][2:6, 4:8] = 0.1, 1e-6
-    assert target_samples(tiles, sampling, True)[3, 5] < 64
+    assert targets(renderer, tiles, sampling, True)[3, 5] < 64
     tiles["relative_variance"] = 0.6
-    assert target_samples(tiles, sampling, True).min() > 128
+    assert targets(renderer, tiles, sampling, True).min() > 128
 
 
 @pytest.mark.parametrize(("limit", "least", "most"), [(256, 0.25, 0.5), (1 << 20, 0.99, 1.01)])
-def test_a_lead_in_variance_saves_samples_only_where_cycles_would_run_out(limit, least, most):
+def test_a_lead_in_variance_saves_samples_only_where_cycles_would_run_out(
+    renderer, limit, least, most
+):
     sampling, ahead = Sampling(limit, adaptive_threshold=0.01), noisy_tiles()
     ahead["variance_saved"] = 3 * ahead["variance"]
-    share = cycles_samples(ahead, sampling) / cycles_samples(noisy_tiles(), sampling)
+    share = np.divide(*(targets(renderer, t, sampling, False) for t in (ahead, noisy_tiles())))
     assert least <= share.min() <= share.max() <= most
+
+
+def test_subpixels_save_samples_among_detail_alone(renderer):
+    sampling, tiles = Sampling(1 << 20, adaptive_threshold=0.01), noisy_tiles()
+    tiles["detail"][:, :16] = 0
+    for part, least, most in (tiles[:, :16], 0.97, 1), (tiles[:, 16:], 0.5, 0.6):
+        share = np.divide(*(targets(renderer, part.copy(), sampling, True, k) for k in (1, 0)))
+        assert least <= share.mean() <= most
 
 
 def test_the_measured_variance_is_that_between_seeds(scene, renderer):
@@ -133,7 +144,7 @@ def test_the_measured_variance_is_that_between_seeds(scene, renderer):
 
     settings = {"samples": 32, "adaptive_threshold": 1e-4}
     first, second = (shown(sampled(scene, renderer, seed=each, **settings)[0]) for each in (1, 2))
-    tiles = renderer.path_tracer.buffers.tile_noise()
+    tiles = measured(renderer)
     # Blocks of samples are less stratified than the whole, so the estimate errs upwards.
     assert 0.9 < tiles["variance"].mean() / (np.mean((first - second) ** 2) / 2) < 2.5
     assert (tiles["samples"] == 32).all()

@@ -8,7 +8,7 @@ import pytest
 from rt_backend.integrator import guiding, path_state
 from rt_backend.kernel.structs import Visibility
 from rt_backend.scene import Denoising, Lamp, Object, primitives
-from tests.support import scenes
+from tests.support import scenes, tile_noise
 from tests.support.scenes import open_renderer, render_image
 
 HEIGHT, HALF_WIDTH, RADIANCE, SAMPLES = 100, 10, 80.0, 128
@@ -77,7 +77,7 @@ def test_the_variance_that_guiding_saves_is_known(renderer, monkeypatch):
 
     def tiles():
         render_image(scene, renderer)
-        return renderer.path_tracer.buffers.tile_noise()
+        return tile_noise.measured(renderer)
 
     guided = tiles()
     monkeypatch.setattr(guiding, "UPDATE_SAMPLES", ())
