@@ -12,6 +12,7 @@ import numpy as np
 
 from ..kernel.structs import SUBPIXEL_GUIDE_UNIT, SUBPIXEL_LIGHT_UNIT, SUBPIXEL_TAPS
 from ..scene import Film, Scene
+from ..util.threads import in_chunks
 from .filters import filter_offsets
 from .passes import Pass, PassBuffer
 
@@ -30,6 +31,7 @@ SHARE = 0.6
 # With more, the sums could overflow.
 _SAMPLES = range(256, 1 << 17)
 _MAX_PIXELS = 1 << 22  # which take 0.8 GiB, and as much again while they are denoised
+_ROWS_AT_ONCE = 8
 _SUBPIXEL_VARIANCE = 0.5**2 / 12
 
 
@@ -60,25 +62,31 @@ def are_worthwhile(scene: Scene) -> bool:
     )
 
 
-def _side_by_side(subpixels: np.ndarray) -> np.ndarray:
-    rows, columns, _, channels = subpixels.shape
-    quarters = subpixels.reshape(rows, columns, 2, 2, channels)
-    return quarters.swapaxes(1, 2).reshape(2 * rows, 2 * columns, channels)
+def _side_by_side(sums: np.ndarray) -> np.ndarray:
+    """From four to a pixel, to an image of twice the size. In floats."""
+    rows, columns = sums.shape[:2]
+    pairs = sums.reshape(rows, columns, 2, -1).swapaxes(1, 2)
+    return pairs.astype(np.float32, order="C").reshape(2 * rows, 2 * columns, -1)
 
 
 def means(light: np.ndarray, guides: np.ndarray) -> dict[str, np.ndarray]:
     """The images by the denoiser's roles, as kernels/subpixels_resolve.comp makes them."""
-    light, guides = (a.reshape(*a.shape[:2], 4, -1).astype(np.float32) for a in (light, guides))
-    is_empty = guides[..., 0] == 0
-    pixels = is_empty.nonzero()[:2]
-    for sums in light, guides:
-        sums[is_empty] = sums[pixels].sum(1)
-    counts = guides[..., :1].clip(1)
-    return {
-        "color": _side_by_side(light / (counts * SUBPIXEL_LIGHT_UNIT)),
-        "albedo": _side_by_side(guides[..., 1:4] / (counts * SUBPIXEL_GUIDE_UNIT)),
-        "normal": _side_by_side(guides[..., 4:] / (counts * SUBPIXEL_GUIDE_UNIT)),
-    }
+    height, width = light.shape[:2]
+    images = np.empty((3, 2 * height, 2 * width, 3), np.float32)
+
+    def resolve(rows: slice) -> None:
+        color, others = _side_by_side(light[rows]), _side_by_side(guides[rows])
+        y, x = (others[..., 0] == 0).nonzero()
+        for each, sums in (color, light), (others, guides):
+            each[y, x] = sums[rows][y // 2, x // 2].reshape(len(y), 4, each.shape[2]).sum(1)
+        scale = (1 / others[..., :1].clip(1)).repeat(3, 2)
+        made = images[:, 2 * rows.start : 2 * rows.stop]
+        made[0] = color * scale / SUBPIXEL_LIGHT_UNIT
+        made[1:] = others[..., 1:4], others[..., 4:]
+        made[1:] *= scale / SUBPIXEL_GUIDE_UNIT
+
+    in_chunks(resolve, height, _ROWS_AT_ONCE)
+    return dict(zip(("color", "albedo", "normal"), images, strict=True))
 
 
 def blended(image: np.ndarray, subpixels: np.ndarray, film: Film) -> np.ndarray:
