@@ -13,6 +13,7 @@ from rt_backend.film.filters import filter_offsets
 from rt_backend.film.pass_layout import PassLayout
 from rt_backend.film.render_state import RenderState, merged
 from rt_backend.film.resolve import resolve
+from rt_backend.io.checkpoint import read_checkpoint, write_checkpoint
 from rt_backend.jobs.final import FinalRender
 from rt_backend.jobs.renderer_cache import Keep, RendererCache
 from rt_backend.scene import Denoising, Film
@@ -110,6 +111,20 @@ def test_the_sums_of_sample_ranges_add_up(scene, cache):
         for each in (sums_of(whole, cache), merged([sums_of(each, cache) for each in halves]))
     ]
     np.testing.assert_array_equal(*counts)
+
+
+def test_a_checkpoint_resumes_them_bit_for_bit(scene, cache, tmp_path):
+    path = tmp_path / "frame.checkpoint"
+
+    def keep_the_first(state):
+        if not path.exists():
+            write_checkpoint(path, state)
+
+    whole = FinalRender(scene, cache, on_state=keep_the_first, state_seconds=0).result()
+    state = read_checkpoint(path, scene)
+    assert 0 < state.samples_done.max() < 256
+    resumed = FinalRender(scene, cache, resume=state).result()
+    np.testing.assert_array_equal(resumed.passes["Combined"], whole.passes["Combined"])
 
 
 def test_with_a_range_too_short_for_them_the_frame_has_none(scene, cache):
