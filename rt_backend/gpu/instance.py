@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cache
 from typing import Any
 
 from ..errors import OhaoError, OutOfMemory
 from .adapter import Adapter
-from .api import NO_DRIVER, VULKAN_1_2, Api, Extension, fetch, fetch_all, ffi, vk
+from .api import NO_DRIVER, VULKAN_1_2, Api, Extension, Handle, fetch, fetch_all, ffi, vk
 
 _VALIDATION_LAYER = "VK_LAYER_KHRONOS_validation"
 _PORTABILITY = "VK_KHR_portability_enumeration"
@@ -17,28 +18,38 @@ validation_messages: list[str] = []
 """The validation layer's messages in this process, with OHAO_VALIDATE=1."""
 
 
+def _create(validate: bool) -> Handle:
+    loader = Api(vk.vkGetInstanceProcAddr, ffi.NULL)
+    listed = fetch_all("VkExtensionProperties", loader.EnumerateInstanceExtensionProperties, None)
+    portable = any(each["extensionName"] == _PORTABILITY for each in listed)
+    extensions = [_PORTABILITY] if portable else []
+    info: dict[str, Any] = {
+        "pApplicationInfo": {"pEngineName": "OHAO", "apiVersion": VULKAN_1_2},
+        "flags": vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR * portable,
+        "ppEnabledExtensionNames": extensions,
+    }
+    if validate:
+        extensions += ["VK_EXT_debug_utils", "VK_EXT_validation_features"]
+        checks = [vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT]
+        info["ppEnabledLayerNames"] = [_VALIDATION_LAYER]
+        info["pNext"] = Extension("VkValidationFeaturesEXT", {"pEnabledValidationFeatures": checks})
+    return fetch("VkInstance", loader.CreateInstance, info, None)
+
+
+@cache
+def _keep_drivers_loaded() -> Handle:
+    """With an instance that is never destroyed, since the loader unloads them with the last one.
+
+    On Linux, each load of NVIDIA's uses up thread-local storage, and after some dozens it fails.
+    """
+    return _create(validate=False)
+
+
 class Instance:
     def __init__(self) -> None:
-        loader = Api(vk.vkGetInstanceProcAddr, ffi.NULL)
-        listed = fetch_all(
-            "VkExtensionProperties", loader.EnumerateInstanceExtensionProperties, None
-        )
-        portable = any(each["extensionName"] == _PORTABILITY for each in listed)
-        extensions = [_PORTABILITY] if portable else []
-        info: dict[str, Any] = {
-            "pApplicationInfo": {"pEngineName": "OHAO", "apiVersion": VULKAN_1_2},
-            "flags": vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR * portable,
-            "ppEnabledExtensionNames": extensions,
-        }
+        _keep_drivers_loaded()
         validate = os.environ.get("OHAO_VALIDATE") == "1"
-        if validate:
-            extensions += ["VK_EXT_debug_utils", "VK_EXT_validation_features"]
-            checks = [vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT]
-            info["ppEnabledLayerNames"] = [_VALIDATION_LAYER]
-            info["pNext"] = Extension(
-                "VkValidationFeaturesEXT", {"pEnabledValidationFeatures": checks}
-            )
-        self.handle = fetch("VkInstance", loader.CreateInstance, info, None)
+        self.handle = _create(validate)
         self.api = Api(vk.vkGetInstanceProcAddr, self.handle)
         self._messenger = None
         try:

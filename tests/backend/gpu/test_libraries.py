@@ -1,6 +1,7 @@
 """Where each system's libraries and cache are looked for, among files that the test makes."""
 
 import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -67,3 +68,19 @@ def test_another_compiler_s_output_is_not_reused(tmp_path, monkeypatch):
         monkeypatch.setattr(shaderc, "_compiler_identity", identity.__str__)
         shaderc.compile_glsl("#version 460\nvoid main() {}", "comp")
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_closing_the_last_instance_unloads_no_driver():
+    """NVIDIA's cannot be loaded more than some dozens of times in one process."""
+    script = """
+from rt_backend.gpu.instance import Instance
+def libraries():
+    return {line.split()[-1] for line in open("/proc/self/maps") if ".so" in line}
+instance = Instance()
+loaded = libraries()
+instance.close()
+assert loaded == libraries(), loaded - libraries()
+"""
+    environment = os.environ | {"OHAO_VALIDATE": ""}
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment)
