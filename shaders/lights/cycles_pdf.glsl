@@ -168,16 +168,26 @@ float cycles_distribution_pmf(uint light) {
            safe_divide(frame.lights.cycles_nodes.at[light].area, frame.lights.emissive_area);
 }
 
-// Cycles' map is constant within a texel, and does not depend on the shading point.
+float texel_probability(ivec2 texel) {
+    uint word = world_texel(texel), region = word % WORLD_REGIONS;
+    return uintBitsToFloat(word - region) * REGION(region).share;
+}
+
+// Cycles' map is constant within a texel, and does not depend on the shading point. Where it is
+// finer than ours, it has seen the world's image between our texels.
 float cycles_map_pdf(vec3 direction) {
     if (frame.lights.region_count == 0u) return 0.25 / PI;
-    uvec2 size = frame.lights.world_size;
-    uvec2 texel =
-        min(uvec2(clamp(direction_to_panorama(direction), 0.0, 1.0) * vec2(size)), size - 1u);
-    uint word = frame.lights.world_texels.at[texel.y * size.x + texel.x];
-    uint region = word % WORLD_REGIONS;
-    float probability = uintBitsToFloat(word - region) * REGION(region).share;
-    return safe_divide(probability * float(size.x * size.y), TAU * PI * length(direction.xy));
+    vec2 size = vec2(frame.lights.world_size),
+         theirs = vec2(uvec2(frame.lights.cycles_map_width) >> uvec2(0, 1));
+    vec2 centre =
+        min(floor(clamp(direction_to_panorama(direction), 0.0, 1.0) * theirs), theirs - 1.0) + 0.5;
+    vec2 place = centre * (size / theirs) - 0.5, share = fract(place);
+    ivec2 texel = ivec2(floor(place));
+    float below = mix(texel_probability(texel), texel_probability(texel + ivec2(1, 0)), share.x);
+    float above =
+        mix(texel_probability(texel + ivec2(0, 1)), texel_probability(texel + 1), share.x);
+    return safe_divide(mix(below, above, share.y) * size.x * size.y,
+                       TAU * PI * length(direction.xy));
 }
 
 // The map, the sun's disc and the portals that face the point have fixed shares.

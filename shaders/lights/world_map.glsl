@@ -66,11 +66,14 @@ vec3 sample_region(uint index, vec2 u) {
 }
 
 // A texel holds its probability within its region, and that region in its lowest bits.
-float texel_density(LightSampleContext ctx, ivec2 texel) {
+uint world_texel(ivec2 texel) {
     ivec2 size = ivec2(frame.lights.world_size);
-    uint word = frame.lights.world_texels
-                    .at[clamp(texel.y, 0, size.y - 1) * size.x + (texel.x + size.x) % size.x];
-    uint region = word % WORLD_REGIONS;
+    return frame.lights.world_texels
+        .at[clamp(texel.y, 0, size.y - 1) * size.x + (texel.x + size.x) % size.x];
+}
+
+float texel_density(LightSampleContext ctx, ivec2 texel) {
+    uint word = world_texel(texel), region = word % WORLD_REGIONS;
     return uintBitsToFloat(word - region) * region_importance(ctx, region) *
            visibility_weight(ctx.entries, region);
 }

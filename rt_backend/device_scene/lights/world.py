@@ -143,7 +143,9 @@ class WorldLight:
             evaluate = partial(self._shader_eval.world, program, frame)
             self._map_fields = self._build_map(key.size, program.sun_discs, evaluate)
             self._key = key
-        return self._map_fields
+        # Cycles' own choice is never coarse, unless it samples the sun of one sky apart.
+        is_as_ours = world.map_resolution or len(program.sun_discs) == 1
+        return self._map_fields | {"cycles_map_width": size[0] if is_as_ours else _MAX_WIDTH}
 
     def _build_map(
         self, size: tuple[int, int], suns: Sequence[SunDisc], evaluate: _Evaluate

@@ -129,6 +129,7 @@ LIGHTS = struct(
     world_cdf=array(FLOAT),
     world_texels=array(UINT),
     world_size=UVEC2,
+    cycles_map_width=UINT,
     region_count=UINT,  # a multiple of four, and zero without a map
     world_irradiance=FLOAT,
     world_visibility=UINT,

@@ -168,3 +168,13 @@ def round_lamps_with_a_spread_under_the_direct_clamp():
     for (x, y), (kind, size, spread) in zip(np.ndindex(2, 2), shapes, strict=True):
         at = 2 * x - 1, 2 * y - 1
         lamp("AREA", 6, (*at, 0.8), (*at, 0), shape=kind, size=size, size_y=0.8, spread=spread)
+
+
+@clamped
+def sun_in_an_image():
+    """Cycles' map is finer than the image, so the clamp spares the light between its texels."""
+    world(N.TexEnvironment(image=hdri("sunrise")))
+    camera((0, 0, 4), (0, 0.01, 0))
+    shape("uv_sphere", (0.8, 0.8, 0.8))
+    assign(scene().render, resolution_x=32, resolution_y=32)
+    scene().cycles.sample_clamp_direct = 3
