@@ -18,6 +18,7 @@ QUICK = [
     ("edits.move_add_remove", "query"),
     ("film.data_passes", "compute"),
     ("light.area_shapes", "pipeline"),
+    ("light.sun_in_an_image", "compute"),
     ("matter.edits", "pipeline"),  # hair, particle hair, points
     ("matter.slots_and_instances", "query"),  # displacement
     ("matter.subsurface_methods", "pipeline"),
