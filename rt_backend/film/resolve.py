@@ -26,14 +26,15 @@ def resolve_passes(
 
     Each is called only for what the passes need, since it may be a download.
     """
-    scale = cache(lambda: 1 / read(COUNTS).clip(1).astype(np.float32))
+    counts = cache(lambda: read(COUNTS))
+    scale = cache(lambda: 1 / counts().clip(1).astype(np.float32))
 
     @cache
     def mean(buffer: PassBuffer) -> np.ndarray:
         if buffer == IMAGE:
             return image()
         if buffer == SAMPLE_SHARE:
-            return read(COUNTS).astype(np.float32) / samples
+            return counts().astype(np.float32) / samples
         sums = read(buffer.key)
         if buffer.mode == AccumulateMode.RANKED:
             sums = sums.copy()

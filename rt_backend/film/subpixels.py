@@ -3,7 +3,7 @@
 A pixel's samples reach into its neighbours, and its mean forgets where each one fell. So each is
 also added to the quarter of a pixel that it fell in. There the denoiser sees edges that a pixel
 blends, and the pixel filter then averages what it leaves. It errs otherwise than on the pixels, so
-the finished image is the mean of the two.
+the finished image is a blend of the two.
 """
 
 from __future__ import annotations

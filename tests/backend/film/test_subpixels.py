@@ -1,6 +1,5 @@
 """The film at twice the resolution, which the denoiser gets besides its pixels."""
 
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -15,16 +14,9 @@ from rt_backend.film.render_state import RenderState, merged
 from rt_backend.film.resolve import resolve
 from rt_backend.io.checkpoint import read_checkpoint, write_checkpoint
 from rt_backend.jobs.final import FinalRender
-from rt_backend.jobs.renderer_cache import Keep, RendererCache
 from rt_backend.scene import Denoising, Film
 from tests.parity.metrics import tone
 from tests.support import scenes
-
-
-@pytest.fixture(scope="module")
-def cache():
-    with closing(RendererCache("", "compute", interactive=False, keep=Keep.ALWAYS)) as made:
-        yield made
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +30,9 @@ def scene():
     )
 
 
-def sums_of(scene, cache):
+def sums_of(scene, kept_renderer):
     state = RenderState.blank(scene.film.region[3])
-    list(FinalRender(scene, cache, resume=state).sample())
+    list(FinalRender(scene, kept_renderer, resume=state).sample())
     return state
 
 
@@ -81,11 +73,11 @@ def test_only_a_final_render_that_gains_has_them(scene, part, changes):
 
 
 @pytest.mark.parametrize("brightness", [1e-3, 1, -1, 1e5])
-def test_filtered_they_are_the_film(scene, cache, brightness, monkeypatch):
+def test_filtered_they_are_the_film(scene, kept_renderer, brightness, monkeypatch):
     sun = replace(scene.lamps["sun"], power=(2 * brightness,) * 3)
     sampling = replace(scene.sampling, clamp_indirect=0)
     scene = replace(scene, lamps={"sun": sun}, world=scenes.sky((0, 0, 0)), sampling=sampling)
-    passes, guides = resolve(sums_of(scene, cache), scene)
+    passes, guides = resolve(sums_of(scene, kept_renderer), scene)
     means = subpixels.means(*(guides[name] for name in subpixels.PASSES))
     means["color"] /= brightness
     for role, expected in {
@@ -103,50 +95,55 @@ def test_an_empty_one_takes_the_mean_of_its_pixel():
     assert subpixels.means(light, guides)["color"][..., 0].tolist() == [[3, 1], [5, 3]]
 
 
-def test_the_sums_of_sample_ranges_add_up(scene, cache):
+def test_the_sums_of_sample_ranges_add_up(scene, kept_renderer):
     whole = replace(scene, sampling=replace(scene.sampling, samples=512))
     halves = [replace(whole, sampling=sample_range(whole.sampling, k, 2)) for k in range(2)]
     counts = [
         each.film[subpixels.GUIDES.key][..., ::7]
-        for each in (sums_of(whole, cache), merged([sums_of(each, cache) for each in halves]))
+        for each in (
+            sums_of(whole, kept_renderer),
+            merged([sums_of(each, kept_renderer) for each in halves]),
+        )
     ]
     np.testing.assert_array_equal(*counts)
 
 
-def test_a_checkpoint_resumes_them_bit_for_bit(scene, cache, tmp_path):
+def test_a_checkpoint_resumes_them_bit_for_bit(scene, kept_renderer, tmp_path):
     path = tmp_path / "frame.checkpoint"
 
     def keep_the_first(state):
         if not path.exists():
             write_checkpoint(path, state)
 
-    whole = FinalRender(scene, cache, on_state=keep_the_first, state_seconds=0).result()
+    whole = FinalRender(scene, kept_renderer, on_state=keep_the_first, state_seconds=0).result()
     state = read_checkpoint(path, scene)
     assert 0 < state.samples_done.max() < 256
-    resumed = FinalRender(scene, cache, resume=state).result()
+    resumed = FinalRender(scene, kept_renderer, resume=state).result()
     np.testing.assert_array_equal(resumed.passes["Combined"], whole.passes["Combined"])
 
 
-def test_with_a_range_too_short_for_them_the_frame_has_none(scene, cache):
+def test_with_a_range_too_short_for_them_the_frame_has_none(scene, kept_renderer):
     short = replace(scene, sampling=replace(scene.sampling, samples=8, first_sample=256))
-    _, guides = resolve(merged([sums_of(each, cache) for each in (scene, short)]), scene)
+    _, guides = resolve(merged([sums_of(each, kept_renderer) for each in (scene, short)]), scene)
     assert list(guides) == ["Denoising Albedo", "Denoising Normal"]
 
 
 @pytest.mark.parametrize("time_limit", [0, 1e-9])
-def test_the_device_blends_them_as_the_host_does(scene, cache, time_limit, monkeypatch):
+def test_the_device_blends_them_as_the_host_does(scene, kept_renderer, time_limit, monkeypatch):
     """After the one sample of a time limit, most are empty."""
     scene, images = replace(scene, sampling=replace(scene.sampling, time_limit=time_limit)), []
     monkeypatch.setattr("rt_backend.integrator.scheduler._MAX_SAMPLES_IN_A_BATCH", 2)
     for backend in "library", "vulkan":
         monkeypatch.setenv("OHAO_DENOISER", backend)
-        images.append(FinalRender(scene, cache).result().passes["Combined"])
+        images.append(FinalRender(scene, kept_renderer).result().passes["Combined"])
     np.testing.assert_allclose(*images, atol=0.005)
 
 
-def test_they_bring_the_denoised_image_closer_to_the_converged_one(scene, cache, monkeypatch):
+def test_they_bring_the_denoised_image_closer_to_the_converged_one(
+    scene, kept_renderer, monkeypatch
+):
     def rendered(scene):
-        return tone(FinalRender(scene, cache).result().passes["Combined"][1:-1, 1:-1, :3])
+        return tone(FinalRender(scene, kept_renderer).result().passes["Combined"][1:-1, 1:-1, :3])
 
     long = replace(scene.sampling, samples=4096, seed=1)
     converged = rendered(replace(scene, sampling=long, denoising=Denoising()))

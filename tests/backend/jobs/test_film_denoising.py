@@ -11,15 +11,8 @@ from rt_backend.film.denoising import Denoiser
 from rt_backend.integrator import film_denoiser
 from rt_backend.integrator.renderer import Renderer
 from rt_backend.jobs.final import FinalRender
-from rt_backend.jobs.renderer_cache import Keep, RendererCache
 from rt_backend.scene import Denoising, Passes
 from tests.support import scenes
-
-
-@pytest.fixture(scope="module")
-def cache():
-    with closing(RendererCache("", "compute", interactive=False, keep=Keep.ALWAYS)) as made:
-        yield made
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +23,9 @@ def scene():
 
 
 @pytest.fixture
-def by_library(scene, cache, monkeypatch):
+def by_library(scene, kept_renderer, monkeypatch):
     monkeypatch.setenv("OHAO_DENOISER", "library")
-    passes = FinalRender(scene, cache).result().passes
+    passes = FinalRender(scene, kept_renderer).result().passes
     monkeypatch.setenv("OHAO_DENOISER", "vulkan")
     assert np.abs(passes["Combined"] - passes["Noisy Image"]).max() > 0.02
     return passes
@@ -45,19 +38,21 @@ def assert_same(passes, expected):
 
 
 def test_the_device_gives_the_librarys_picture_without_reading_the_guides(
-    scene, cache, by_library, monkeypatch
+    scene, kept_renderer, by_library, monkeypatch
 ):
     read, passes = [], Renderer.passes
     monkeypatch.setattr(Renderer, "passes", lambda *a: read.extend(a[1]) or passes(*a))
-    assert_same(FinalRender(scene, cache).result().passes, by_library)
+    assert_same(FinalRender(scene, kept_renderer).result().passes, by_library)
     assert read == ["Noisy Image"]
 
 
-def test_with_cooperative_matrices_high_quality_is_the_mean_over_flips(scene, cache, monkeypatch):
+def test_with_cooperative_matrices_high_quality_is_the_mean_over_flips(
+    scene, kept_renderer, monkeypatch
+):
     monkeypatch.setenv("OHAO_DENOISER", "vulkan")
     monkeypatch.setattr(film_denoiser.FilmDenoiser, "_is_cooperative", True)
     settings = Denoising(True, "RGB", "NONE", "HIGH")
-    passes = FinalRender(replace(scene, denoising=settings), cache).result().passes
+    passes = FinalRender(replace(scene, denoising=settings), kept_renderer).result().passes
     with closing(Denoiser()) as library:
         flipped = [
             np.flip(
@@ -72,10 +67,10 @@ def test_with_cooperative_matrices_high_quality_is_the_mean_over_flips(scene, ca
 @pytest.mark.slow
 @pytest.mark.parametrize("error", [DeviceLost, OutOfMemory])
 def test_a_failure_on_the_device_leaves_the_image_to_the_host(
-    scene, cache, by_library, monkeypatch, error
+    scene, kept_renderer, by_library, monkeypatch, error
 ):
     def fail(*_):
         raise error("It has failed.")
 
     monkeypatch.setattr(film_denoiser, "denoise_film", fail)
-    assert_same(FinalRender(scene, cache).result().passes, by_library)
+    assert_same(FinalRender(scene, kept_renderer).result().passes, by_library)
