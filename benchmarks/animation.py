@@ -9,6 +9,7 @@ itself spends on a frame.
 
 import argparse
 import multiprocessing
+import os
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -34,7 +35,7 @@ def _open(name):
 
 
 def frame_costs(name, engine, arguments):
-    """Seconds on the clock and of the CPU, for each frame."""
+    """In seconds, from the times of the files. A handler would make OHAO ask for new depsgraphs."""
     import bpy
 
     from benchmarks.cycles.devices import use_device
@@ -46,10 +47,6 @@ def frame_costs(name, engine, arguments):
         def render(self, _depsgraph):
             pass
 
-    def note(*_):
-        times.append((time.perf_counter(), time.process_time()))
-
-    times = []
     bpy.utils.register_class(Idle)
     with tempfile.TemporaryDirectory() as tempfile.tempdir:
         scene = assign(_open(name), frame_start=1, frame_end=arguments.frames)
@@ -62,11 +59,12 @@ def frame_costs(name, engine, arguments):
         assign(scene.cycles, samples=1, use_denoising=False)
         if engine == "CYCLES":
             use_device(arguments.device)
-        bpy.app.handlers.render_write.append(note)
-        note()
+        start = time.time()
         bpy.ops.render.render(animation=True)
+        paths = (scene.render.frame_path(frame=k + 1) for k in range(arguments.frames))
+        times = [start, *map(os.path.getmtime, paths)]
     bpy.utils.unregister_class(Idle)
-    return np.diff(times, axis=0)
+    return np.diff(times)
 
 
 def main():
@@ -84,10 +82,9 @@ def main():
         for engine in arguments.engines:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 first, *others = process.submit(frame_costs, name, engine, arguments).result()
-            wall, cpu = np.median(others, axis=0)
             print(
-                f"{name:12} {engine:7} first frame {first[0]:6.2f} s wall {first[1]:6.2f} s CPU, "
-                f"the others {wall:6.2f} s wall {cpu:6.2f} s CPU",
+                f"{name:12} {engine:7} first frame {first:6.2f} s, the others "
+                f"{np.median(others):6.2f} s, from {min(others):.2f} to {max(others):.2f}",
                 flush=True,
             )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from . import shared_state
+from . import kept_depsgraph, shared_state
 from .bake import ObjectBaker
 from .final import render_frame
 from .lifetime import close_all
@@ -59,6 +59,7 @@ class Engine(bpy.types.RenderEngine):
 def register() -> None:
     bpy.utils.register_class(Engine)
     shared_state.register()
+    kept_depsgraph.register()
     atexit.register(unregister)  # the bpy module hangs or crashes at exit otherwise
 
 
@@ -66,5 +67,6 @@ def unregister() -> None:
     atexit.unregister(unregister)
     if Engine.is_registered:  # type: ignore[attr-defined]
         bpy.utils.unregister_class(Engine)
+    kept_depsgraph.unregister()
     shared_state.unregister()
     close_all()

@@ -23,6 +23,7 @@ from ..conversion.depsgraph.names import name_of
 from ..conversion.multiview import each_view
 from ..preferences import devices_and_route
 from ..reports import explain, publish, unreported
+from .kept_depsgraph import keep_depsgraph
 from .lifetime import close_with
 from .passes import add_passes, deliver, deliver_in_bands, stamp_times
 from .preview import as_preview
@@ -61,7 +62,10 @@ def render_frame(engine: Any, depsgraph: Any, session: Session | None) -> Sessio
     except Exception as error:  # Blender would write an image and exit with success
         engine.report({"ERROR"}, explain(error))
         return None
-    return session if is_persistent else None
+    if is_persistent:
+        return session
+    keep_depsgraph(engine, depsgraph.scene)
+    return None
 
 
 def _render(engine: Any, depsgraph: Any, session: Session) -> None:

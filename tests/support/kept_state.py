@@ -59,7 +59,7 @@ def differences(kept, fresh, path=""):
         yield path
 
 
-def _visible_contents(scene, model):
+def visible_contents(scene, model):
     """Without the keys of meshes and images, and the attributes that `model` does not need."""
 
     def tree_of(tree):
@@ -177,7 +177,7 @@ def faults_of(case, *, persistent_data, images=True):
                 edit()
                 faults = []
                 for kept, fresh in _conversions():
-                    faults += differences(*(_visible_contents(x, fresh) for x in (kept, fresh)))
+                    faults += differences(*(visible_contents(x, fresh) for x in (kept, fresh)))
                     if images and edit in generic_edits.RENDERED:
                         faults += _image_differences(renderer_cache, kept)
                     elif images:
