@@ -4,8 +4,8 @@ It needs no Blender, only a folder from `benchmarks.cycles.denoised_view`, where
 Errors are mean squares on the parity suite's tone scale, at the scene's own camera. The reference
 is two long renders: the product of an image's differences from them is free of their noise.
 
-Errors and GPU times are of frames at the full size, by a clock that runs at 30 a second. The frame
-rate is that of the viewport's own loop, which chooses its resolution.
+GPU times and ghosts are of frames at the full size, by a steady clock that runs at 30 a second. The
+last line is of the viewport's own loop, which chooses its resolution and its paths.
 """
 
 import argparse
@@ -112,16 +112,16 @@ class Shot:
 
 
 class Player:
-    def __init__(self, renderer):
+    def __init__(self, renderer, rate):
         renderer.context.sequence = "viewport"  # so that guiding learns from frame to frame
-        self.view, self.frames = ViewDenoiser(renderer), 0
+        self.view, self.rate, self.frames = ViewDenoiser(renderer), rate, 0
 
     def play(self, scenes):
         """Returns the last one's image."""
         images = [None]
         for scene in scenes:
             self.frames += 1
-            image = self.view.preview(scene, scene.film, self.frames / FRAME_RATE)
+            image = self.view.preview(scene, scene.film, self.frames / FRAME_RATE, self.rate)
             shape = scene.film.height, scene.film.width, 4
             self.view.readback.start(image, shape, lambda rgba: images.__setitem__(0, rgba))
         self.view.readback.wait()
@@ -138,7 +138,8 @@ def judge_orbit(shot, player, frames):
     times |= {"GPU": sum(profile.gpu_stages.values()), **profile.gpu_stages}
     print("  ms a frame:", *(f"{k} {1000 * v / TIMED_FRAMES:.2f}," for k, v in times.items()))
     print(
-        f"  the last moving frame, of {len(player.view.history)}: {shot.verdict(last)}", flush=True
+        f"  the last moving frame, of {len(player.view.history.frames)}: {shot.verdict(last)}",
+        flush=True,
     )
     shot.pictures["moving"] = last
 
@@ -195,14 +196,14 @@ def time_viewport(shot, seconds):
                 seen = frame
                 sizes[f"{frame.film.width} x {frame.film.height}"] += now > 0
         first_frame(viewport_render, shot.scene)
-        last = viewport_render.status.frame.image
+        last, rate = viewport_render.status.frame.image, viewport_render.pace.rate
     finally:
         viewport_render.thread.stop()
         viewport_render.thread.join()
     verdict = shot.verdict(last) if last.shape[:2] == shot.reference.shape[1:3] else "coarser"
-    print(
-        f"  the viewport: {sizes.total() / seconds:.1f} frames a second, {dict(+sizes)}, {verdict}"
-    )
+    print(f"  the viewport: {sizes.total() / seconds:.1f} frames a second, {dict(+sizes)},")
+    print(f"    {rate:.2f} paths a pixel, {verdict}")
+    shot.pictures["viewport"] = last
 
 
 def main():
@@ -212,6 +213,7 @@ def main():
     parser.add_argument("--speed", type=float, default=30, help="in degrees a second")
     parser.add_argument("--distance", type=float, help="to the pivot, for another scene")
     parser.add_argument("--frames", type=int, default=40, help="of the orbit")
+    parser.add_argument("--rate", type=float, default=1, help="paths a pixel, by the steady clock")
     parser.add_argument("--reference", type=int, default=128, help="samples of each of the pair")
     parser.add_argument("--passes", default="RGB_ALBEDO", help="as in a new file")
     parser.add_argument("--quality", default="BALANCED", help="as in a new file")
@@ -222,7 +224,7 @@ def main():
         print(f"{name} on {device.adapter.name} ({device.route})", flush=True)
         with Renderer(device, interactive=True) as renderer:
             shot.judge_by(renderer, given.reference)
-            player = Player(renderer)
+            player = Player(renderer, given.rate)
             judge_orbit(shot, player, given.frames)
             judge_edits(shot, player, given.frames)
         time_viewport(shot, given.frames / FRAME_RATE)

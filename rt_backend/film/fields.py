@@ -18,6 +18,7 @@ from .passes import (
     BAKED_COLOR,
     BUILT_IN,
     CRYPTOMATTE,
+    FOR_PREVIEWS,
     IMAGE,
     SAMPLE_SHARE,
     VARIANCE_SAVED,
@@ -45,7 +46,7 @@ _SCRATCH_WIDTHS = {
     "shadow_source": 2,
 }
 _BUFFERS = {
-    *(buffer for each in BUILT_IN.values() for buffer in each.buffers),
+    *(buffer for each in (BUILT_IN | FOR_PREVIEWS).values() for buffer in each.buffers),
     *CRYPTOMATTE.values(),
     *catchers.BUFFERS,
     *media.BUFFERS,

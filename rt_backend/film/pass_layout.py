@@ -13,6 +13,7 @@ from .media import behind_media, depends_on_media, has_media
 from .passes import (
     BAKED_LIGHT,
     BUILT_IN,
+    FOR_PREVIEWS,
     IMAGE,
     SAMPLE_SHARE,
     VARIANCE_SAVED,
@@ -92,6 +93,7 @@ class PassLayout:
             if shows_shadows and film.transparent:
                 self.denoising_passes[CATCHER_COVER] = Pass("X", (catchers.COVER,))
             is_final = not isinstance(scene.denoising, ViewportDenoising)
+            self.denoising_passes |= {} if is_final else FOR_PREVIEWS
             if is_final and not has_catchers and subpixels.are_worthwhile(scene):
                 self.has_subpixels = True
                 self.denoising_passes |= subpixels.PASSES

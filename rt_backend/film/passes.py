@@ -194,6 +194,11 @@ BUILT_IN = {
 }
 
 
+VIEW_DEPENDENCE = "View Dependence"
+FOR_PREVIEWS = {VIEW_DEPENDENCE: _averaged("X", "view_dependence", "denoising_throughput")}
+"""From 0 for a diffuse surface to 1 for a mirror, so where other views' samples hold."""
+
+
 def _without_color(image: np.ndarray, color: np.ndarray) -> np.ndarray:
     return np.dstack([_over_color(image[..., :3], color), image[..., 3:]])
 

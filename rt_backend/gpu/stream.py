@@ -12,6 +12,7 @@ import numpy as np
 from ..util.arithmetic import round_up
 from ..util.batches import batches
 from ..util.threads import thread_pool
+from .api import Handle
 from .budget import MEBIBYTE
 from .commands import BUILD_INPUT, HOST_READ, INDIRECT, TRANSFER, Commands
 from .device import Device
@@ -37,7 +38,7 @@ def changed_rows(old: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 
 class Stream:
-    """Nothing runs until `submit`, which waits, so the host never races the device."""
+    """Nothing runs until `submit` or `flush`, and only `submit` frees or reuses memory."""
 
     def __init__(self, device: Device) -> None:
         self.device = device
@@ -46,6 +47,8 @@ class Stream:
         """In seconds. Windows resets the GPU if a submission takes two."""
         self.uploaded_bytes = 0
         self._commands, self._read_back = Commands(device), Commands(device)
+        self._flushed: list[Commands] = []
+        self._spare: list[Commands] = []
         self._fence = device.create("Fence")
         self.host_memory = MappedPool(device)
         self._staging = self.host_memory.allocate(STAGING_SIZE)
@@ -181,23 +184,37 @@ class Stream:
     def release(self, *buffer_ranges: BufferRange | None) -> None:
         self._when_done += [buffer_range.free for buffer_range in buffer_ranges if buffer_range]
 
-    def submit(self, *recorded: Commands) -> None:
-        """Runs what has been added, then the `recorded` commands, and waits for them."""
-        device, api = self.device, self.device.api
+    def flush(self, fence: Handle) -> None:
+        """Starts what has been added, which signals `fence` in the end. The next `submit` waits."""
+        self._enqueue(fence)
+        self._flushed.append(self._commands)
+        self._commands = self._spare.pop() if self._spare else Commands(self.device)
+
+    def wait_for(self, fence: Handle) -> None:
+        """From any thread. The fence can then be used again."""
+        self.device.api.WaitForFences(self.device.handle, 1, [fence], True, _FOREVER)
+        self.device.api.ResetFences(self.device.handle, 1, [fence])
+
+    def _enqueue(self, fence: Handle, *recorded: Commands) -> None:
         self.work().lap("other")
         self._commands.end()
-        submitted = self._commands, *recorded
-        buffers = [each.handle for each in submitted]
-        start = time.perf_counter()
-        api.QueueSubmit(device.queue, 1, {"pCommandBuffers": buffers}, self._fence)
-        api.WaitForFences(device.handle, 1, [self._fence], True, _FOREVER)
-        self.longest_submission = max(self.longest_submission, time.perf_counter() - start)
-        api.ResetFences(device.handle, 1, [self._fence])
-        for timer in filter(None, (each.timer for each in submitted)):
-            timer.collect()
+        buffers = [each.handle for each in (self._commands, *recorded)]
+        self.device.api.QueueSubmit(self.device.queue, 1, {"pCommandBuffers": buffers}, fence)
         self.submissions += 1
-        self._staged = 0
-        self._commands.restart()
+
+    def submit(self, *recorded: Commands) -> None:
+        """Runs what has been added, then the `recorded` commands, and waits for them."""
+        start = time.perf_counter()
+        self._enqueue(self._fence, *recorded)
+        self.wait_for(self._fence)
+        self.longest_submission = max(self.longest_submission, time.perf_counter() - start)
+        done = *self._flushed, self._commands
+        for timer in filter(None, (each.timer for each in (*done, *recorded))):
+            timer.collect()
+        for each in done:
+            each.restart()
+        self._spare += self._flushed
+        self._flushed, self._staged = [], 0
         actions, self._when_done = self._when_done, []
         for action in actions:
             action()

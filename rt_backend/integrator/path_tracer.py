@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
@@ -108,6 +109,13 @@ class PathTracer:
                     yield Progress(done, sampling.samples, min(fraction, _ALMOST_DONE), seconds)
                 traced += batch.paths
         yield Progress(sampling.samples, sampling.samples, 1, time.perf_counter() - start)
+
+    def sample_pixels(self, pixels: int, batch: Batch) -> None:
+        """In place of `run`: one batch of the pixels that are listed at that address."""
+        next(self._guiding.training_intervals(range(1)))
+        frame = self.frame(batch)
+        frame["film"]["pixels"] = pixels
+        deque(self.wavefront.trace(batch, frame, self.wavefront.scheduler.submission_seconds), 0)
 
     def _batches(self, samples: range, seconds: float) -> Iterator[Batch]:
         pixels, seconds = self.buffers.pixels_left, seconds / len(self._layout.batch_kinds)

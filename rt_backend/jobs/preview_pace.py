@@ -1,4 +1,4 @@
-"""Chooses the resolution of a viewport's previews that reuse earlier frames."""
+"""Chooses the resolution and the paths of a viewport's previews that reuse earlier frames."""
 
 from __future__ import annotations
 
@@ -6,6 +6,12 @@ import math
 
 import numpy as np
 
+from ..kernel.structs import MAX_PREVIEW_RATE
+
+_AIMED_SECONDS, _MAX_SECONDS = 1 / 32, 1 / 24
+_MIN_RATE = 0.5
+_RATE_STEPS = 0.8, 1.1  # from one frame to the next
+_FIXED_RATE = 0.6  # the paths for a pixel that take about as long as the rest of a frame
 _TIMED_FRAMES = 3  # so that one that waits for a compile or an upload changes nothing
 _TIME_FOR_TWICE = 1.4  # the pixels, on a GPU that a frame hardly fills
 
@@ -13,9 +19,11 @@ _TIME_FOR_TWICE = 1.4  # the pixels, on a GPU that a frame hardly fills
 class PreviewPace:
     """The pixels halve or double, and seldom, since a coarser frame is of no use to a finer one."""
 
-    def __init__(self, seconds: float, pixels: float, limits: tuple[int, int]) -> None:
-        """`seconds` is the most that a frame should take, and `pixels` a first guess."""
-        self._seconds, self._pixels, self._limits = seconds, pixels, limits
+    def __init__(self, pixels: float, limits: tuple[int, int]) -> None:
+        """`pixels` is a first guess."""
+        self._pixels, self._limits = pixels, limits
+        self.rate = 1.0
+        """The paths for each pixel, on average."""
         self._timed: list[float] = []
         self._has_overrun = False
 
@@ -27,11 +35,15 @@ class PreviewPace:
     def observe(self, pixels: int, seconds: float) -> None:
         """Part of a frame's time is fixed, so twice the pixels take less than twice the time.
 
-        It counts on that until a frame is too slow, and then no more, or the size would swing.
+        It counts on that, and on what fewer paths would save, until a frame is too slow. Then it
+        does no more, or the size would swing.
         """
-        self._timed.append(seconds / pixels)
+        fewest = 1 if self._has_overrun else (_FIXED_RATE + _MIN_RATE) / (_FIXED_RATE + self.rate)
+        self._timed.append(fewest * seconds / pixels)
+        step = np.clip(_AIMED_SECONDS / seconds, *_RATE_STEPS)
+        self.rate = float(np.clip(step * self.rate, _MIN_RATE, MAX_PREVIEW_RATE))
         if len(self._timed) == _TIMED_FRAMES:
-            affordable = self._seconds / float(np.median(self._timed))
+            affordable = _MAX_SECONDS / float(np.median(self._timed))
             self._has_overrun |= affordable < pixels
             is_worth_a_try = not self._has_overrun and affordable > _TIME_FOR_TWICE * pixels
             self._pixels = max(affordable, 2.02 * pixels) if is_worth_a_try else affordable

@@ -31,7 +31,7 @@ _MIN_PIXELS = 64 * 36
 _GPU_PACE, _CPU_PACE = (0.012, 480 * 270), (0.1, 128 * 72)
 _BATCHES_FOR_A_PREVIEW = 1.5  # a preview hardly fills a GPU, so a smaller one is not much faster
 _DENOISED_PREVIEW_SECONDS = 0.04  # or a denoiser on the CPU would leave hardly any pixels
-_REUSING_PREVIEW_SECONDS = 1 / 24
+_WORTH_OF_A_FRAME = 0.5  # in samples, once it has been reprojected
 _REST_SECONDS = 0.15  # with no change for this long, refinement starts
 _SLOWEST_REFRESH_SECONDS = 1.0
 _SAMPLING_PER_IMAGE = 2  # the least ratio of sampling time to read-back and denoising time
@@ -98,9 +98,7 @@ class ViewportRender:
         self._denoiser: Denoiser | None = None
         self._view_denoiser: ViewDenoiser | None = None
         self._path_tracer: PathTracer | None = None
-        self._pace = PreviewPace(
-            _REUSING_PREVIEW_SECONDS, _GPU_PACE[1], (_MIN_PIXELS, MAX_PREVIEW_PIXELS)
-        )
+        self.pace = PreviewPace(_GPU_PACE[1], (_MIN_PIXELS, MAX_PREVIEW_PIXELS))
         self._preview_pixels = 0.0
         self.scene: Scene | None = None
         self._rest_time = 0.0
@@ -156,7 +154,7 @@ class ViewportRender:
         view, self._view_denoiser = self._view_denoiser, None
         self._path_tracer, self._started, self._steps = None, None, iter(())
         if view:
-            view.readback.wait()
+            view.readback.abandon()
 
     def release(self) -> None:
         """Frees what the other views have no use for."""
@@ -232,18 +230,19 @@ class ViewportRender:
         Returns about how many samples of the whole film the last frame is worth.
         """
         rest = time.perf_counter() + _REST_SECONDS
+        frames, full_pixels = view.history.frames, scene.film.pixel_count
         while True:
             start = time.perf_counter()
-            film = coarser(scene.film, self._pace.divider(scene.film.pixel_count))
-            image = view.preview(scene, film, start)
+            film = coarser(scene.film, self.pace.divider(full_pixels))
+            image = view.preview(scene, film, start, self.pace.rate)
             self._update_status(is_loading=False, warnings=self._warnings(view.renderer))
             self._read_back(
                 view, image, partial(ViewportImage, scene, film, samples=1, is_preview=True)
             )
-            self._pace.observe(film.pixel_count, self._period(time.perf_counter() - start))
+            self.pace.observe(film.pixel_count, self._period(time.perf_counter() - start))
             yield False
-            if time.perf_counter() > rest and not view.history.has_outdated_frames:
-                return len(view.history) * film.pixel_count // scene.film.pixel_count
+            if time.perf_counter() > rest and not frames.are_outdated:
+                return int(_WORTH_OF_A_FRAME * len(frames) * film.pixel_count / full_pixels)
 
     def _preview(
         self,

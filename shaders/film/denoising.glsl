@@ -4,6 +4,8 @@
 #include "film/albedo.glsl"
 #include "film/motion.glsl"
 
+const float SHARP_ALPHA = 0.02;  // a lobe that changes with the view as fast as a mirror
+
 void write_denoising_depth(uint path, vec3 throughput, Ray ray, bool is_first) {
     float reach = min(surface.ray_length, ray.far) - ray.near;
     if (is_first && ray.near == 0.0) reach += camera_distance(ray.origin);
@@ -27,7 +29,7 @@ void write_denoising_passes(Ray ray, PrevBounce bounce) {
     write_denoising_depth(path, written * throughput, ray, is_first);
 
     vec3 normal = vec3(0), rough = vec3(0), sharp = vec3(0);
-    float roughness = 0.0, blurred = 0.0;
+    float roughness = 0.0, blurred = 0.0, view_dependence = 0.0;
     for (uint i = 0u; i < bsdf.lobe_count; i++) {
         Split split = lobe_albedo(lobes[i]);
         vec3 albedo = split.reflected + split.refracted;
@@ -40,6 +42,7 @@ void write_denoising_passes(Ray ray, PrevBounce bounce) {
         blurred += blur * average(albedo);
         normal += (is_huang(lobes[i]) ? fiber_frame()[2] : lobes[i].normal) * average(albedo);
         roughness += sqrt(alpha) * average(albedo);
+        view_dependence += (1.0 - alpha) * SHARP_ALPHA / max(alpha, SHARP_ALPHA) * average(albedo);
     }
     float opaque = average(rough + sharp);
     float shown = smoothstep(0.0, 0.5, safe_divide(blurred, opaque));
@@ -53,6 +56,8 @@ void write_denoising_passes(Ray ray, PrevBounce bounce) {
     if (is_first) {
         add(path, FIELD_DENOISING_SPECULAR_ALBEDO, sharp * throughput);
         add(path, FIELD_DENOISING_ROUGHNESS, safe_divide(roughness, opaque) * average(throughput));
+        add(path, FIELD_VIEW_DEPENDENCE,
+            safe_divide(view_dependence, opaque) * average(throughput));
     }
     write(path, FIELD_DENOISING_THROUGHPUT,
           max_component(abs(deferred)) > 1.0e-4 ? throughput * deferred : vec3(0));

@@ -11,6 +11,18 @@ uvec2 place_in_region(uint pixel) {
 }
 uint film_index_of(uint pixel) { return film_index(place_in_region(pixel)); }
 
+// Premultiplied RGBA.
+vec4 resolved_pixel(uint pixel) {
+    uint count = frame.film.counts.at[pixel];
+    vec4 mean = count > 0u ? frame.film.sums.at[pixel] / float(count) : vec4(0, 0, 0, 1);
+    return vec4(mean.rgb * frame.film.exposure, saturate(1.0 - mean.a));
+}
+
+// Whether an item of `frame.film.pixels` repeats the one before, and so takes the next samples.
+bool is_repeated(uint index) {
+    return index > 0u && frame.film.pixels.at[index - 1u] == frame.film.pixels.at[index];
+}
+
 // A pixel's four subpixels lie together. `in_region` counts subpixels.
 uint subpixel_index(uvec2 in_region) {
     return 4u * film_index(in_region / 2u) + 2u * (in_region.y & 1u) + (in_region.x & 1u);

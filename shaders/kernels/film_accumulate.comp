@@ -63,10 +63,7 @@ void add_pass_buffer(PassBuffer pass_buffer, uint pixel, uint first_path, uint s
     }
 }
 
-void main() {
-    Queue queue = frame.wavefront.queues.at[QUEUE_ID_PIXELS];
-    if (gl_GlobalInvocationID.x >= queue.count) return;
-    uint index = queue.total + gl_GlobalInvocationID.x;
+void add_listed_pixel(uint index) {
     uint pixel = film_index_of(frame.film.pixels.at[index]);
     uint first_path = index * frame.batch.sample_count, samples_done = frame.film.counts.at[pixel];
     for (uint i = 0u; i < frame.film.pass_buffer_count; i++) {
@@ -76,4 +73,14 @@ void main() {
         }
     }
     if (frame.batch.kind == BATCH_KIND_IMAGE) add_light(pixel, first_path, samples_done);
+}
+
+// One thread adds all the repeats of a pixel.
+void main() {
+    Queue queue = frame.wavefront.queues.at[QUEUE_ID_PIXELS];
+    uint index = queue.total + gl_GlobalInvocationID.x, end = queue.total + queue.count;
+    if (index >= end || index > queue.total && is_repeated(index)) return;
+    do {
+        add_listed_pixel(index++);
+    } while (index < end && is_repeated(index));
 }

@@ -1,143 +1,61 @@
-// Finds each pixel's samples in the earlier frames. For each group of ages, it writes their mean,
-// and how much brighter they are than the younger ones.
+// Finds each pixel's samples in the earlier frames, and writes their mean. After an edit it does so
+// for each group of ages, and writes how much brighter that is than the younger ones.
 
-#include "denoising/history.glsl"
+#include "denoising/reprojection.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
-const float MAX_MAGNIFICATION = 1.8;  // beyond which a sample is too blurred
-const float EDGE_DEPTH = 0.001;       // of the depth: between two surfaces
-const float SPECULAR_ANGLE = 0.03;    // in radians: after it, a sample of a mirror counts half
-const float FILTER_WIDTH = 1.4;       // of a box that is as wide as the usual pixel filter
+// A sample counts half once the view has turned by a radian over these, on a diffuse surface and on
+// a mirror. Even a faint gloss would lag behind by more than the noise that older samples save.
+const float DIFFUSE_FALLOFF = 10.0, MIRROR_FALLOFF = 280.0;
+const float DEPENDENCE_EXPONENT = 0.7;
+// A pixel's samples share the error of its reprojection, so they are worth less than their number.
+const float COUNT_EXPONENT = 0.7;
+const float BALANCING = 2.0;
 
-// The plane of a surface near the pixel. Its nearness changes linearly across the image.
-struct Surface {
-    float nearness;  // at the pixel's centre
-    vec2 slope;
-    uint motion;
-    uint tag;
-};
-
-float nearness_at(ivec2 place) {
-    ivec2 within = clamp(place, ivec2(0), ivec2(frame.film.region.zw) - 1);
-    return HISTORY.frames.at[0].samples.at[pixel_at(within)].nearness;
+float weight_after(float turn, float view_dependence) {
+    float gloss = pow(max(view_dependence, 1.0e-6), DEPENDENCE_EXPONENT);
+    return 1.0 / (1.0 + square(turn * mix(DIFFUSE_FALLOFF, MIRROR_FALLOFF, gloss)));
 }
 
-// Of the slopes to either side, the gentler is the less likely to cross an edge.
-Surface surface_at(ivec2 place, ivec2 center) {
-    PastSample present = HISTORY.frames.at[0].samples.at[pixel_at(place)];
-    vec2 before = vec2(nearness_at(place - ivec2(1, 0)), nearness_at(place - ivec2(0, 1)));
-    vec2 after = vec2(nearness_at(place + ivec2(1, 0)), nearness_at(place + ivec2(0, 1)));
-    before = present.nearness - before, after -= present.nearness;
-    vec2 slope = mix(after, before, lessThan(abs(before), abs(after)));
-    return Surface(present.nearness + dot(slope, vec2(center - place)), slope,
-                   HISTORY.motions.at[pixel_at(place)], tag_of(present));
-}
-
-// Those that the pixel's samples may have hit: the nearest around it, its own and the farthest.
-Surface[3] surfaces_around(ivec2 center) {
-    ivec2 nearest = center, farthest = center;
-    vec2 range = vec2(nearness_at(center));
-    for (int i = 0; i < 9; i++) {
-        ivec2 place = center + ivec2(i % 3, i / 3) - 1;
-        if (!is_in_film(place)) continue;
-        float nearness = nearness_at(place);
-        if (nearness > range.y) nearest = place, range.y = nearness;
-        if (nearness < range.x) farthest = place, range.x = nearness;
-    }
-    return Surface[](surface_at(nearest, center), surface_at(center, center),
-                     surface_at(farthest, center));
-}
-
-// Looks where the surface was. Returns how far from the mark the sample there is seen now.
-float find_sample(uint age, vec2 center, Surface surface, out PastSample found) {
-    PastFrame past = HISTORY.frames.at[age];
-    Reprojection between = HISTORY.reprojections.at[surface.motion * HISTORY.frame_count + age];
-    vec4 then = vec4(center, 1, surface.nearness) * between.to_past;
-    if (!(then.z > 0.0)) return HUGE;
-    vec2 place = then.xy / then.z;
-    vec4 across = vec4(1, 0, 0, surface.slope.x) * between.to_past;
-    vec4 up = vec4(0, 1, 0, surface.slope.y) * between.to_past;
-    mat2 footprint = mat2(across.xy - place * across.z, up.xy - place * up.z) / then.z;
-    vec2 sides = vec2(length(footprint[0]), length(footprint[1]));
-    if (!(MAX_MAGNIFICATION * min(sides.x, sides.y) > 1.0)) return HUGE;
-
-    // Where the pixel covers several earlier ones, each age takes another. This is the R2 sequence.
-    vec2 spread = FILTER_WIDTH * sqrt(max(1.0 - 1.0 / (sides * sides), 0.0));
-    vec2 offset = spread * (fract(0.5 + float(age) * vec2(0.754877666, 0.569840291)) - 0.5);
-    place = floor(place + footprint * offset) + 0.5;
-    if (!all(lessThan(abs(2.0 * place - vec2(past.size)), vec2(past.size)))) return HUGE;
-    found = past.samples.at[uint(place.y) * past.size.x + uint(place.x)];
-    if (past.has_moved_objects != 0u && tag_of(found) != surface.tag) return HUGE;
-    vec4 now = vec4(place, 1, found.nearness) * between.to_present;
-    vec2 miss = abs(now.xy / now.z - center - offset);
-    return now.z > 0.0 ? max(miss.x, miss.y) : HUGE;
-}
-
-// Of a sample from the pixel's centre, along either axis. Beyond a half, a neighbour may take it
-// too, and the network would keep their common noise. But at an edge too few lie within that.
-float max_distance(Surface surfaces[3]) {
-    float gap = abs(surfaces[0].nearness - surfaces[2].nearness);
-    return gap > EDGE_DEPTH * abs(surfaces[1].nearness) ? 0.75 : 0.5;
-}
-
-// A sample within the pixel hides those behind it. Without one, the closest has to do.
-bool find_best_sample(uint age, vec2 center, Surface surfaces[3], out PastSample best) {
-    float limit = max_distance(surfaces), least = limit;
-    [[unroll]] for (int i = 0; i < 3; i++) {
-        PastSample found;
-        float miss = find_sample(age, center, surfaces[i], found);
-        if (miss < least) least = miss, best = found;
-        if (least <= 0.5) break;
-    }
-    return least < limit;
-}
-
-// How much of the pixel's look is sharp reflection or refraction, which changes with the view.
-float specular_share(uint pixel) {
-    float sharp = average(HISTORY.specular_pass.at[pixel]), rough = 0.5;
-    if (!IS_NULL(HISTORY.albedo_pass)) rough = average(HISTORY.albedo_pass.at[pixel]);
-    return saturate(safe_divide(sharp, sharp + rough));
-}
-
-vec3 direction_to_eye(uint age, vec2 center, Surface surface) {
-    uint index = surface.motion * HISTORY.frame_count + age;
-    return safe_normalize(vec4(center, 1, surface.nearness) *
-                          HISTORY.reprojections.at[index].to_eye);
-}
-
-// On a scale that a few very bright samples do not dominate.
-float brightness(PastSample past) {
-    return sqrt(safe_sqrt(average(unpack_halves(past.color).rgb)));
+// Lowers the weight of samples that lie on the side to which the others lean, or edges would shift.
+float balanced(float weight, vec2 shift, inout vec2 lean) {
+    weight *= saturate(1.0 - BALANCING * dot(lean, shift) / max(weight, 1.0));
+    lean += weight * shift;
+    return weight;
 }
 
 void main() {
     uint pixel = gl_GlobalInvocationID.x;
     if (pixel >= pixel_count()) return;
     Surface surfaces[3] = surfaces_around(place_of(pixel));
-    vec2 center = vec2(place_of(pixel)) + 0.5;
-    float younger_brightness = brightness(HISTORY.frames.at[0].samples.at[pixel]), younger = 1.0;
-    vec4 changes = vec4(0, 0, 0, younger_brightness);
+    vec2 center = vec2(place_of(pixel)) + 0.5, lean = vec2(0);
     vec3 to_eye = direction_to_eye(0u, center, surfaces[1]);
-    float gloss = specular_share(pixel) / SPECULAR_ANGLE;
+    Shading sum = NO_SHADING;
+    vec2 younger = vec2(0);  // the weighted brightness of single samples, and their weight
+    vec4 changes = vec4(0, 0, 0, NO_BRIGHTNESS);
     uint age = 1u;
     [[unroll]] for (uint group = 0u; group < AGE_GROUPS; group++) {
-        Shading sum = NO_SHADING;
-        float sum_of_brightness = 0.0;
+        vec2 in_group = vec2(0);
         for (; age < min(GROUP_ENDS[group], HISTORY.frame_count); age++) {
-            PastSample found;
-            if (find_best_sample(age, center, surfaces, found)) {
-                float turn = distance(direction_to_eye(age, center, surfaces[1]), to_eye);
-                float weight = 1.0 / (1.0 + square(gloss * turn));
-                add_shading(sum, found, weight);
-                sum_of_brightness += weight * brightness(found);
-            }
+            Match match;
+            if (!find_best_match(age, center, surfaces, match)) continue;
+            float count = float(sample_count(match.past));
+            if (count == 0.0) continue;
+            // By the younger samples, or the duller side of an edge would outweigh the other.
+            Shading known = sum.count > 0.0 ? sum : unpacked(match.past);
+            float turn = distance(direction_to_eye(age, center, surfaces[1]), to_eye);
+            float weight = weight_after(turn, known.view_dependence / known.count);
+            if (count == 1.0) in_group += weight * vec2(brightness(match.past), 1);
+            weight *= pow(count, COUNT_EXPONENT);
+            add_shading(sum, match.past, balanced(weight, match.shift, lean));
         }
-        HISTORY.means.at[group * pixel_count() + pixel] = packed_mean(sum, sum.count, 0u);
-        if (sum.count > 0.0) {
-            changes[group] = sum_of_brightness / sum.count - younger_brightness / younger;
-        }
-        younger_brightness += sum_of_brightness, younger += sum.count;
+        if (HISTORY.is_edited == 0u && group + 1u < AGE_GROUPS) continue;
+        PAST_MEAN(group, pixel) = packed_mean(sum, sum.count, 0u);
+        if (in_group.y == 0.0) continue;
+        if (group == 0u) changes.w = in_group.x / in_group.y;
+        if (younger.y > 0.0) changes[group] = in_group.x / in_group.y - younger.x / younger.y;
+        younger += in_group;
     }
-    HISTORY.changes.at[pixel] = pack_halves(changes);
+    if (HISTORY.is_edited != 0u) HISTORY.changes.at[pixel] = pack_halves(changes);
 }

@@ -23,18 +23,27 @@ vec3 trust_around(uint pixel) {
     return 1.0 - smoothstep(SIGNIFICANCE.x, SIGNIFICANCE.y, abs(sum) * inversesqrt(squares));
 }
 
+void add_past(inout Shading sum, uint group, uint pixel, float share) {
+    PastSample mean = PAST_MEAN(group, pixel);
+    add_shading(sum, mean, share * mean.nearness);
+}
+
 void main() {
     uint pixel = gl_GlobalInvocationID.x;
     if (pixel >= pixel_count()) return;
     Shading sum = NO_SHADING;
-    add_shading(sum, HISTORY.frames.at[0].samples.at[pixel], 1.0);
-    vec3 trust = trust_around(pixel);
-    float weight = 1.0;
-    [[unroll]] for (uint group = 0u; group < AGE_GROUPS; group++) {
-        PastSample mean = HISTORY.means.at[group * pixel_count() + pixel];
-        weight *= trust[group];
-        add_shading(sum, mean, weight * mean.nearness);
+    add_shading(sum, PRESENT.at[pixel], float(sample_count(PRESENT.at[pixel])));
+    float trusted = 1.0;
+    if (HISTORY.is_edited != 0u) {
+        vec3 trust = trust_around(pixel);
+        trusted = trust[0];
+        [[unroll]] for (uint group = 0u; group + 1u < AGE_GROUPS; group++) {
+            add_past(sum, group, pixel, trusted * (1.0 - trust[group + 1u]));
+            trusted *= trust[group + 1u];
+        }
     }
+    // What is out of date is better than nothing.
+    add_past(sum, AGE_GROUPS - 1u, pixel, max(trusted, sum.count > 0.0 ? 0.0 : 1.0));
     HISTORY.color.at[pixel] = sum.color / sum.count;
     HISTORY.albedo.at[pixel] = sum.albedo / sum.count;
     HISTORY.normal.at[pixel] = transform_direction(frame.camera.to_camera, sum.normal / sum.count);

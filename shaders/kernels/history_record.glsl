@@ -1,4 +1,4 @@
-// Keeps the film's one sample of each pixel, with the surface at the pixel's centre.
+// Starts a frame, with the surface at each pixel's centre and no samples yet.
 
 #include "generated/route.glsl"
 #include "camera/rays.glsl"
@@ -44,11 +44,6 @@ void main() {
     if (pixel >= pixel_count()) return;
     float nearness = trace_center(place_of(pixel));
     uint instance = payload.instance;
-    Shading shading = Shading(frame.film.image.at[pixel], vec3(0), vec3(0), 1.0);
-    if (!IS_NULL(HISTORY.albedo_pass)) shading.albedo = HISTORY.albedo_pass.at[pixel];
-    if (!IS_NULL(HISTORY.normal_pass)) {
-        shading.normal = transform_direction(frame.camera.to_world, HISTORY.normal_pass.at[pixel]);
-    }
-    HISTORY.frames.at[0].samples.at[pixel] = packed_mean(shading, nearness, mix_bits(instance));
+    PRESENT.at[pixel] = packed_mean(NO_SHADING, nearness, mix_bits(instance));
     HISTORY.motions.at[pixel] = motion_of(instance);
 }

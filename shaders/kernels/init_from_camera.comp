@@ -89,8 +89,10 @@ bool take_path(uint path_index) {
     TAKE_NUMBER(PATHS_STARTED, id)
     if (id >= RESULT_RING.end) return false;
     WAVE.path_ids.at[path_index] = id;
+    uint first = id / samples;
+    while (is_repeated(first)) first--;
     WAVE.path_samples.at[path_index] =
-        uvec2(frame.film.pixels.at[id / samples], frame.batch.first_sample + id % samples);
+        uvec2(frame.film.pixels.at[first], frame.batch.first_sample + id - first * samples);
     return true;
 }
 

@@ -22,7 +22,6 @@ from .library_backend import LibraryBackend
 _DENOISING_PASSES = {"albedo": "Denoising Albedo", "normal": "Denoising Normal"}
 CATCHER_COVER = "Catcher Cover"
 """A denoising pass that shows where alpha holds shadows, and so is noisy too."""
-SPECULAR_ALBEDO = "Denoising Specular Albedo"
 _PASS_COUNTS = {"RGB": 0, "RGB_ALBEDO": 1, "RGB_ALBEDO_NORMAL": 2}
 _CHOICES = "auto", "library", "vulkan"
 
@@ -44,9 +43,8 @@ def with_normals(settings: Denoising) -> Denoising:
 
 
 def denoising_pass_names(settings: Denoising) -> tuple[str, ...]:
-    if isinstance(settings, ViewportDenoising):
-        return *guide_passes(with_normals(settings)).values(), SPECULAR_ALBEDO
-    return tuple(guide_passes(settings).values())
+    is_viewport = isinstance(settings, ViewportDenoising)
+    return tuple(guide_passes(with_normals(settings) if is_viewport else settings).values())
 
 
 def for_viewport(scene: Scene) -> Scene:

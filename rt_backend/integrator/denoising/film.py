@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ...film import subpixels
 from ...film.denoising import guide_passes, weights
-from ...film.passes import BUILT_IN
+from ...film.passes import BUILT_IN, FOR_PREVIEWS
 from ...gpu.memory import BufferRange
 from ..renderer import Renderer
 from .denoiser import DeviceImage, suits_network
@@ -15,17 +15,17 @@ from .denoiser import DeviceImage, suits_network
 def can_denoise_film(renderer: Renderer) -> bool:
     """Not where the host puts the image or its guides together, as for shadow catchers."""
     plan = renderer.plan
-    plain = BUILT_IN | subpixels.PASSES
+    plain = BUILT_IN | FOR_PREVIEWS | subpixels.PASSES
     is_plain = all(each is plain.get(n) for n, each in plan.pass_layout.denoising_passes.items())
     has_network = suits_network(renderer.device) and weights.are_available()
     return has_network and is_plain and not plan.has_catchers
 
 
 def pass_on_device(renderer: Renderer, name: str) -> DeviceImage:
-    """Of a pass that is the mean of three channels."""
+    """Of a denoising pass that is the mean of one buffer."""
     buffers = renderer.path_tracer.buffers
-    sums = buffers.address_of(*BUILT_IN[name].buffers)
-    return DeviceImage(sums, int(buffers.uniforms["counts"]), channels=3)
+    (sums,) = renderer.plan.pass_layout.denoising_passes[name].buffers
+    return DeviceImage(buffers.address_of(sums), int(buffers.uniforms["counts"]), sums.width)
 
 
 def denoise_film(

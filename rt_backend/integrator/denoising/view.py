@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from itertools import cycle
 
 from ...film.denoising import for_viewport, with_normals
 from ...film.filters import filter_offsets
@@ -20,7 +19,6 @@ from .history import SampleHistory
 from .reprojection import world_to_pixels
 
 _ROUNDING_VARIANCE = 1 / 12  # of a place that is rounded to the nearest pixel
-_SEQUENCE_LENGTH = 1024
 
 
 @lru_cache(maxsize=8)
@@ -37,28 +35,23 @@ class ViewDenoiser:
         self.renderer = renderer
         self.history = SampleHistory(renderer)
         self.readback = Readback(renderer.context.stream)
-        self._samples = cycle(range(_SEQUENCE_LENGTH))
 
     @staticmethod
     def can_preview(scene: Scene) -> bool:
         return scene.shutter is None and world_to_pixels(scene.camera, scene.film) is not None
 
-    def preview(self, scene: Scene, film: Film, now: float) -> BufferRange:
-        """Renders one sample on `film`, which is the scene's or a coarser one."""
+    def preview(self, scene: Scene, film: Film, now: float, rate: float) -> BufferRange:
+        """Renders about `rate` paths for each pixel of `film`: the scene's, or a coarser one."""
         settings = self._for_previews(scene.denoising)
         self.renderer.denoiser.prepare(settings)
-        return self.renderer.denoiser.denoise(
-            self.sample(scene, film, now), film.region[2:], settings
-        )
+        images = self.sample(scene, film, now, rate)
+        return self.renderer.denoiser.denoise(images, film.region[2:], settings)
 
-    def sample(self, scene: Scene, film: Film, now: float) -> dict[str, DeviceImage]:
+    def sample(self, scene: Scene, film: Film, now: float, rate: float) -> dict[str, DeviceImage]:
         """A preview before it is denoised, and its guides."""
         film = replace(film, filter_width=_narrowed_width(film.filter, film.filter_width))
-        sampling = replace(scene.sampling, first_sample=next(self._samples))
-        rendered = for_viewport(replace(scene, film=film, sampling=sampling))
-        self.renderer.update(rendered, is_preview=True)
-        next(progress for progress in self.renderer.run(pass_seconds=0) if progress.samples)
-        return self.history.add(scene, now)
+        self.renderer.update(for_viewport(replace(scene, film=film)), is_preview=True)
+        return self.history.sample(scene, now, rate)
 
     def _for_previews(self, settings: Denoising) -> Denoising:
         """A larger network, or one for each guide, would cost a preview too many of its pixels."""

@@ -57,9 +57,9 @@ CONVOLUTION = struct(
 # A pixel of an earlier frame, or the mean of several. See denoising/history.glsl.
 PAST_SAMPLE = struct(
     "PastSample",
-    color=UVEC2,  # RGBA in half floats
+    color=UVEC2,  # RGB in half floats, a byte for the view dependence, and one for the samples
     albedo=UINT,  # a byte for each channel, and one that tells the instance
-    normal=UINT,  # in world space, with ten bits for each axis
+    normal=UINT,  # in world space, with a byte for each axis, and one for the alpha
     nearness=FLOAT,  # of a mean, how many samples it has
 )
 
@@ -73,20 +73,29 @@ REPROJECTION = struct(
     to_eye=TRANSFORM,  # gives the direction from which the earlier frame saw a present pixel
 )
 
+HISTORY_TOTALS = struct("HistoryTotals", needs=UINT, paths=UINT)
+
 HISTORY = struct(
     "History",
     frames=array(PAST_FRAME),  # by age, from the present one on
     reprojections=array(REPROJECTION),  # by motion and age. Motion 0 is to stand still.
     moved_instances=array(UINT),  # in rising order: those with the other motions
     motions=array(UINT),  # by pixel
-    albedo_pass=array(VEC3),
-    normal_pass=array(VEC3),
-    specular_pass=array(VEC3),
     means=array(PAST_SAMPLE),  # by group of ages, and pixel
     changes=array(UVEC2),
+    needs=array(FLOAT),
+    totals=array(HISTORY_TOTALS),
+    listed_pixels=array(UINT),
+    albedo_pass=array(VEC3),
+    normal_pass=array(VEC3),
+    view_dependence_pass=array(FLOAT),
     color=array(VEC4),
     albedo=array(VEC3),
     normal=array(VEC3),
     frame_count=UINT,
     moved_count=UINT,
+    is_edited=UINT,  # whether the light of some frames may be out of date
+    paths=FLOAT,  # to share among the pixels
+    first_sample=UINT,
+    max_samples=UINT,  # of one pixel
 )

@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 
 from rt_backend.film.denoising import for_viewport
-from rt_backend.integrator.denoising.history import OUTDATED_SECONDS
+from rt_backend.film.render_state import COUNTS
+from rt_backend.integrator.denoising.past_frames import OUTDATED_SECONDS
 from rt_backend.integrator.denoising.view import ViewDenoiser
+from rt_backend.integrator.wavefront import Batch
 from rt_backend.jobs.viewport import coarser
 from rt_backend.scene import Denoising, Film, Object, Panorama, Sampling, primitives
+from rt_backend.scene.node_tree import Socket
 from tests.support import scenes
 
 FRAMES = 12
@@ -50,9 +53,9 @@ def seen_from(scene, across):
     return replace(scene, camera=yard(across, scene.camera.kind).camera)
 
 
-def merged(view, scene, now=0.0, film=None):
+def merged(view, scene, now=0.0, film=None, rate=1):
     _, _, width, height = (film := film or scene.film).region
-    view.sample(scene, film, now)
+    view.sample(scene, film, now, rate)
     color = view.history._arrays["color"].buffer_range
     floats = view.renderer.context.stream.download(color, np.dtype("f4"), 4 * width * height)
     return floats.reshape(height, width, 4)[..., :3]
@@ -77,6 +80,78 @@ def test_an_orbit_gathers_samples_without_smearing(view, kind):
     assert image.mean() == pytest.approx(truth.mean(), rel=0.03)
 
 
+def sample_counts(view):
+    return view.renderer.path_tracer.buffers.state()[COUNTS][..., 0]
+
+
+def test_a_pixel_that_is_listed_again_takes_its_next_samples(view, monkeypatch):
+    scene, renderer = replace(yard(), film=Film(24, 16), sampling=Sampling(5)), view.renderer
+    expected = converged(view, scene)
+    y, x = np.mgrid[:16, :24].astype("u4")
+    pixels = renderer.context.array().write((x | y << 16).repeat(5))
+    renderer.update(for_viewport(scene))
+    # So that the film takes the repeats of some pixels in several launches.
+    monkeypatch.setattr(renderer.path_tracer.wavefront.scheduler, "slots", lambda _: 37)
+    renderer.path_tracer.sample_pixels(pixels, Batch(5 * x.size, 0, 1))
+    assert (sample_counts(view) == 5).all()
+    np.testing.assert_allclose(renderer.image()[..., :3], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("rate", [0.5, 2])
+def test_paths_go_to_what_has_just_come_into_view(view, rate):
+    scene = yard()
+    scene = replace(scene, film=Film(64, 64), objects={"floor": scene.objects["floor"]})
+
+    def above(across):
+        camera = primitives.camera((0, 0, 5), 0.5)
+        return replace(scene, camera=replace(camera, transform=camera.transform + shift * across))
+
+    shift = np.zeros((3, 4), "f4")
+    shift[0, 3] = 1
+    truth = converged(view, above(0.4))
+    merged(view, above(0), rate=rate)
+    assert sample_counts(view).min() >= 1
+    for _ in range(FRAMES):
+        merged(view, above(0), rate=rate)
+    image, counts = merged(view, above(0.4), rate=rate), sample_counts(view)
+    assert counts.mean() == pytest.approx(rate, rel=0.15)
+    assert counts[:, -3:].min() >= 1 and counts[:, -3:].mean() > 4 * counts[:, :48].mean()
+    assert image.mean() == pytest.approx(truth.mean(), rel=0.02)
+
+
+def test_edges_take_more_paths_than_even_surfaces(view):
+    scene = yard()
+    scene = replace(scene, materials=scene.materials | {"dark": primitives.diffuse((0, 0, 0.1))})
+    scene = replace(scenes.with_object(scene, "slab", materials=("dark",)), film=Film(64, 64))
+    on_slab = converged(view, scene)[..., 0] < 1e-3
+    counts = sum((merged(view, scene), sample_counts(view))[1] for _ in range(FRAMES))
+    at_edge = on_slab != np.roll(on_slab, 1, 1)
+    assert counts[at_edge].mean() > 2 * np.median(counts)
+
+
+def test_a_highlight_keeps_up_with_the_view(view):
+    scene = yard()
+    inputs = {"Color": Socket("RGBA", (1, 1, 1)), "Roughness": Socket("VALUE", 0.25)}
+    glossy = primitives._material("Glossy", top=primitives._shader("BsdfAnisotropic", **inputs))
+    scene = replace(
+        scene,
+        objects={"floor": scene.objects["floor"]},
+        materials={"grey": glossy},
+        lamps={
+            "sun": replace(scene.lamps["sun"], transform=primitives.aimed((0, 3, 8)), angle=0.1)
+        },
+        film=Film(48, 48),
+    )
+
+    def center(image):
+        return np.average(np.arange(48), weights=(image[..., 0] ** 2).sum(0))
+
+    before, truth = (center(converged(view, seen_from(scene, each))) for each in (2, 0))
+    for across in np.linspace(2, 0, FRAMES):
+        image = merged(view, seen_from(scene, across))
+    assert abs(before - truth) > 5 and abs(center(image) - truth) < 0.05 * abs(before - truth)
+
+
 def test_neighbours_share_no_samples_as_the_view_comes_closer(view):
     scene = yard()
     scene = replace(scene, film=Film(64, 64), objects={"floor": scene.objects["floor"]})
@@ -95,7 +170,7 @@ def test_samples_follow_a_moved_object_and_leave_no_trail(view):
     for across in np.linspace(2, 0, FRAMES):
         image = merged(view, scenes.with_object(scene, "slab", transforms=at(across)))
     on_slab, on_floor = truth[..., 0] < 1e-3, truth[..., 0] > 0.7 * truth[..., 2]
-    assert len(view.history) == FRAMES and on_slab.sum() > 40
+    assert len(view.history.frames) == FRAMES and on_slab.sum() > 40
     assert error(image[on_slab], truth[on_slab]) < error(alone[on_slab], truth[on_slab]) / 4
     assert (image[on_floor][:, 2] - image[on_floor][:, 0]).mean() < 0.01
 
@@ -107,9 +182,9 @@ def test_a_moved_shadow_fades_at_once_and_its_frames_expire(view):
     for _ in range(FRAMES):
         before = merged(view, scene)
     images = [merged(view, night, now) for now in (1, 1 + OUTDATED_SECONDS / 2)]
-    assert len(view.history) == FRAMES + 2 and view.history.has_outdated_frames
+    assert len(view.history.frames) == FRAMES + 2 and view.history.frames.are_outdated
     after = merged(view, night, 1.01 + OUTDATED_SECONDS)
-    assert len(view.history) == 3 and not view.history.has_outdated_frames
+    assert len(view.history.frames) == 3 and not view.history.frames.are_outdated
     assert images[0].mean() - after.mean() < 0.15 * (before.mean() - after.mean())
 
 
@@ -127,7 +202,7 @@ def test_other_edits_and_their_undoing_leave_nothing_behind(view, edit):
     scene = yard()
     for each in scene, edit(scene), scene:
         merged(view, each)
-        assert len(view.history) == 1
+        assert len(view.history.frames) == 1
         merged(view, each)
 
 
@@ -140,7 +215,7 @@ def test_a_coarser_frame_is_not_enlarged_and_memory_is_bounded(view):
     for _ in range(5):
         merged(view, scene)
         used.append(view.renderer.context.working_memory.used)
-    assert len(view.history) == 3 and used[-1] == used[-2]
+    assert len(view.history.frames) == 3 and used[-1] == used[-2]
 
 
 def test_a_panorama_is_not_reprojected():

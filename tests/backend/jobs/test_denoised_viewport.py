@@ -18,22 +18,38 @@ from tests.support import scenes
 FULL = 1920 * 1080
 
 
-def settled_divider(seconds_for):
-    pace, dividers = PreviewPace(1 / 24, 480 * 270, (64 * 36, FULL)), []
-    for frame in range(60):
+def settled(fixed, for_pixels, for_paths):
+    """The divider, rate and seconds of frames whose full size and one path a pixel take so long."""
+    pace, dividers = PreviewPace(480 * 270, (64 * 36, FULL)), []
+    for frame in range(90):
         dividers.append(pace.divider(FULL))
-        pixels = round(FULL / dividers[-1] ** 2)
-        pace.observe(pixels, seconds_for(pixels / FULL) + 5 * (frame == 40))  # a compile
-    assert len(set(dividers[20:])) == 1
-    return dividers[-1]
+        share = 1 / dividers[-1] ** 2
+        seconds = fixed + share * (for_pixels + pace.rate * for_paths)
+        pace.observe(round(FULL * share), seconds + 5 * (frame == 40))  # a compile
+    assert len(set(dividers[25:])) == 1
+    return dividers[-1], pace.rate, seconds
 
 
-def test_previews_settle_at_the_finest_size_that_keeps_up():
-    assert settled_divider(lambda share: 0.006 + 0.024 * share) == 1
-    assert settled_divider(lambda share: 0.015 + 0.022 * share) == 1
-    assert settled_divider(lambda share: 0.004 + 0.046 * share) == 2**0.5
-    assert settled_divider(lambda share: 0.006 + 0.1 * share) == 2
-    assert FULL / settled_divider(lambda share: 1.0) ** 2 < 64 * 36
+@pytest.mark.parametrize(
+    ("costs", "divider"),
+    [
+        ((0.006, 0.006, 0.018), 1),
+        ((0.015, 0.006, 0.028), 1),
+        ((0.004, 0.040, 0.012), 2**0.5),
+        ((0.004, 0.016, 0.060), 2**0.5),
+        ((0.006, 0.025, 0.130), 2),
+    ],
+)
+def test_previews_settle_at_the_finest_size_that_keeps_up(costs, divider):
+    assert settled(*costs)[0] == divider
+
+
+def test_previews_spend_their_time_on_paths_within_limits():
+    _, rate, seconds = settled(0.004, 0.006, 0.016)
+    assert 1 < rate < 2 and seconds == pytest.approx(1 / 32, rel=0.01)
+    assert settled(0.002, 0.001, 0.002)[:2] == (1, 2)
+    divider, rate, _ = settled(1, 0, 0)
+    assert FULL / divider**2 < 64 * 36 and rate == 0.5
 
 
 @pytest.fixture
@@ -88,9 +104,11 @@ def test_it_recovers_from_a_lost_device_and_frees_its_frames_when_off(viewport_r
         finish(viewport_render, denoised_balls())
     assert isinstance(viewport_render.status.error, DeviceLost)
     assert finish(viewport_render, denoised_balls())[-1].samples == 8
-    assert len(viewport_render._view_denoiser.history)
+    assert len(viewport_render._view_denoiser.history.frames)
     finish(viewport_render, replace(denoised_balls(), denoising=Denoising()))
-    assert not len(viewport_render._view_denoiser.history) and not viewport_render.status.error
+    assert (
+        not len(viewport_render._view_denoiser.history.frames) and not viewport_render.status.error
+    )
 
 
 def test_views_of_other_sizes_and_lights_take_turns_with_one_denoiser(viewport_render):
