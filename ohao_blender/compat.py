@@ -14,7 +14,7 @@ import bpy
 
 VERSION = bpy.app.version[:2]
 KEEPS_DEPSGRAPH_ON_REQUEST = VERSION <= (5, 3)
-"""Blender does not promise what engine/kept_depsgraph.py relies on, so try each new version."""
+"""Blender does not promise what engine/between_frames.py relies on, so try each new version."""
 
 
 def has_cycles(owner: Any) -> bool:

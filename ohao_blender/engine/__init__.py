@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from . import kept_depsgraph, shared_state
+from . import between_frames, shared_state
 from .bake import ObjectBaker
 from .final import render_frame
 from .lifetime import close_all
@@ -59,7 +59,7 @@ class Engine(bpy.types.RenderEngine):
 def register() -> None:
     bpy.utils.register_class(Engine)
     shared_state.register()
-    kept_depsgraph.register()
+    between_frames.register()
     atexit.register(unregister)  # the bpy module hangs or crashes at exit otherwise
 
 
@@ -67,6 +67,6 @@ def unregister() -> None:
     atexit.unregister(unregister)
     if Engine.is_registered:  # type: ignore[attr-defined]
         bpy.utils.unregister_class(Engine)
-    kept_depsgraph.unregister()
+    between_frames.unregister()
     shared_state.unregister()
     close_all()

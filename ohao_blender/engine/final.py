@@ -5,86 +5,69 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from itertools import islice
 from typing import Any
 
 import bpy
 
-from rt_backend.jobs.background import Job
-from rt_backend.jobs.group_cache import final_cache
-from rt_backend.jobs.renderer_cache import Keep
 from rt_backend.jobs.status import RenderWarning, Status, WarningKind
 from rt_backend.scene import Scene
 from rt_backend.util.profiling import phase, profiled
 
-from ..conversion.converter import Converter
 from ..conversion.depsgraph.names import name_of
 from ..conversion.multiview import each_view
 from ..preferences import devices_and_route
 from ..reports import explain, publish, unreported
-from .kept_depsgraph import keep_depsgraph
-from .lifetime import close_with
+from .between_frames import keep_depsgraph
+from .lookahead import Lookahead
 from .passes import add_passes, deliver, deliver_in_bands, stamp_times
 from .preview import as_preview
-from .shared_state import state_for
+from .session import Session
 
 _POLL_SECONDS = 0.05
 _BANDS_A_POLL = 8
 _STATS_SECONDS = 1.0
 
 
-class Session:
-    """The converted scene and its renderer. With Persistent Data, one serves many frames."""
-
-    def __init__(self, is_persistent: bool, is_preview: bool) -> None:
-        self.choice = devices, route = devices_and_route()
-        if is_persistent or is_preview:
-            keep, decoded_images = Keep.ALWAYS if is_persistent else Keep.NEVER, None
-            self.renderer_cache = final_cache(devices[:1] if is_preview else devices, route, keep)
-            close_with(self, self.renderer_cache.close)
-        else:
-            self.renderer_cache, decoded_images = state_for(devices, route)
-        self.converter = Converter(interactive=is_persistent, decoded_images=decoded_images)
-
-
 def render_frame(engine: Any, depsgraph: Any, session: Session | None) -> Session | None:
     """Returns the session for the next frame, if there is one to keep."""
-    is_persistent = depsgraph.scene.render.use_persistent_data and not engine.is_preview
+    source, layer = depsgraph.scene, name_of(depsgraph.view_layer)
+    is_persistent = source.render.use_persistent_data and not engine.is_preview
     try:
         if not (session and is_persistent and session.choice == devices_and_route()):
             session = Session(is_persistent, engine.is_preview)
-        with profiled(
-            f"{name_of(depsgraph.view_layer)}, frame {depsgraph.scene.frame_current}"
-        ) as profile:
-            _render(engine, depsgraph, session)
-        stamp_times(engine, name_of(depsgraph.view_layer), profile)
+        with (
+            closing(Lookahead(engine, depsgraph, session)) as lookahead,
+            profiled(f"{layer}, frame {source.frame_current}", lookahead.profile) as profile,
+        ):
+            _render(engine, depsgraph, session, lookahead)
+        stamp_times(engine, layer, profile)
     except Exception as error:  # Blender would write an image and exit with success
         engine.report({"ERROR"}, explain(error))
         return None
-    if is_persistent:
-        return session
-    keep_depsgraph(engine, depsgraph.scene)
-    return None
+    if lookahead.is_undisturbed and not is_persistent:
+        keep_depsgraph(engine)
+    return session if is_persistent else None
 
 
-def _render(engine: Any, depsgraph: Any, session: Session) -> None:
+def _render(engine: Any, depsgraph: Any, session: Session, lookahead: Lookahead) -> None:
     engine.update_stats("", "Converting the scene")
     session.renderer_cache.open_early()
     for index, scene in enumerate(each_view(session.converter, depsgraph, engine)):
         if index == 0:
             scene = as_preview(scene) if engine.is_preview else scene
             add_passes(engine, depsgraph.view_layer, scene)
-        _render_view(engine, depsgraph, session, scene)
+        _render_view(engine, depsgraph, lookahead, scene)
         if scene.film.view and engine.test_break():  # before the next view is converted
             return
 
 
 def _render_view(
-    engine: bpy.types.RenderEngine, depsgraph: Any, session: Session, scene: Scene
+    engine: bpy.types.RenderEngine, depsgraph: Any, lookahead: Lookahead, scene: Scene
 ) -> None:
     engine.update_stats("", "Loading the scene and compiling kernels")
-    job = Job(scene, session.renderer_cache, previews=not bpy.app.background)
+    job = lookahead.job_for(scene)
     target = engine, depsgraph.view_layer, scene.film
     # Without previews, black ones fault the memory of Blender's result in while the GPU samples.
     black_bands = deliver_in_bands(*target, {}) if bpy.app.background else iter(())
@@ -92,6 +75,7 @@ def _render_view(
     try:
         while not shown.is_done and not engine.test_break():
             status = job.wait(_POLL_SECONDS)
+            lookahead.follow(job, status)
             _report_warnings(engine, status.warnings[len(shown.warnings) :])
             if not engine.is_preview:
                 publish(depsgraph.scene, [each.text for each in status.warnings] or scene.warnings)

@@ -1,6 +1,6 @@
 """What one render's frames, layers and views share without Persistent Data, or a bake's objects.
 
-Blender then makes a new engine for each frame, but for kept_depsgraph.py. Every frame is converted
+Blender then makes a new engine for each frame, but for between_frames.py. Every frame is converted
 afresh, and what has not changed is recognised by its contents.
 """
 

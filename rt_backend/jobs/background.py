@@ -17,6 +17,7 @@ class Job:
         self._status = Status()
         self._error: BaseException | None = None
         self._cancelled = threading.Event()
+        self._coming: list[Scene] = []
         self._thread = threading.Thread(
             target=copy_context().run,
             args=(self._run, scene, renderer_cache, previews),
@@ -31,6 +32,10 @@ class Job:
             raise self._error
         return self._status
 
+    def compile_ahead(self, coming: Scene) -> None:
+        """Has its thread start on the kernels of a later scene."""
+        self._coming.append(coming)
+
     def cancel(self) -> None:
         """Returns at once. The thread ends when its batch or compile is over."""
         self._cancelled.set()
@@ -42,5 +47,7 @@ class Job:
             )
             for status in render.run():
                 self._status = status
+                if self._coming and not status.is_done:
+                    renderer_cache.compile_ahead(self._coming.pop())
         except BaseException as error:
             self._error = error

@@ -152,6 +152,7 @@ class FinalRender:
             device=" + ".join(f"{each.adapter.name} ({each.route})" for each in renderer.devices),
             gpu=renderer.gpu,
             memory=str(renderer.devices[0].budget),
+            has_spare_memory=renderer.has_spare_memory,
             tile_count=self._status.tiles_done + tile.remaining,
         )
         return tile.rows

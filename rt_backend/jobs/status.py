@@ -31,6 +31,8 @@ class Status:
     device: str = ""
     gpu: Gpu | None = None
     memory: str = ""
+    has_spare_memory: bool = False
+    """Whether a denoiser or a compositor fits on the GPU beside the render."""
     tiles_done: int = 0
     tile_count: int = 1
     progress: Progress | None = None

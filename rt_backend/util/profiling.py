@@ -78,14 +78,19 @@ _phase: ContextVar[Phase | None] = ContextVar("phase", default=None)
 
 
 @contextmanager
-def profiled(title: str) -> Iterator[Profile]:
-    """Collects the phases of one render."""
-    profile = Profile()
+def recording(profile: Profile) -> Iterator[Profile]:
     token = _profile.set(profile)
     try:
         yield profile
     finally:
         _profile.reset(token)
+
+
+@contextmanager
+def profiled(title: str, begun: Profile | None = None) -> Iterator[Profile]:
+    """Collects the phases of one render."""
+    with recording(begun or Profile()) as profile:
+        yield profile
     if is_requested():
         print(profile.report(title), flush=True)
 
