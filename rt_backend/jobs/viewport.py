@@ -30,6 +30,7 @@ _MIN_PIXELS = 64 * 36
 # How many seconds a batch may take, and a first guess at a preview's pixels.
 _GPU_PACE, _CPU_PACE = (0.012, 480 * 270), (0.1, 128 * 72)
 _BATCHES_FOR_A_PREVIEW = 1.5  # a preview hardly fills a GPU, so a smaller one is not much faster
+_SUBMISSIONS_FOR_A_PREVIEW = 3  # an edit waits for one of these
 _DENOISED_PREVIEW_SECONDS = 0.04  # or a denoiser on the CPU would leave hardly any pixels
 _WORTH_OF_A_FRAME = 0.5  # in samples, once it has been reprojected
 _REST_SECONDS = 0.15  # with no change for this long, refinement starts
@@ -257,8 +258,10 @@ class ViewportRender:
         if _is_denoised(scene, 1):
             budget = max(budget, _DENOISED_PREVIEW_SECONDS)
         start, shown = time.perf_counter(), 0
-        for progress in renderer.run(pass_seconds=0):
+        for progress in renderer.run(0, submission_seconds=budget / _SUBMISSIONS_FOR_A_PREVIEW):
             if progress.samples == shown:
+                if shown:
+                    yield True
                 continue
             self._publish(renderer, scene, view, shown := progress.samples, is_preview=True)
             seconds = time.perf_counter() - start

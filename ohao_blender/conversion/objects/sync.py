@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..depsgraph.bulk import key_of
+from ..depsgraph.bulk import key_of, read
 from ..depsgraph.instances import InstanceIndex, Placed, may_have_instances
 from ..depsgraph.updates import Changes
 from ..depsgraph.visibility import VisibleObjects, shows, visible_objects
@@ -116,7 +116,12 @@ class ObjectSync:
         if not toggled:
             self.placement.drop_deleted(depsgraph)
             self._drop_unused()
-            return self._index.has_same_instances(depsgraph)
+            # Counting the instances takes as long as all the rest.
+            is_instancer = read(
+                depsgraph.view_layer_eval.objects, "is_instancer", bool, count=len(objects)
+            )
+            is_plain = not (self._instancing or is_instancer.any())
+            return is_plain or self._index.has_same_instances(depsgraph)
         self._visible, listed = visible, {key_of(each): each for each in toggled}
         appearing = listed.keys() - self._shown.keys()
         for key in listed.keys() - appearing:

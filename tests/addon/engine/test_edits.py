@@ -1,6 +1,7 @@
 """An edit in the viewport costs the least work, and gives the image of a fresh start."""
 
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 
 import bpy
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 
 from ohao_blender.conversion.converter import Converter
+from ohao_blender.conversion.depsgraph.instances import InstanceIndex
 from rt_backend.jobs.renderer_cache import RendererCache
 from rt_backend.kernel.structs import Visibility
 from rt_backend.scene.diff import diff_scenes
@@ -201,6 +203,28 @@ def test_instances_follow_their_instancer_and_the_view_s_filters(window):
     assert [each.color for each in instances()] == [(0, 1, 0, 1)]
     window.space.show_object_viewport_mesh = False
     assert not instances()
+
+
+def test_selecting_counts_no_instances_until_there_may_be_some(empty_scene, monkeypatch):
+    def shown():
+        window.update()
+        return sum(bool(each.visibility) for each in window.viewport.shared.scene.objects.values())
+
+    cube, _ = kit.shape("cube"), kit.camera()
+    with closing(Window(40, 30)) as window:
+        window.finish()
+        plain = shown()
+        with monkeypatch.context() as patch:
+            patch.setattr(InstanceIndex, "has_same_instances", None)
+            cube.select_set(not cube.select_get())
+            assert shown() == plain
+        group = bpy.data.collections.new("Shy")
+        group.objects.link(shy := bpy.data.objects.new("Shy", kit.mesh("cube")))
+        shy.hide_viewport = True
+        kit.place(None, instance_type="COLLECTION", instance_collection=group)
+        assert shown() == plain
+        shy.hide_viewport = False
+        assert shown() == plain + 1
 
 
 def test_an_instancer_moves_right_after_an_object_is_hidden(window):
