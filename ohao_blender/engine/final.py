@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Iterable
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from itertools import islice
 from typing import Any
 
@@ -38,7 +38,7 @@ def render_frame(engine: Any, depsgraph: Any, session: Session | None) -> Sessio
         if not (session and is_persistent and session.choice == devices_and_route()):
             session = Session(is_persistent, engine.is_preview)
         with (
-            closing(Lookahead(engine, depsgraph, session)) as lookahead,
+            Lookahead(engine, depsgraph, session) as lookahead,
             profiled(f"{layer}, frame {source.frame_current}", lookahead.profile) as profile,
         ):
             _render(engine, depsgraph, session, lookahead)

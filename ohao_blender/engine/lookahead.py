@@ -5,6 +5,7 @@ That frame is converted again in its turn, and what was started counts only if t
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import bpy
@@ -20,6 +21,8 @@ from .between_frames import Handover, StartedFrame
 from .session import Session
 
 _SAMPLING_FOR_A_CONVERSION = 2  # in time, since Blender also has to go there and back
+_HEAD_START_SECONDS = 0.05  # Python runs one thread at a time, and the GPU waits for this one
+_SWITCH_SECONDS = 2e-4  # each call to Vulkan lets another thread run, by default for 5 ms
 
 
 class Lookahead:
@@ -34,19 +37,30 @@ class Lookahead:
         self._present: Scene | None = None
         """While the next frame is still to be looked at."""
         self._coming: Scene | None = None
+        self._switch_seconds = sys.getswitchinterval()
 
     def job_for(self, scene: Scene) -> Job:
         """The one that was started, if it renders this."""
         if (started := self._started) and reuse_if_equal(started.scene, scene) is started.scene:
             self._started, scene, job = None, started.scene, started.job
         else:
-            self.close()
+            self._cancel()
             job = Job(scene, self._session.renderer_cache, previews=not bpy.app.background)
         self._present = scene if self._pays() and not scene.film.view else None
         return job
 
-    def close(self) -> None:
-        """Cancels what was started, unless that has been taken."""
+    def __enter__(self) -> Lookahead:
+        if self._last:
+            sys.setswitchinterval(_SWITCH_SECONDS)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._last:
+            sys.setswitchinterval(self._switch_seconds)
+        self._cancel()
+
+    def _cancel(self) -> None:
+        """What was started, unless that has been taken."""
         if self._started:
             self._started.job.cancel()
 
@@ -88,4 +102,5 @@ class Lookahead:
             return None
         with recording(Profile()) as profile:
             job = Job(self._coming, self._session.renderer_cache, previews=False)
+        job.wait_until_sampling(_HEAD_START_SECONDS)
         return StartedFrame(self._coming, job, profile)

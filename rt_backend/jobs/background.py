@@ -17,6 +17,7 @@ class Job:
         self._status = Status()
         self._error: BaseException | None = None
         self._cancelled = threading.Event()
+        self._is_sampling = threading.Event()
         self._coming: list[Scene] = []
         self._thread = threading.Thread(
             target=copy_context().run,
@@ -31,6 +32,10 @@ class Job:
         if self._error:
             raise self._error
         return self._status
+
+    def wait_until_sampling(self, seconds: float) -> None:
+        """For at most so long."""
+        self._is_sampling.wait(seconds)
 
     def compile_ahead(self, coming: Scene) -> None:
         """Has its thread start on the kernels of a later scene."""
@@ -47,6 +52,7 @@ class Job:
             )
             for status in render.run():
                 self._status = status
+                self._is_sampling.set()
                 if self._coming and not status.is_done:
                     renderer_cache.compile_ahead(self._coming.pop())
         except BaseException as error:

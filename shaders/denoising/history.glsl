@@ -15,8 +15,6 @@ layout(push_constant) uniform Arguments { HistoryArray histories; };
 #define HISTORY histories.at[0]
 #define PRESENT HISTORY.frames.at[0].samples
 
-// After an edit, the earlier frames are kept or left in groups, which end before these ages.
-const uint AGE_GROUPS = 3u, GROUP_ENDS[AGE_GROUPS] = uint[](4u, 12u, NONE);
 const float NO_BRIGHTNESS = -1.0;
 const vec2 R2_STEPS = vec2(0.754877666, 0.569840291);  // of Roberts' sequence
 
@@ -62,13 +60,13 @@ Shading unpacked(PastSample past) {
     return mean;
 }
 
-// On a scale that a few very bright samples do not dominate.
-float brightness(PastSample past) { return sqrt(safe_sqrt(average(unpacked(past).color.rgb))); }
+// On a scale that a few very bright samples do not dominate. A mean of several would be brighter.
+float brightness(PastSample past) {
+    if (sample_count(past) != 1u) return NO_BRIGHTNESS;
+    return sqrt(safe_sqrt(average(unpacked(past).color.rgb)));
+}
 
 uint pixel_count() { return frame.film.region.z * frame.film.region.w; }
-
-// Of a pixel's earlier samples, up to the end of a group.
-#define PAST_MEAN(group, pixel) HISTORY.means.at[(group) * pixel_count() + (pixel)]
 
 ivec2 place_of(uint pixel) {
     return ivec2(pixel % frame.film.region.z, pixel / frame.film.region.z);

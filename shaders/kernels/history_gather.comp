@@ -1,5 +1,4 @@
-// Finds each pixel's samples in the earlier frames, and writes their mean. After an edit it does so
-// for each group of ages, and writes how much brighter that is than the younger ones.
+// Finds each pixel's samples in the earlier frames, and writes their mean.
 
 #include "denoising/reprojection.glsl"
 
@@ -32,30 +31,20 @@ void main() {
     vec2 center = vec2(place_of(pixel)) + 0.5, lean = vec2(0);
     vec3 to_eye = direction_to_eye(0u, center, surfaces[1]);
     Shading sum = NO_SHADING;
-    vec2 younger = vec2(0);  // the weighted brightness of single samples, and their weight
-    vec4 changes = vec4(0, 0, 0, NO_BRIGHTNESS);
-    uint age = 1u;
-    [[unroll]] for (uint group = 0u; group < AGE_GROUPS; group++) {
-        vec2 in_group = vec2(0);
-        for (; age < min(GROUP_ENDS[group], HISTORY.frame_count); age++) {
-            Match match;
-            if (!find_best_match(age, center, surfaces, match)) continue;
-            float count = float(sample_count(match.past));
-            if (count == 0.0) continue;
-            // By the younger samples, or the duller side of an edge would outweigh the other.
-            Shading known = sum.count > 0.0 ? sum : unpacked(match.past);
-            float turn = distance(direction_to_eye(age, center, surfaces[1]), to_eye);
-            float weight = weight_after(turn, known.view_dependence / known.count);
-            if (count == 1.0) in_group += weight * vec2(brightness(match.past), 1);
-            weight *= pow(count, COUNT_EXPONENT);
-            add_shading(sum, match.past, balanced(weight, match.shift, lean));
-        }
-        if (HISTORY.is_edited == 0u && group + 1u < AGE_GROUPS) continue;
-        PAST_MEAN(group, pixel) = packed_mean(sum, sum.count, 0u);
-        if (in_group.y == 0.0) continue;
-        if (group == 0u) changes.w = in_group.x / in_group.y;
-        if (younger.y > 0.0) changes[group] = in_group.x / in_group.y - younger.x / younger.y;
-        younger += in_group;
+    vec2 of_singles = vec2(0);  // their weighted brightness, and their weight
+    for (uint age = 1u; age < HISTORY.frame_count; age++) {
+        Match match;
+        if (!find_best_match(age, center, surfaces, match)) continue;
+        float count = float(sample_count(match.past));
+        if (count == 0.0) continue;
+        // By the younger samples, or the duller side of an edge would outweigh the other.
+        Shading known = sum.count > 0.0 ? sum : unpacked(match.past);
+        float turn = distance(direction_to_eye(age, center, surfaces[1]), to_eye);
+        float weight = weight_after(turn, known.view_dependence / known.count);
+        if (count == 1.0) of_singles += weight * vec2(brightness(match.past), 1);
+        weight *= pow(count, COUNT_EXPONENT);
+        add_shading(sum, match.past, balanced(weight, match.shift, lean));
     }
-    if (HISTORY.is_edited != 0u) HISTORY.changes.at[pixel] = pack_halves(changes);
+    HISTORY.means.at[pixel] = packed_mean(sum, sum.count, 0u);
+    HISTORY.changes.at[pixel].x = of_singles.y > 0.0 ? of_singles.x / of_singles.y : NO_BRIGHTNESS;
 }

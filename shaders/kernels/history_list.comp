@@ -23,7 +23,7 @@ uint samples_for(ivec2 place) {
     uint pixel = pixel_at(place), random_state = HISTORY.first_sample;
     float share = HISTORY.paths * HISTORY.needs.at[pixel] / float(HISTORY.totals.at[0].needs);
     float dither = fract(dot(vec2(place), R2_STEPS) + next_random(random_state));
-    uint least = uint(PAST_MEAN(AGE_GROUPS - 1u, pixel).nearness < MIN_WEIGHT);
+    uint least = uint(HISTORY.means.at[pixel].nearness < MIN_WEIGHT);
     return clamp(uint(share + dither), least, HISTORY.max_samples);
 }
 

@@ -17,7 +17,7 @@ const ivec2 DIRECTIONS[4] = ivec2[](ivec2(1, 0), ivec2(0, 1), ivec2(1, 1), ivec2
 
 shared uint in_group;
 
-PastSample past_at(ivec2 place) { return PAST_MEAN(AGE_GROUPS - 1u, nearest_pixel(place)); }
+PastSample past_at(ivec2 place) { return HISTORY.means.at[nearest_pixel(place)]; }
 
 float displayed(Shading mean) {
     float light = max(average(mean.color.rgb), 0.0);

@@ -1,4 +1,4 @@
-// Keeps the film's samples, and compares them with those of the frames just before.
+// Keeps the film's samples.
 
 #include "denoising/history.glsl"
 #include "film/pixels.glsl"
@@ -21,13 +21,7 @@ void main() {
     uint pixel = gl_GlobalInvocationID.x;
     if (pixel >= pixel_count()) return;
     PastSample present = PRESENT.at[pixel];
-    PRESENT.at[pixel] = present =
-        packed_mean(film_shading(pixel), present.nearness, tag_of(present));
-    if (HISTORY.is_edited == 0u) return;
-    vec4 changes = unpack_halves(HISTORY.changes.at[pixel]);
-    if (sample_count(present) == 1u && changes.w != NO_BRIGHTNESS) {
-        changes.x = changes.w - brightness(present);
-    }
-    changes.w = max(changes.w, 0.0);
-    HISTORY.changes.at[pixel] = pack_halves(changes);
+    present = packed_mean(film_shading(pixel), present.nearness, tag_of(present));
+    PRESENT.at[pixel] = present;
+    HISTORY.changes.at[pixel].y = brightness(present);
 }

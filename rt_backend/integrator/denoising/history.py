@@ -19,6 +19,7 @@ from ...kernel.structs import (
     HISTORY_TOTALS,
     MAX_PREVIEW_RATE,
     PAST_SAMPLE,
+    VEC2,
     VEC3,
     VEC4,
 )
@@ -36,8 +37,8 @@ MAX_SAMPLES = 16
 _SEQUENCE_LENGTH = 1 << 16
 _BYTES_FOR_A_PIXEL = {
     "motions": 4,
-    "means": 3 * PAST_SAMPLE.size,
-    "changes": 8,
+    "means": PAST_SAMPLE.size,
+    "changes": VEC2.size,
     "needs": 4,
     "listed_pixels": 4 * (MAX_PREVIEW_RATE + 1),  # each pixel may round its share up
     "color": VEC4.size,

@@ -19,7 +19,8 @@ from .reprojection import reprojections, world_to_pixels
 
 MAX_FRAMES = 32
 OUTDATED_SECONDS = 0.15
-"""How long a frame is kept after an object or a lamp has moved."""
+"""How long the last frame is kept after an object or a lamp has moved."""
+_MAX_OUTDATED_FRAMES = 5  # they expire in turn: more would outweigh the new light until the end
 _MAX_MEMORY = 1280 * MEBIBYTE
 _MAX_MOVED_INSTANCES = 128  # each costs the host a matrix for each frame
 
@@ -95,10 +96,12 @@ class PastFrames:
             can_follow and _are_few(moved) and all((rank(t) == 3).all() for t in moved.values())
         ):
             moved, can_follow = {}, False
-        for each in self._frames:
+        for age, each in enumerate(self._frames):
             each.transforms = moved | each.transforms
-            is_kept = can_follow and _are_few(each.transforms)
-            each.expiry = min(each.expiry, now + OUTDATED_SECONDS * is_kept)
+            if not (can_follow and _are_few(each.transforms)):
+                each.expiry = now
+            elif each.expiry == math.inf:
+                each.expiry = now + OUTDATED_SECONDS * (1 - age / _MAX_OUTDATED_FRAMES)
 
     def _capacity(self, scene: Scene, pixels: int) -> int:
         budget = self._context.device.budget

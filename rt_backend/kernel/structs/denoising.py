@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..layout import FLOAT, TRANSFORM, UINT, UVEC2, UVEC4, VEC3, VEC4, GpuType, array, struct
+from ..layout import FLOAT, TRANSFORM, UINT, UVEC2, UVEC4, VEC2, VEC3, VEC4, GpuType, array, struct
 
 MATRIX4 = GpuType("mat4", np.dtype(("f4", (4, 4))))
 
@@ -81,8 +81,8 @@ HISTORY = struct(
     reprojections=array(REPROJECTION),  # by motion and age. Motion 0 is to stand still.
     moved_instances=array(UINT),  # in rising order: those with the other motions
     motions=array(UINT),  # by pixel
-    means=array(PAST_SAMPLE),  # by group of ages, and pixel
-    changes=array(UVEC2),
+    means=array(PAST_SAMPLE),  # of the earlier frames
+    changes=array(VEC2),  # the brightness in those, and in the present one
     needs=array(FLOAT),
     totals=array(HISTORY_TOTALS),
     listed_pixels=array(UINT),

@@ -132,7 +132,7 @@ def test_the_parity_scenes(animate, group, persistent_data):
         new_file()
         case.build()
         generic_edits.animate()
-        if not between_frames._simulates(kit.scene()):
+        if between_frames.is_undisturbed(Mock(is_animation=True), kit.scene()):
             faults[case.name] = differences_from_new_depsgraphs(
                 animate, persistent_data=persistent_data
             )

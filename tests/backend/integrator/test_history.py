@@ -182,7 +182,7 @@ def test_a_moved_shadow_fades_at_once_and_its_frames_expire(view):
     for _ in range(FRAMES):
         before = merged(view, scene)
     images = [merged(view, night, now) for now in (1, 1 + OUTDATED_SECONDS / 2)]
-    assert len(view.history.frames) == FRAMES + 2 and view.history.frames.are_outdated
+    assert len(view.history.frames) == 3 + 2 and view.history.frames.are_outdated
     after = merged(view, night, 1.01 + OUTDATED_SECONDS)
     assert len(view.history.frames) == 3 and not view.history.frames.are_outdated
     assert images[0].mean() - after.mean() < 0.15 * (before.mean() - after.mean())
