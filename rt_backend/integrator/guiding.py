@@ -34,7 +34,7 @@ from .light_entries import MAX_ENTRIES, LightEntries, same_layout, visibility_ca
 
 # After so many samples, what the paths have found is put to use.
 UPDATE_SAMPLES = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, *(1 << bits for bits in range(7, 16))
-_WARM_UPDATE_SAMPLES = 1, 3, 8, *(1 << bits for bits in range(5, 16))
+_WARM_UPDATE_SAMPLES = 1, 4, *(1 << bits for bits in range(5, 16))
 _MAX_TRAINING_SAMPLES = 16  # before each update, and half as many after a warm start
 _MIN_SAMPLES_TO_KEEP = 8
 _MEMORY, _WARM_MEMORY = 0.5, 0.8  # the share of the guiding field's sums that outlasts an update

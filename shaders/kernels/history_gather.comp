@@ -9,7 +9,7 @@ layout(local_size_x = GROUP_SIZE) in;
 const float DIFFUSE_FALLOFF = 10.0, MIRROR_FALLOFF = 280.0;
 const float DEPENDENCE_EXPONENT = 0.7;
 // A pixel's samples share the error of its reprojection, so they are worth less than their number.
-const float COUNT_EXPONENT = 0.7;
+const float COUNT_EXPONENT = 0.4;
 const float BALANCING = 2.0;
 
 float weight_after(float turn, float view_dependence) {

@@ -8,7 +8,7 @@ layout(local_size_x = GROUP_SIZE) in;
 
 // Beside that of a white surface. The network removes little noise where its guides are noisy too.
 const float BLACK_VARIANCE = 0.01, UNSEEN_VARIANCE = 0.5, EDGE_VARIANCE = 80.0;
-const float MIRROR_VARIANCE = 1.0;
+const float MIRROR_VARIANCE = 4.0;
 const float PRIOR_SAMPLES = 0.7;
 // Sums are integers, which add up the same in any order. The film's has to fit in a word.
 const float MAX_NEED = 32.0, STEPS_FOR_A_NEED = 32.0;
