@@ -194,9 +194,10 @@ BUILT_IN = {
 }
 
 
-VIEW_DEPENDENCE = "View Dependence"
-FOR_PREVIEWS = {VIEW_DEPENDENCE: _averaged("X", "view_dependence", "denoising_throughput")}
-"""From 0 for a diffuse surface to 1 for a mirror, so where other views' samples hold."""
+FOR_PREVIEWS = {
+    name: _averaged("X", name, "denoising_throughput") for name in ("view_dependence", "foreground")
+}
+"""They tell whether a sample holds in other views. See shaders/film/denoising.glsl."""
 
 
 def _without_color(image: np.ndarray, color: np.ndarray) -> np.ndarray:

@@ -110,11 +110,11 @@ class PathTracer:
                 traced += batch.paths
         yield Progress(sampling.samples, sampling.samples, 1, time.perf_counter() - start)
 
-    def sample_pixels(self, pixels: int, batch: Batch) -> None:
-        """In place of `run`: one batch of the pixels that are listed at that address."""
+    def sample_pixels(self, batch: Batch, pixels: int, surfaces: int = 0) -> None:
+        """In place of `run`: one batch, with the addresses for those members of the `Film`."""
         next(self._guiding.training_intervals(range(1)))
         frame = self.frame(batch)
-        frame["film"]["pixels"] = pixels
+        frame["film"]["pixels"], frame["film"]["surfaces"] = pixels, surfaces
         deque(self.wavefront.trace(batch, frame, self.wavefront.scheduler.submission_seconds), 0)
 
     def _batches(self, samples: range, seconds: float) -> Iterator[Batch]:

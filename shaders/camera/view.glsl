@@ -27,6 +27,11 @@ float camera_depth(vec3 position) {
     return is_panoramic() ? length(seen) : seen.z;
 }
 
+// See denoising/history.glsl.
+float nearness_of(float depth) {
+    return frame.camera.projection == PROJECTION_ORTHOGRAPHIC ? -depth : 1.0 / max(depth, 1.0e-9);
+}
+
 // The distance for the Mist pass.
 float camera_distance(vec3 position) {
     vec3 seen = transform_point(frame.camera.to_camera, position);

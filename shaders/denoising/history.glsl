@@ -15,6 +15,7 @@ layout(push_constant) uniform Arguments { HistoryArray histories; };
 #define HISTORY histories.at[0]
 #define PRESENT HISTORY.frames.at[0].samples
 
+const uint HAS_FOREGROUND = 1u << 31;  // if a sample has hit something before the pixel's surface
 const float NO_BRIGHTNESS = -1.0;
 const vec2 R2_STEPS = vec2(0.754877666, 0.569840291);  // of Roberts' sequence
 
@@ -30,7 +31,7 @@ struct Shading {
 const Shading NO_SHADING = Shading(vec4(0), vec3(0), vec3(0), 0.0, 0.0);
 
 uint sample_count(PastSample past) { return past.color.y >> 24; }
-uint tag_of(PastSample past) { return past.albedo >> 24; }
+uint tag_of(PastSample past) { return past.albedo >> 24 & 127u; }
 
 float view_dependence_of(PastSample past) { return square(unpackUnorm4x8(past.color.y).z); }
 
@@ -51,7 +52,7 @@ PastSample packed_mean(Shading sum, float nearness, uint tag) {
     color.y |= packUnorm4x8(vec4(0, 0, sqrt(scale * sum.view_dependence), sum.count / 255.0));
     uint albedo = packUnorm4x8(vec4(sqrt(saturate(scale * sum.albedo)), 0));
     uint normal = packSnorm4x8(scale * vec4(sum.normal, 2.0 * sum.color.a - sum.count));
-    return PastSample(color, albedo | tag << 24, normal, nearness);
+    return PastSample(color, albedo | (tag & 127u) << 24, normal, nearness);
 }
 
 Shading unpacked(PastSample past) {

@@ -73,12 +73,14 @@ float find_match(uint age, vec2 center, Surface surface, out Match found) {
     return now.z > 0.0 ? max(miss.x, miss.y) : HUGE;
 }
 
+bool is_at_edge(Surface surfaces[3]) {
+    return abs(surfaces[0].nearness - surfaces[2].nearness) >
+           EDGE_DEPTH * abs(surfaces[1].nearness);
+}
+
 // Of a sample from the pixel's centre, along either axis. Beyond a half, a neighbour may take it
 // too, and the network would keep their common noise. But at an edge too few lie within that.
-float max_distance(Surface surfaces[3]) {
-    float gap = abs(surfaces[0].nearness - surfaces[2].nearness);
-    return gap > EDGE_DEPTH * abs(surfaces[1].nearness) ? 0.75 : 0.5;
-}
+float max_distance(Surface surfaces[3]) { return is_at_edge(surfaces) ? 0.75 : 0.5; }
 
 // A sample within the pixel hides those behind it. Without one, the closest has to do.
 bool find_best_match(uint age, vec2 center, Surface surfaces[3], out Match best) {

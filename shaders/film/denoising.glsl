@@ -3,8 +3,18 @@
 #include "camera/view.glsl"
 #include "film/albedo.glsl"
 #include "film/motion.glsl"
+#include "film/pixels.glsl"
 
 const float SHARP_ALPHA = 0.02;  // a lobe that changes with the view as fast as a mirror
+
+const float FOREGROUND = 0.05;  // of the nearness
+
+// Whether the pixel filter or the lens has taken a preview's path to something before its pixel.
+bool is_foreground(uint path) {
+    if (IS_NULL(frame.film.surfaces)) return false;
+    float center = frame.film.surfaces.at[film_index_of(film_pixel(path))].nearness;
+    return nearness_of(camera_depth(surface.position)) > center + FOREGROUND * abs(center);
+}
 
 void write_denoising_depth(uint path, vec3 throughput, Ray ray, bool is_first) {
     float reach = min(surface.ray_length, ray.far) - ray.near;
@@ -58,6 +68,7 @@ void write_denoising_passes(Ray ray, PrevBounce bounce) {
         add(path, FIELD_DENOISING_ROUGHNESS, safe_divide(roughness, opaque) * average(throughput));
         add(path, FIELD_VIEW_DEPENDENCE,
             safe_divide(view_dependence, opaque) * average(throughput));
+        if (WANTS_FOREGROUND && is_foreground(path)) write(path, FIELD_FOREGROUND, 1.0);
     }
     write(path, FIELD_DENOISING_THROUGHPUT,
           max_component(abs(deferred)) > 1.0e-4 ? throughput * deferred : vec3(0));

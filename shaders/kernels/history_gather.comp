@@ -11,6 +11,7 @@ const float DEPENDENCE_EXPONENT = 0.7;
 // A pixel's samples share the error of its reprojection, so they are worth less than their number.
 const float COUNT_EXPONENT = 0.4;
 const float BALANCING = 2.0;
+const float PARALLAX_TURN = 0.002;  // in radians: about a pixel between two surfaces
 
 float weight_after(float turn, float view_dependence) {
     float gloss = pow(max(view_dependence, 1.0e-6), DEPENDENCE_EXPONENT);
@@ -40,6 +41,10 @@ void main() {
         // By the younger samples, or the duller side of an edge would outweigh the other.
         Shading known = sum.count > 0.0 ? sum : unpacked(match.past);
         float turn = distance(direction_to_eye(age, center, surfaces[1]), to_eye);
+        bool has_parallax = turn > PARALLAX_TURN || HISTORY.frames.at[age].has_moved_objects != 0u;
+        // Or an edge would leave a trail on what lies behind it.
+        if (has_parallax && has(match.past.albedo, HAS_FOREGROUND) && !is_at_edge(surfaces))
+            continue;
         float weight = weight_after(turn, known.view_dependence / known.count);
         if (count == 1.0) of_singles += weight * vec2(brightness(match.past), 1);
         weight *= pow(count, COUNT_EXPONENT);

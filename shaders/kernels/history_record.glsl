@@ -2,6 +2,7 @@
 
 #include "generated/route.glsl"
 #include "camera/rays.glsl"
+#include "camera/view.glsl"
 #include "denoising/history.glsl"
 #include "trace/valid_ray.glsl"
 
@@ -24,8 +25,9 @@ float trace_center(ivec2 place) {
 #endif
     if (is_traceable(ray)) traverse(ray, VISIBILITY_CAMERA);
     float depth = start.z + min(payload.distance, ray.far) * local.direction.z;
-    if (frame.camera.projection == PROJECTION_ORTHOGRAPHIC) return -depth;
-    return payload.instance == NONE ? 0.0 : 1.0 / max(depth, 1.0e-9);
+    bool is_endless =
+        payload.instance == NONE && frame.camera.projection != PROJECTION_ORTHOGRAPHIC;
+    return is_endless ? 0.0 : nearness_of(depth);
 }
 
 uint motion_of(uint instance) {

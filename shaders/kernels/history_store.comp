@@ -22,6 +22,7 @@ void main() {
     if (pixel >= pixel_count()) return;
     PastSample present = PRESENT.at[pixel];
     present = packed_mean(film_shading(pixel), present.nearness, tag_of(present));
+    if (HISTORY.foreground_pass.at[pixel] > 0.0) present.albedo |= HAS_FOREGROUND;
     PRESENT.at[pixel] = present;
     HISTORY.changes.at[pixel].y = brightness(present);
 }

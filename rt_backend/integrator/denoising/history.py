@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from ...film.denoising import guide_passes, with_normals
-from ...film.passes import VIEW_DEPENDENCE
+from ...film.passes import FOR_PREVIEWS
 from ...gpu.bindings import address_words
 from ...gpu.pipelines import Kernel
 from ...gpu.stream import DeviceArray
@@ -75,13 +75,13 @@ class SampleHistory:
         first = round_up(self._next_sample, most) % _SEQUENCE_LENGTH
         self._next_sample = first + most
         guides = guide_passes(with_normals(scene.denoising))
-        row = self._describe(guides | {"view_dependence": VIEW_DEPENDENCE})
+        row = self._describe(guides | {name: name for name in FOR_PREVIEWS})
         row["paths"] = min(rate, MAX_PREVIEW_RATE) * self._film.pixel_count
         row["first_sample"], row["max_samples"] = first, most
         self._arrays["history"].write(row)
         if paths := self._list_pixels():
-            listed = self._arrays["listed_pixels"].address
-            self._renderer.path_tracer.sample_pixels(listed, Batch(paths, first, 1))
+            listed, batch = self._arrays["listed_pixels"].address, Batch(paths, first, 1)
+            self._renderer.path_tracer.sample_pixels(batch, listed, self.frames.present)
         self._launch("store")
         self._launch("merge")
         merged = {role: DeviceImage(self._arrays[role].address, channels=3) for role in guides}

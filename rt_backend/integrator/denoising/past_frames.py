@@ -60,6 +60,11 @@ class PastFrames:
         """Whether any has light from before an edit."""
         return any(each.expiry < math.inf for each in self._frames)
 
+    @property
+    def present(self) -> int:
+        """The address of its samples."""
+        return self._frames[0].samples.address
+
     def add(self, scene: Scene, film: Film, now: float) -> None:
         """Makes room for the present frame, whose `film` may be coarser than the scene's."""
         view = world_to_pixels(scene.camera, film)

@@ -58,7 +58,7 @@ CONVOLUTION = struct(
 PAST_SAMPLE = struct(
     "PastSample",
     color=UVEC2,  # RGB in half floats, a byte for the view dependence, and one for the samples
-    albedo=UINT,  # a byte for each channel, and one that tells the instance
+    albedo=UINT,  # a byte for each channel, 7 bits that tell the instance, and HAS_FOREGROUND
     normal=UINT,  # in world space, with a byte for each axis, and one for the alpha
     nearness=FLOAT,  # of a mean, how many samples it has
 )
@@ -89,6 +89,7 @@ HISTORY = struct(
     albedo_pass=array(VEC3),
     normal_pass=array(VEC3),
     view_dependence_pass=array(FLOAT),
+    foreground_pass=array(FLOAT),
     color=array(VEC4),
     albedo=array(VEC3),
     normal=array(VEC3),

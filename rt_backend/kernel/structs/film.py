@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from ..layout import FLOAT, INT, IVEC3, UINT, UVEC2, UVEC4, VEC2, VEC3, VEC4, array, struct
+from .denoising import PAST_SAMPLE
 
 
 class AccumulateMode(IntEnum):
@@ -73,6 +74,7 @@ FILM = struct(
     filter_offsets=array(FLOAT),
     noise=array(NOISE),
     variances_saved=array(FLOAT),  # or null
+    surfaces=array(PAST_SAMPLE),  # at the centres of a preview's pixels, or null
     tile_noise=array(TILE_NOISE),  # in `image`, which is unused between two resolves
     pass_buffers=array(PASS_BUFFER),
     subpixel_light=array(UVEC2),  # by subpixel and channel: 64 bits, with a sign

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rt_backend.film.denoising import for_viewport
 from rt_backend.film.render_state import COUNTS
@@ -92,7 +93,7 @@ def test_a_pixel_that_is_listed_again_takes_its_next_samples(view, monkeypatch):
     renderer.update(for_viewport(scene))
     # So that the film takes the repeats of some pixels in several launches.
     monkeypatch.setattr(renderer.path_tracer.wavefront.scheduler, "slots", lambda _: 37)
-    renderer.path_tracer.sample_pixels(pixels, Batch(5 * x.size, 0, 1))
+    renderer.path_tracer.sample_pixels(Batch(5 * x.size, 0, 1), pixels)
     assert (sample_counts(view) == 5).all()
     np.testing.assert_allclose(renderer.image()[..., :3], expected, rtol=1e-5)
 
@@ -127,6 +128,25 @@ def test_edges_take_more_paths_than_even_surfaces(view):
     counts = sum((merged(view, scene), sample_counts(view))[1] for _ in range(FRAMES))
     at_edge = on_slab != np.roll(on_slab, 1, 1)
     assert counts[at_edge].mean() > 2 * np.median(counts)
+
+
+@pytest.mark.parametrize("kind", ["PERSPECTIVE", "ORTHOGRAPHIC"])
+def test_a_bright_edge_leaves_no_trail_on_what_lies_behind(view, kind):
+    scene = yard(kind=kind)
+    slab = replace(
+        scene.objects["slab"], materials=("glow",), transforms=primitives.placed((0, 0, 2))
+    )
+    scene = replace(
+        scene,
+        objects={"floor": scene.objects["floor"], "slab": slab},
+        materials={"grey": primitives.diffuse((0, 0, 0)), "glow": primitives.glowing((1, 1, 1))},
+        film=Film(64, 64, filter_width=3),
+    )
+    is_lit = np.pad(converged(view, scene)[..., 0] > 0, 2)
+    is_near = sliding_window_view(is_lit, (5, 5)).any((2, 3))
+    for across in np.linspace(3, 0, FRAMES):
+        image = merged(view, seen_from(scene, across))
+    assert image[is_near].max() > 0.9 and image[~is_near].max() < 0.01
 
 
 def test_a_highlight_keeps_up_with_the_view(view):
