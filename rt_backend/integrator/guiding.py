@@ -111,6 +111,12 @@ def _paying(updates: Iterable[int], samples: int) -> list[int]:
     return [each for each in updates if 2 * each <= samples]
 
 
+def _warm_updates(samples: int) -> list[int]:
+    """With only the first two, a short frame would leave a moved light unfound for many frames."""
+    updates = _paying(_WARM_UPDATE_SAMPLES, samples)
+    return updates if len(updates) > 2 else [*updates, *_paying([8], samples)]
+
+
 def _float_word(value: float) -> int:
     return int(np.float32(value).view(np.uint32))
 
@@ -206,8 +212,10 @@ class Guiding:
             self._finest = scene.film
         self._set_view(scene)
         self._last, self._is_warm = scene, change is not _RELIT
-        updates = _WARM_UPDATE_SAMPLES if self._is_warm and not is_viewport else UPDATE_SAMPLES
-        self._update_samples = _paying(updates, scene.sampling.samples)
+        if self._is_warm and not is_viewport:
+            self._update_samples = _warm_updates(scene.sampling.samples)
+        else:
+            self._update_samples = _paying(UPDATE_SAMPLES, scene.sampling.samples)
         self._context.work["guiding_carries"] += 1
 
     def _set_view(self, scene: Scene) -> None:
