@@ -18,8 +18,8 @@ from rt_backend.util.profiling import Profile
 
 from .. import compat
 
-_FOR_SCRIPTS = (
-    *("frame_change_pre", "frame_change_post", "render_pre", "render_stats", "render_write"),
+_BETWEEN_FRAMES = (
+    *("render_pre", "render_stats", "render_post", "render_write"),
     *("composite_pre", "composite_post", "depsgraph_update_pre", "depsgraph_update_post"),
 )
 _PHYSICS = {"CLOTH", "SOFT_BODY", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "COLLISION"}
@@ -43,29 +43,32 @@ _handovers: list[Handover] = []
 
 
 def is_undisturbed(engine: Any, scene: bpy.types.Scene) -> bool:
-    """Whether this is an animation in which a frame depends on nothing but its number."""
+    """Whether this is an animation in which the engine may visit another frame unnoticed.
+
+    An unlocked window would follow it there, and write that frame's values into the scene.
+    """
     return bool(
-        engine.is_animation and _renders_alone(scene) and not (_has_scripts() or _simulates(scene))
+        engine.is_animation
+        and (bpy.app.background or scene.render.use_lock_interface)
+        and all(own in getattr(bpy.app.handlers, name) for name, own in _HANDLERS.items())
+        and _renders_alone(scene)
+        and not (_has_scripts("frame_change_pre", "frame_change_post") or _simulates(scene))
     )
 
 
 def _renders_alone(scene: bpy.types.Scene) -> bool:
-    """A window has previews, Freestyle has a scene of its own, and the sequencer may nest one."""
+    """Freestyle has a scene of its own, and the sequencer may nest one."""
     return (
-        bpy.app.background
-        and len(bpy.data.scenes) == 1
+        len(bpy.data.scenes) == 1
         and sum(each.use for each in scene.view_layers) == 1
         and not scene.render.use_freestyle
         and not compat.strips(scene)
     )
 
 
-def _has_scripts() -> bool:
-    """A handler may edit data without telling the depsgraph, which only a new one would see."""
+def _has_scripts(*events: str) -> bool:
     handlers = bpy.app.handlers
-    if any(own not in getattr(handlers, name) for name, own in _HANDLERS.items()):
-        return True  # one has cleared those lists
-    return len(handlers.render_post) > 1 or any(getattr(handlers, n) for n in _FOR_SCRIPTS)
+    return any(each is not _end_frame for name in events for each in getattr(handlers, name))
 
 
 def _simulates(scene: bpy.types.Scene) -> bool:
@@ -78,8 +81,13 @@ def _simulates(scene: bpy.types.Scene) -> bool:
 
 
 def keep_depsgraph(engine: Any) -> None:
-    """For the next frame of an undisturbed animation. Blender frees it when the render ends."""
-    if compat.KEEPS_DEPSGRAPH_ON_REQUEST:
+    """For the next frame of an undisturbed animation. Blender frees it when the render ends.
+
+    A window may render a preview meanwhile. A handler may edit data without telling the
+    depsgraph, which only a new one would see.
+    """
+    is_alone = bpy.app.background and not _has_scripts(*_BETWEEN_FRAMES)
+    if is_alone and compat.KEEPS_DEPSGRAPH_ON_REQUEST:
         _engines.append(engine)
         engine.bl_use_gpu_context = True
 
@@ -88,9 +96,9 @@ def hand_over(handover: Handover) -> None:
     _handovers[:] = [handover]
 
 
-def take_over() -> Handover | None:
-    """From the last frame of this render, if that was undisturbed."""
-    return _handovers.pop() if _handovers else None
+def take_over(engine: Any) -> Handover | None:
+    """From the last frame of this render, if that was undisturbed. A preview gets nothing."""
+    return _handovers.pop() if _handovers and engine.is_animation else None
 
 
 @bpy.app.handlers.persistent
@@ -102,8 +110,8 @@ def _end_frame(*_: object) -> None:
 @bpy.app.handlers.persistent
 def _end_render(*_: object) -> None:
     _end_frame()
-    if (handover := take_over()) and handover.started:
-        handover.started.job.cancel()
+    if _handovers and (started := _handovers.pop().started):
+        started.job.cancel()
 
 
 _HANDLERS: dict[str, Callable[..., None]] = {

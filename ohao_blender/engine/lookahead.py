@@ -30,7 +30,7 @@ class Lookahead:
 
     def __init__(self, engine: Any, depsgraph: Any, session: Session) -> None:
         self._engine, self._depsgraph, self._session = engine, depsgraph, session
-        self._last = last = between_frames.take_over()
+        self._last = last = between_frames.take_over(engine)
         self.is_undisturbed = bool(last) or between_frames.is_undisturbed(engine, depsgraph.scene)
         self._started = last.started if last else None
         self.profile = self._started.profile if self._started else Profile()
@@ -45,9 +45,12 @@ class Lookahead:
             self._started, scene, job = None, started.scene, started.job
         else:
             self._cancel()
-            job = Job(scene, self._session.renderer_cache, previews=not bpy.app.background)
+            job = self._job(scene)
         self._present = scene if self._pays() and not scene.film.view else None
         return job
+
+    def _job(self, scene: Scene) -> Job:
+        return Job(scene, self._session.renderer_cache, previews=not bpy.app.background)
 
     def __enter__(self) -> Lookahead:
         if self._last:
@@ -101,6 +104,6 @@ class Lookahead:
         if not self._coming:
             return None
         with recording(Profile()) as profile:
-            job = Job(self._coming, self._session.renderer_cache, previews=False)
+            job = self._job(self._coming)
         job.wait_until_sampling(_HEAD_START_SECONDS)
         return StartedFrame(self._coming, job, profile)

@@ -30,7 +30,7 @@ def run_session(folder, script):
     desktop.install()
     package.main(folder / "dist")
     shutil.copy(*folder.glob("dist/*linux-x64.zip"), folder / "ohao.zip")
-    for name in ("tests/system/gui", "tools"):
+    for name in ("tests/system/gui", "tests/support", "tools"):
         shutil.copytree(package.ROOT / name, folder / "scripts" / name)
     copy_denoiser(folder / "denoiser")
     run_again(folder, script, "log.txt")

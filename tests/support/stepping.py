@@ -1,10 +1,35 @@
 """Things that Blender steps from frame to frame, each added to the present scene."""
 
 import bpy
+import numpy as np
 
 from tools import scene_kit as kit
 
 FRAMES = 4
+
+
+def new_file():
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.preferences.addon_enable(module="ohao_blender")
+
+
+def set_up_render(folder):
+    scene = kit.assign(kit.scene(), frame_start=1, frame_end=FRAMES)
+    kit.assign(scene.cycles, samples=2, use_denoising=False, use_animated_seed=True)
+    kit.assign(scene.render, engine="OHAO", resolution_x=8, resolution_y=8, filepath=f"{folder}/")
+    kit.assign(scene.render.image_settings, file_format="OPEN_EXR", color_depth="32")
+
+
+def saved_frames():
+    paths = (kit.scene().render.frame_path(frame=each + 1) for each in range(FRAMES))
+    return np.array([bpy.data.images.load(each).pixels[:] for each in paths])
+
+
+def twisting():
+    shape = kit.shape("cube")
+    modifier = kit.modify(shape, "SIMPLE_DEFORM")
+    modifier.driver_add("angle").driver.expression = "frame / 3"
+    shape.driver_add("location", 0).driver.expression = "frame / 5"
 
 
 def cloth():

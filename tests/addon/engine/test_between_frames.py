@@ -11,7 +11,7 @@ from rt_backend.jobs.renderer_cache import RendererCache
 from rt_backend.jobs.status import Status
 from tests.parity.scenes import GROUPS
 from tests.support import generic_edits, kept_state, stepping
-from tests.support.stepping import FRAMES
+from tests.support.stepping import FRAMES, new_file
 from tools import scene_kit as kit
 
 pytestmark = pytest.mark.usefixtures("empty_scene")
@@ -61,11 +61,6 @@ def differences_from_new_depsgraphs(animate, start=lambda: None, persistent_data
         start()
         new, _ = animate()
     return list(kept_state.differences([*map(contents, kept, new)], [*map(contents, new, new)]))
-
-
-def new_file():
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    bpy.ops.preferences.addon_enable(module="ohao_blender")
 
 
 def test_only_an_animation_keeps_it(animate):

@@ -6,12 +6,12 @@ import bpy
 import numpy as np
 import pytest
 
+from ohao_blender import compat
 from ohao_blender.conversion.converter import Converter
 from ohao_blender.engine import final, lookahead
 from rt_backend.errors import OhaoError
 from rt_backend.jobs.renderer_cache import wait_until_freed
 from tests.support import stepping
-from tests.support.stepping import FRAMES
 from tools import scene_kit as kit
 
 N = kit.N
@@ -34,49 +34,65 @@ def jobs(monkeypatch):
 
 
 def frames(folder):
-    scene = kit.assign(kit.scene(), frame_start=1, frame_end=FRAMES)
-    kit.assign(scene.cycles, samples=2, use_denoising=False, use_animated_seed=True)
-    kit.assign(scene.render, engine="OHAO", resolution_x=8, resolution_y=8, filepath=f"{folder}/")
-    kit.assign(scene.render.image_settings, file_format="OPEN_EXR", color_depth="32")
+    stepping.set_up_render(folder)
     try:
         bpy.ops.render.render(animation=True)
     finally:
         wait_until_freed()
-    paths = (scene.render.frame_path(frame=each + 1) for each in range(FRAMES))
-    return np.array([bpy.data.images.load(each).pixels[:] for each in paths])
-
-
-def twisting():
-    shape = kit.shape("cube")
-    modifier = kit.modify(shape, "SIMPLE_DEFORM")
-    modifier.driver_add("angle").driver.expression = "frame / 3"
-    shape.driver_add("location", 0).driver.expression = "frame / 5"
+    return stepping.saved_frames()
 
 
 @pytest.mark.parametrize(
-    ("add", "persistent_data", "motion_blur"),
+    ("name", "kept", "motion_blur"),
     [
-        (twisting, False, False),
-        (twisting, True, False),
-        (twisting, True, True),
-        (stepping.blinking, False, True),
-        (stepping.blinking, True, False),
-        (stepping.simulation_zone, False, False),
+        ("twisting", "depsgraph", False),
+        ("twisting", "persistent data", False),
+        ("twisting", "persistent data", True),
+        ("twisting", "nothing", True),
+        ("blinking", "depsgraph", True),
+        ("blinking", "persistent data", False),
+        ("simulation_zone", "depsgraph", False),
+        ("simulation_zone", "nothing", False),
     ],
 )
-def test_the_frames_are_the_same(tmp_path, monkeypatch, jobs, add, persistent_data, motion_blur):
-    kit.camera()
-    kit.world((1, 1, 1))
-    add()
-    kit.assign(kit.scene().render, use_persistent_data=persistent_data, use_motion_blur=motion_blur)
+def test_the_frames_are_the_same(tmp_path, monkeypatch, jobs, name, kept, motion_blur):
+    def build():
+        kit.camera()
+        kit.world((1, 1, 1))
+        getattr(stepping, name)()
+        return kit.assign(kit.scene().render, use_motion_blur=motion_blur)
+
+    build().use_persistent_data = kept == "persistent data"
+    monkeypatch.setattr(compat, "KEEPS_DEPSGRAPH_ON_REQUEST", kept == "depsgraph")
     early = frames(tmp_path / "early")
-    if add is twisting:
+    if name == "twisting":
         assert [frame for frame, _ in jobs] == [1, 2, 2, 3]
     monkeypatch.setattr(lookahead, "_SAMPLING_FOR_A_CONVERSION", np.inf)
     jobs.clear()
-    kit.scene().render.use_persistent_data = False
+    stepping.new_file()
+    build()
     np.testing.assert_allclose(early, frames(tmp_path / "in_turn"), rtol=1e-5)
     assert [frame for frame, _ in jobs] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("event", "starts"),
+    [("render_pre", [1, 2, 2, 3, 3, 4]), ("frame_change_post", [1, 2, 3, 4])],
+)
+def test_a_handlers_edit_shows_in_its_frame(tmp_path, jobs, event, starts):
+    def brighten(scene, *_):
+        background.default_value = scene.frame_current
+
+    kit.camera()
+    kit.world((1, 1, 1))
+    background = kit.scene().world.node_tree.nodes["Background"].inputs["Strength"]
+    getattr(bpy.app.handlers, event).append(brighten)
+    try:
+        reds = frames(tmp_path)[:, 0]
+    finally:
+        getattr(bpy.app.handlers, event).remove(brighten)
+    np.testing.assert_allclose(reds, (1, 2, 3, 4), rtol=1e-4)
+    assert [frame for frame, _ in jobs] == starts
 
 
 def test_a_file_that_is_saved_after_the_start_shows(tmp_path, monkeypatch, jobs):

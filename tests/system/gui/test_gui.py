@@ -113,6 +113,15 @@ def test_the_viewport_draws_when_blender_itself_uses_vulkan(folder):
     assert "Traceback" not in (folder / "on_vulkan.log").read_text()
 
 
+def test_the_next_frame_starts_early_only_if_the_interface_is_locked(folder):
+    run_again(folder, "animation.py", "animation.log", "--addons", EXTENSION)
+    seen = json.loads((folder / "animation.json").read_text())
+    assert [each["starts"] for each in seen.values()] == [[1, 2, 3, 4], *[[1, 2, 2, 3]] * 2]
+    for each in seen.values():
+        assert each["engines"] == 4 and each["difference"] < 1e-5 < 0.01 < each["least change"]
+    assert "Traceback" not in (folder / "animation.log").read_text()
+
+
 def test_colour_management_applies(seen):
     assert is_lantern(seen["exposed"]["lantern"], 162)
 

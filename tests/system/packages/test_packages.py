@@ -88,6 +88,18 @@ def test_the_linux_zip_installs_renders_and_upgrades(dist, upgrade, version, tmp
     assert not (tmp_path / "cache" / "ohao").exists()
 
 
+@pytest.mark.parametrize("version", machines.PYTHON_OF_BPY)
+def test_an_animation_keeps_its_depsgraph_and_its_pictures(dist, version, tmp_path):
+    for name in "tests", "tools":  # but not the checkout's back end
+        (tmp_path / name).symlink_to(ROOT / name)
+    script = "-m", "tests.support.early_frames", zip_for(dist, "linux-x64")
+    machines.with_bpy(version).run(tmp_path, "python", *script)
+    seen = json.loads((tmp_path / "seen.json").read_text())
+    assert seen["twisting"]["starts"] == [1, 2, 2, 3]
+    for each in seen.values():
+        assert each["engines"] == 1 and each["difference"] < 1e-5 < 0.01 < each["least change"]
+
+
 @pytest.fixture(scope="module")
 def snapshot(tmp_path_factory):
     """Blender's default scene, with the image that the checkout makes of it beside it."""
