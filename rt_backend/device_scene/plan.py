@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
+from ..errors import OhaoError
 from ..film.pass_layout import PassLayout, has_catchers
 from ..kernel.features import KernelFeatures
 from ..kernel.structs import Shape
-from ..scene import Bake, Scene
+from ..scene import Bake, Mesh, Object, Scene
+from ..scene.reuse import reuse_if_equal
 from .geometry.precision import needs_self_skipping
 from .programs import WORLD, MaterialVariant, ScenePrograms, slot_variants, surface_variants
 
@@ -86,6 +89,25 @@ def plan_render(
     return plan.with_passes_of(scene)
 
 
+def plan_ahead(present: Scene, coming: Scene) -> RenderPlan | None:
+    """Of the next frame, if anything comes, goes, fades or starts to move in it."""
+    before, after = (
+        (set(each.objects), set(each.lamps), _has_motion(each), each.world, each.materials)
+        for each in (present, coming)
+    )
+    if reuse_if_equal(before, after) is before:
+        return None
+    try:
+        return plan_render(coming, specialise=True)
+    except OhaoError:  # its own render will report that
+        return None
+
+
+def _has_motion(scene: Scene) -> bool:
+    parts = chain[Mesh | Object](scene.meshes.values(), scene.objects.values())
+    return scene.shutter is not None and any(each.motion is not None for each in parts)
+
+
 def _path_fields(features: KernelFeatures) -> list[str]:
     """State that must be zero when a path starts, as its pass data is."""
     return [
@@ -117,8 +139,7 @@ def _object_features(scene: Scene) -> KernelFeatures:
     meshes, objects = scene.meshes.values(), scene.objects.values()
     shown = [each for each in objects if each.visibility]
     return KernelFeatures(
-        has_motion=scene.shutter is not None
-        and any(each.motion is not None for parts in (meshes, objects) for each in parts),
+        has_motion=_has_motion(scene),
         has_self_skipping=needs_self_skipping(scene),
         strand_shapes=sum({Shape[each.strands.shape].value for each in meshes if each.strands}),
         has_light_links=any(each.light_links.own_list is not None for each in objects),

@@ -1,6 +1,6 @@
 """Many frames on this computer. While one is sampled, the next is read and the last is written.
 
-If the next has new kinds of object, their kernels start to compile too.
+If the next needs other kernels, they start to compile too.
 """
 
 from __future__ import annotations
@@ -9,12 +9,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..errors import OhaoError
 from ..io.snapshot import Snapshot
 from ..jobs.status import Status
 from ..scene import Scene
 from .frames import Finish, FrameCache, FrameTask, Watch, render_snapshot
+
+if TYPE_CHECKING:
+    from ..device_scene.plan import RenderPlan
 
 
 def _raise(error: BaseException) -> list[str]:
@@ -32,20 +36,28 @@ def render_sequence(
     """
     reads: dict[int, Future[Snapshot]] = {}
 
-    def start_reading(index: int) -> None:
-        if index < len(frames) and index not in reads:
-            reads[index] = reader.submit(frames[index].read, known=cache.arrays)
+    def start_reading(index: int) -> Future[Snapshot] | None:
+        """Unless that has been started, or there is no such frame."""
+        if index == len(frames) or index in reads:
+            return None
+        reads[index] = reader.submit(frames[index].read, known=cache.arrays)
+        return reads[index]
 
     def render(index: int, watch: Watch) -> Finish:
-        has_looked_ahead = False
+        plans: list[RenderPlan] = []
+
+        def plan_next(scene: Scene, coming: Future[Snapshot]) -> None:
+            from ..device_scene.plan import plan_ahead  # late, so that the device opens sooner
+
+            if not coming.exception() and (plan := plan_ahead(scene, coming.result().scenes[0])):
+                plans.append(plan)
 
         def read_ahead(scene: Scene, status: Status) -> None:
-            nonlocal has_looked_ahead
-            start_reading(index + 1)  # only now has the renderer let go of the last scene
-            coming = reads.get(index + 1)
-            if coming and coming.done() and not (has_looked_ahead or coming.exception()):
-                has_looked_ahead = True
-                cache.renderer_cache(frames[index].devices).compile_ahead(coming.result().scenes[0])
+            # Only now has the renderer let go of the last scene.
+            if coming := start_reading(index + 1):
+                reader.submit(plan_next, scene, coming)
+            if plans:
+                cache.renderer_cache(frames[index].devices).compile_ahead(plans.pop())
             watch(scene, status)
 
         start_reading(index)

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import threading
 from contextvars import copy_context
+from typing import TYPE_CHECKING
 
 from ..scene import Scene
 from .final import FinalRender
 from .group_cache import FinalCache
 from .status import Status
 
+if TYPE_CHECKING:
+    from ..device_scene.plan import RenderPlan
+
 
 class Job:
     def __init__(self, scene: Scene, renderer_cache: FinalCache, previews: bool) -> None:
         """With `previews`, the status has an image before the render is done."""
-        self._status = Status()
+        self._scene, self._status = scene, Status()
         self._error: BaseException | None = None
         self._cancelled = threading.Event()
         self._is_sampling = threading.Event()
-        self._coming: list[Scene] = []
+        self._coming: list[RenderPlan] = []
         self._thread = threading.Thread(
             target=copy_context().run,
-            args=(self._run, scene, renderer_cache, previews),
+            args=(self._run, renderer_cache, previews),
             name="ohao",
         )
         self._thread.start()
@@ -38,17 +42,20 @@ class Job:
         self._is_sampling.wait(seconds)
 
     def compile_ahead(self, coming: Scene) -> None:
-        """Has its thread start on the kernels of a later scene."""
-        self._coming.append(coming)
+        """Plans the next frame on this thread, and has the job's start on its kernels."""
+        from ..device_scene.plan import plan_ahead
+
+        if plan := plan_ahead(self._scene, coming):
+            self._coming.append(plan)
 
     def cancel(self) -> None:
         """Returns at once. The thread ends when its batch or compile is over."""
         self._cancelled.set()
 
-    def _run(self, scene: Scene, renderer_cache: FinalCache, previews: bool) -> None:
+    def _run(self, renderer_cache: FinalCache, previews: bool) -> None:
         try:
             render = FinalRender(
-                scene, renderer_cache, previews=previews, is_cancelled=self._cancelled.is_set
+                self._scene, renderer_cache, previews=previews, is_cancelled=self._cancelled.is_set
             )
             for status in render.run():
                 self._status = status

@@ -12,6 +12,7 @@ from ..errors import DeviceLeftOut, OhaoError, RouteFailed
 from .renderer_cache import Keep, RendererCache
 
 if TYPE_CHECKING:
+    from ..device_scene.plan import RenderPlan
     from ..film.denoising import Denoiser
     from ..integrator.bands import Band
     from ..integrator.film_denoiser import FilmDenoiser
@@ -106,7 +107,7 @@ class GroupCache:
             for cache, error in self._left_out.items()
         ]
 
-    def compile_ahead(self, coming: Scene) -> None:
+    def compile_ahead(self, coming: RenderPlan) -> None:
         for cache in self._working:
             cache.compile_ahead(coming)
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..errors import OhaoError
 from ..util.profiling import phase
 from ..util.threads import in_background
 
 if TYPE_CHECKING:
+    from ..device_scene.plan import RenderPlan
     from ..film.denoising import Denoiser
     from ..integrator.film_denoiser import FilmDenoiser
     from ..integrator.renderer import Renderer
@@ -39,10 +39,6 @@ def _close(
         renderer = opening.result()
     if renderer:
         renderer.close()
-
-
-def _keys(scene: Scene) -> tuple[object, ...]:
-    return scene.objects.keys(), scene.lamps.keys(), scene.materials.keys()
 
 
 class Keep(Enum):
@@ -132,16 +128,13 @@ class RendererCache:
             return False
         return self._keep is Keep.ALWAYS or renderer.has_spare_memory
 
-    def compile_ahead(self, coming: Scene) -> None:
-        """During a render, starts on the kernels of a later scene that has other parts."""
-        from ..device_scene.plan import plan_render
+    def compile_ahead(self, coming: RenderPlan) -> None:
+        """During a render, starts on the kernels of a later one."""
         from ..integrator.stages import compile_stages
 
         renderer = self.renderer
-        if renderer and renderer.scene and _keys(renderer.scene) != _keys(coming):
-            with suppress(OhaoError):  # its own render will report that
-                plan = plan_render(coming, specialise=not self._interactive)
-                compile_stages(renderer.context, renderer.device_scene.route, plan)
+        if renderer and renderer.scene and not coming.has_kernels_of(renderer.plan):
+            compile_stages(renderer.context, renderer.device_scene.route, coming)
 
     def film_denoiser(self) -> FilmDenoiser:
         """Of the renderer, which must be acquired."""
