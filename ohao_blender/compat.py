@@ -151,6 +151,8 @@ render_texture_scale = _added("texture_resolution_render", 1.0)
 
 PAUSES_EACH_VIEW = "pause_render" in bpy.types.RegionView3D.bl_rna.properties
 """Before, Cycles had one switch for the scene, and drew its button."""
+THREADS_SHARE_WRITE_ACCESS = VERSION < (5, 3)
+"""See engine/write_access.py. Late releases of 4.2 and 4.5 have it for each thread too."""
 world_casts_shadows = _added("use_shadows", True)
 point_cloud_type = _added("type", "")
 stores_denoising_motion = _added("denoising_store_motion_passes", False)

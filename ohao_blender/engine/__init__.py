@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import atexit
+from functools import partial
 from typing import Any
 
 import bpy
 
-from . import between_frames, shared_state
+from . import between_frames, shared_state, write_access
 from .bake import ObjectBaker
 from .final import render_frame
 from .lifetime import close_all
@@ -46,7 +47,7 @@ class Engine(bpy.types.RenderEngine):
 
     def view_draw(self, context: Any, depsgraph: Any) -> None:
         if self._viewport:
-            self._viewport.draw(context, depsgraph)
+            write_access.with_write_access(partial(self._viewport.draw, context, depsgraph))
 
     # Blender offers its pause button to engines that have these. A redraw reads its state.
     def view_pause(self, _context: Any) -> None:
@@ -60,6 +61,7 @@ def register() -> None:
     bpy.utils.register_class(Engine)
     shared_state.register()
     between_frames.register()
+    write_access.register()
     atexit.register(unregister)  # the bpy module hangs or crashes at exit otherwise
 
 
@@ -67,6 +69,7 @@ def unregister() -> None:
     atexit.unregister(unregister)
     if Engine.is_registered:  # type: ignore[attr-defined]
         bpy.utils.unregister_class(Engine)
+    write_access.unregister()
     between_frames.unregister()
     shared_state.unregister()
     close_all()

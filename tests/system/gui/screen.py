@@ -6,6 +6,7 @@ import sys
 import time
 import traceback
 from pathlib import Path
+from unittest.mock import patch
 
 import bpy
 import numpy as np
@@ -64,6 +65,21 @@ def viewports():
     """Not by `gc.get_objects`, which breaks a tuple that another thread is still filling."""
     kind = sys.modules[f"{EXTENSION}.engine.viewport"].Viewport
     return [each for each in gc.get_referrers(kind) if type(each) is kind]
+
+
+def preceded_by(action, owner, name):
+    """A context in which `action` runs before each call of the owner's function."""
+
+    def both(*arguments):
+        action()
+        return function(*arguments)
+
+    function = getattr(owner, name)
+    return patch.object(owner, name, both)
+
+
+def in_each_draw(action):
+    return preceded_by(action, sys.modules[f"{EXTENSION}.engine.canvas"].Canvas, "draw")
 
 
 def redraws(count=4):

@@ -105,16 +105,49 @@ def select(name):
     bpy.context.view_layer.objects.active = bpy.data.objects[name]
 
 
+def idle():
+    yield from screen.finished()
+    seen["idle draws"] = []
+    with screen.in_each_draw(lambda: seen["idle draws"].append(time.monotonic())):
+        yield from [None] * 8
+
+
+def other_renders():
+    """Blender's own panels would fail as write_access.py tells, if they let other threads run."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(10)
+    yield from final_render()
+    yield from material_icon()
+    sys.setswitchinterval(usual)
+
+
 def final_render():
+    """It begins amid a draw of the view, after which a timer must still be able to write."""
+
+    def hold_render(*_):
+        waiting.set()
+        drawing.wait(60)
+
+    def hold_draw():
+        if waiting.is_set() and not drawing.is_set():
+            drawing.set()
+            seen["began amid a draw"] = begun.wait(60)
+
     bpy.context.scene.cycles.seed += 1  # so that the viewport is at work too
     bpy.context.scene.update_tag()
-    done = []
-    bpy.app.handlers.render_complete.append(lambda *_: done.append(True))
-    yield from press("F12")
-    while not done:
-        yield
+    waiting, drawing, begun, done = (threading.Event() for _ in range(4))
+    bpy.app.handlers.render_pre.append(hold_render)
+    bpy.app.handlers.render_complete.append(lambda *_: done.set())
+    engine = sys.modules[f"{EXTENSION}.engine"]
+    with screen.in_each_draw(hold_draw), screen.preceded_by(begun.set, engine, "render_frame"):
+        yield from press("F12")
+        while not drawing.is_set():
+            yield from screen.redraws(1)
+        while not done.is_set():
+            yield
     yield from look("after_f12")
     bpy.data.images["Render Result"].save_render(str(FOLDER / "f12.png"))
+    bpy.context.scene.frame_end = 2
 
 
 def material_icon():
@@ -215,7 +248,7 @@ def session():
     yield from look("first")
     yield from screen.drag("MIDDLEMOUSE", 60)
     yield from look("orbited")
-    for part in (edits, final_render, material_icon, switches, projections, upheavals):
+    for part in (edits, idle, other_renders, switches, projections, upheavals):
         yield from part()
     (FOLDER / "seen.json").write_text(json.dumps(seen))
     bpy.ops.wm.quit_blender()

@@ -151,6 +151,14 @@ def test_denoising_smooths_the_floor(folder, seen):
     assert hue(seen["denoised"]["cube"]) == "R"
 
 
+def test_a_finished_view_is_not_drawn_again(seen):
+    assert seen["idle draws"] == []
+
+
+def test_a_timer_can_write_after_a_render_that_began_amid_a_draw(seen):
+    assert seen["began amid a draw"]  # the session would have ended at the next write
+
+
 def test_pause_holds_the_image(seen):
     assert seen["paused"]["captions"] == ["Paused"]
     assert [hue(seen[step]["cube"]) for step in ("paused", "resumed")] == ["R", "B"]
