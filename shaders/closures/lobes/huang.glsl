@@ -50,9 +50,12 @@ HuangFiber huang_fiber(Closure closure) {
     return fiber;
 }
 
+// Not by the path's slot, which differs from run to run. Far from the origin, the place along the
+// strand is finer than the position.
 uint seed_from(vec3 v) {
     uvec3 bits = floatBitsToUint(v) + 31u * floatBitsToUint(surface.position);
-    return mix_bits(mix_bits(mix_bits(bits.x, surface.path_index), bits.y), bits.z);
+    uint along = floatBitsToUint(surface.barycentrics.x);
+    return mix_bits(mix_bits(mix_bits(bits.x, along), bits.y), bits.z);
 }
 
 // The value of rough glass, with the cosine, in the frame of its surface.

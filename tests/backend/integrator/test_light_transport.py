@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from rt_backend.integrator import wavefront
-from rt_backend.scene import Image, Lamp, Object, primitives
+from rt_backend.scene import Image, Lamp, Material, Object, primitives
+from rt_backend.scene.node_tree import Node, Socket, Tree
 from tests.support import scenes
 from tests.support.scenes import open_renderer, render_fresh, render_image
 
@@ -192,7 +193,23 @@ def test_a_seed_gives_one_image_however_it_is_batched():
     assert 0 < np.abs(other - first).mean() < 0.1
 
 
-def test_a_border_is_a_part_of_the_whole_image():
-    scene = scenes.balls()
+def huang_hair():
+    """The one closure whose value is a random estimate."""
+    ones = "Aspect Ratio", "R lobe", "TT lobe", "TRT lobe"
+    values = dict.fromkeys(ones, 1) | {"Roughness": 0.3, "IOR": 1.5, "Offset": 0}
+    values |= {"Random": 0, "Random Roughness": 0}
+    inputs = {name: Socket("VALUE", value) for name, value in values.items()}
+    inputs["Color"] = Socket("RGBA", (0.8, 0.3, 0.1))
+    modes = {"model": "HUANG", "parametrization": "COLOR"}
+    hair = Node("ShaderNodeBsdfHairPrincipled", inputs, {"out": Socket("SHADER")}, modes)
+    output = Node("ShaderNodeOutputMaterial", {"Surface": Socket("SHADER", link=("hair", "out"))})
+    return Material("Hair", Tree({"hair": hair, "output": output}))
+
+
+@pytest.mark.parametrize(
+    "material", [primitives.diffuse((0.6, 0.6, 0.6)), huang_hair()], ids=["diffuse", "hair"]
+)
+def test_a_border_is_a_part_of_the_whole_image(material):
+    scene = replace(scenes.balls(), materials={"grey": material})
     bordered = replace(scene, film=replace(scene.film, border=(3, 2, 9, 11)))
     np.testing.assert_array_equal(render_fresh(bordered), render_fresh(scene)[2:13, 3:12])
