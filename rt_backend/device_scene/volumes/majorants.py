@@ -65,7 +65,7 @@ class MajorantKey(NamedTuple):
     layout: Layout
     mesh: Mesh | None = None
     owner: Object | None = None
-    """Only where the medium does not move along with it."""
+    """None in a viewport, if the medium moves along with it."""
 
 
 class _Job(NamedTuple):

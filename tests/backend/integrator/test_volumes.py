@@ -131,15 +131,29 @@ def test_what_only_scatters_vanishes_in_a_white_furnace(stock, renderer, name, d
     np.testing.assert_allclose(color - scattered, np.exp(-depth * np.r_[1, 0.6, 0.3]), atol=0.015)
 
 
-def test_a_medium_follows_its_object_without_another_majorant_bake(stock, renderer):
+def test_in_a_viewport_a_medium_follows_its_object_without_another_majorant_bake(stock):
     scene = showing(stock, ramp=primitives.placed((5, 0, 0)), grid=primitives.placed((-5, 0, 0)))
-    np.testing.assert_allclose(color_of(scene, renderer), 1, 1e-5)
     key = next(key for key, each in scene.objects.items() if each.name == "ramp")
-    before = renderer.context.work.copy()
-    color = color_of(scenes.with_object(scene, key, transforms=stacked(0)), renderer)
+    with open_renderer(interactive=True) as renderer:
+        np.testing.assert_allclose(color_of(scene, renderer), 1, 1e-5)
+        before = renderer.context.work.copy()
+        color = color_of(scenes.with_object(scene, key, transforms=stacked(0)), renderer)
     np.testing.assert_allclose(color, np.exp(-2 * ABSORPTION), 0.01)
     for counter in ("majorant_bakes", "grid_uploads"):
         assert renderer.context.work[counter] == before[counter] > 0
+
+
+def test_a_final_render_bakes_a_moved_medium_again_and_once_for_its_copies(stock, renderer):
+    scene = showing(stock, grid=primitives.placed((-5, 0, 0)))
+    key = next(key for key, each in scene.objects.items() if each.name == "grid")
+    copy = replace(scene.objects[key], transforms=primitives.placed((5, 0, 0)))
+    scene = replace(scene, objects=scene.objects | {"copy": copy})
+    renderer.update(scene)
+    before = renderer.context.work.copy()
+    renderer.update(scene := scenes.with_object(scene, key, transforms=stacked(0)))
+    renderer.update(scenes.with_object(scene, "copy", transforms=primitives.placed((6, 0, 0))))
+    added = renderer.context.work - before
+    assert (added["majorant_bakes"], added["grid_uploads"]) == (1, 0)
 
 
 def test_other_scenes_have_no_stages_or_state_for_media():
