@@ -202,15 +202,14 @@ def main():
     chosen, passed = cases(args.names), 0
     with tempfile.TemporaryDirectory() as folder:
         for case in chosen:
-            start, tempfile.tempdir = time.monotonic(), tempfile.mkdtemp(dir=folder)
-            try:
-                faults = [
-                    f"{'with' if is_on else 'without'} Persistent Data, {each}"
-                    for is_on in (True, False)
-                    for each in faults_of(case, persistent_data=is_on, images=not args.no_images)
-                ]
-            except Exception:
-                faults = [traceback.format_exc(-4)]
+            start, faults = time.monotonic(), []
+            for mode, is_on in ("with", True), ("without", False):
+                tempfile.tempdir = tempfile.mkdtemp(dir=folder)  # for the scene's files
+                try:
+                    found = faults_of(case, persistent_data=is_on, images=not args.no_images)
+                except Exception:
+                    found = [traceback.format_exc(-4)]
+                faults += [f"{mode} Persistent Data, {each}" for each in found]
             passed += not faults
             verdict, took = "FAIL" if faults else "ok  ", time.monotonic() - start
             print(f"{verdict} {case.name:48} {took:5.1f}s", *faults[:4], sep="\n    ", flush=True)
