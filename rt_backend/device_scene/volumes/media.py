@@ -44,14 +44,12 @@ class Media:
         self._bvh, self._boundaries = bvh, TopLevel(context, meshes, instances, bvh)
         self.majorants = MajorantGrids(context, meshes.shared.pool)
         self._table, self._volume_instances = context.array(), context.array()
-        self._first_owners: dict[MajorantKey, Object] = {}
         self.uniforms = np.zeros((), VOLUMES.dtype)
 
     def update(self, scene: Scene) -> None:
         """Materials, meshes and instances must be up to date. `majorants.bake` must follow."""
         has_volumes = bool(self._materials.programs.volumes)
         holders = list(self._holders()) if has_volumes else []
-        self._first_owners.clear()
         self._grids.update({each.source.mesh: each.mesh.source for each in holders})
         self._bvh.require(each.mesh for each in holders)
         if has_volumes:
@@ -75,13 +73,14 @@ class Media:
             [MEDIUM.zeros(0)],
             0,
         )
+        first_owners: dict[MajorantKey, Object] = {}
         for each in holders:
             count = len(each.instances)
             instances["first_medium"][each.instances] = np.arange(start, start + count)
             instances["medium_stride"][each.instances] = count
             instances["medium_count"][each.instances] = len(each.variants)
             for variant in each.variants:
-                parts.append(self._in_object(each, variant, start, scene))
+                parts.append(self._in_object(each, variant, start, scene, first_owners))
                 start += count
         uniforms = self.uniforms
         uniforms["world"] = start if WORLD in self._materials.programs.volumes else NONE
@@ -111,7 +110,12 @@ class Media:
         return rows
 
     def _in_object(
-        self, holder: _VolumeObject, variant: MaterialVariant, start: int, scene: Scene
+        self,
+        holder: _VolumeObject,
+        variant: MaterialVariant,
+        start: int,
+        scene: Scene,
+        first_owners: dict[MajorantKey, Object],
     ) -> np.ndarray:
         source, mesh, volume = (
             holder.source,
@@ -134,17 +138,14 @@ class Media:
             copies = 1 if volume.follows_object else len(rows)
             key = self._majorant_key(variant, scene, layout_over(holder.mesh.bounds, grids, copies))
             key = key._replace(mesh=mesh)
-            key = key._replace(owner=self._owner(key, source) if volume.follows_object else source)
+            if not volume.follows_object:
+                key = key._replace(owner=source)
+            elif self._materials.programs.is_specialised:
+                # Objects share these cells, which are baked where the first one is. Old ones would
+                # do after a move, but a final frame's noise would then depend on the frames before.
+                key = key._replace(owner=first_owners.setdefault(key, source))
             self._assign_majorants(rows, start, copies, key)
         return rows
-
-    def _owner(self, key: MajorantKey, source: Object) -> Object | None:
-        """Of cells that objects share. They are baked where the first one is.
-
-        Old ones would do after a move, but a frame's noise would then depend on the frames before.
-        """
-        is_final = self._materials.programs.is_specialised
-        return self._first_owners.setdefault(key, source) if is_final else None
 
     def _majorant_key(self, variant: MaterialVariant, scene: Scene, layout: Layout) -> MajorantKey:
         programs = self._materials.programs
