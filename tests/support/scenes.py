@@ -6,7 +6,8 @@ import numpy as np
 
 from rt_backend.gpu.device import Device
 from rt_backend.integrator.renderer import Renderer
-from rt_backend.scene import Film, Image, Lamp, Object, Sampling, Scene, World, primitives
+from rt_backend.scene import Film, Image, Lamp, Material, Object, Sampling, Scene, World, primitives
+from rt_backend.scene.node_tree import Node, Socket, Tree
 
 ROUTES = ("pipeline", "query", "compute")
 COLORS = {"red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1), "white": (1, 1, 1)}
@@ -43,6 +44,13 @@ def from_above(size=16, samples=4, **parts):
     camera = replace(primitives.camera((0, 0, 10), 4), kind="ORTHOGRAPHIC")
     film = Film(size, size, filter="BOX", filter_width=1)
     return Scene(camera, film, Sampling(samples, clamp_indirect=0), **parts)
+
+
+def material(output, kind, properties=(), **inputs):
+    """One shader node, linked to the output of that name."""
+    node = Node(f"ShaderNode{kind}", inputs, {"out": Socket("SHADER")}, dict(properties))
+    last = Node("ShaderNodeOutputMaterial", {output: Socket("SHADER", link=("top", "out"))})
+    return Material(kind, Tree({"top": node, "output": last}))
 
 
 def sky(color=(1, 1, 1)):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from rt_backend.integrator import wavefront
-from rt_backend.scene import Image, Lamp, Material, Object, primitives
-from rt_backend.scene.node_tree import Node, Socket, Tree
+from rt_backend.scene import Image, Lamp, Object, primitives
+from rt_backend.scene.node_tree import Socket
 from tests.support import scenes
 from tests.support.scenes import open_renderer, render_fresh, render_image
 
@@ -201,9 +201,7 @@ def huang_hair():
     inputs = {name: Socket("VALUE", value) for name, value in values.items()}
     inputs["Color"] = Socket("RGBA", (0.8, 0.3, 0.1))
     modes = {"model": "HUANG", "parametrization": "COLOR"}
-    hair = Node("ShaderNodeBsdfHairPrincipled", inputs, {"out": Socket("SHADER")}, modes)
-    output = Node("ShaderNodeOutputMaterial", {"Surface": Socket("SHADER", link=("hair", "out"))})
-    return Material("Hair", Tree({"hair": hair, "output": output}))
+    return scenes.material("Surface", "BsdfHairPrincipled", modes, **inputs)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ from rt_backend.gpu.commands import Commands
 from rt_backend.gpu.memory import Pool
 from rt_backend.integrator import path_state
 from rt_backend.integrator.stages import ITERATION
-from rt_backend.scene import Denoising, Lamp, Material, Object, Passes, primitives
-from rt_backend.scene.node_tree import Node, Socket, Tree
+from rt_backend.scene import Denoising, Lamp, Object, Passes, primitives
+from rt_backend.scene.node_tree import Socket
 from tests.support import scenes
 from tests.support.caustics import pool
+from tests.support.scenes import material
 
 JUNK = 0x7FC1C1C1  # NaN as a float, and out of range as an index
 
@@ -31,12 +32,6 @@ def fill_new_memory(monkeypatch):
         return block
 
     monkeypatch.setattr(Pool, "_new_block", filled_block)
-
-
-def material(output, kind, **inputs):
-    node = Node(f"ShaderNode{kind}", inputs, {"out": Socket("SHADER")})
-    last = Node("ShaderNodeOutputMaterial", {output: Socket("SHADER", link=("top", "out"))})
-    return Material(kind, Tree({"top": node, "output": last}))
 
 
 def every_stage():
