@@ -155,12 +155,16 @@ class Api:
             raise OhaoError(f"The graphics driver lacks vk{name}. Try updating it.")
         function = ffi.cast(f"PFN_vk{name}", address)
         signature = ffi.typeof(function)
-        can_fail, types = signature.result.kind == "enum", signature.args
+        can_fail, c_data = signature.result.kind == "enum", ffi.CData
+        pointers = [(i, each) for i, each in enumerate(signature.args) if each.kind == "pointer"]
 
         def call(*arguments: Any) -> Any:
             alive: list[Any] = []
-            typed = zip(arguments, types, strict=True)
-            result = function(*[_to_c(value, ctype, alive) for value, ctype in typed])
+            converted = list(arguments)
+            for index, ctype in pointers:  # a frame of the viewport makes hundreds of calls
+                if not isinstance(arguments[index], c_data):
+                    converted[index] = _to_c(arguments[index], ctype, alive)
+            result = function(*converted)
             if can_fail and result < 0:
                 raise failure(name, result)
             return result

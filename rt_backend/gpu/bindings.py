@@ -7,14 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
-from .api import Extension, Handle, fetch, new, vk
+from .api import Extension, Handle, fetch, ffi, new, vk
 from .commands import Commands
 from .device import Device
 from .memory import BufferRange
 
 PUSH_CONSTANT_WORDS = 8
+_PUSH_CONSTANTS = ffi.typeof(f"uint32_t[{PUSH_CONSTANT_WORDS}]")
 _MAX_TEXTURES = 1 << 14
 _UNIFORMS, _SAMPLERS, _TEXTURES = range(3)
 
@@ -122,9 +121,10 @@ class Bindings:
 
     def bind(self, commands: Commands, bind_point: int, pipeline: Handle) -> None:
         commands.add("BindPipeline", bind_point, pipeline)
-        commands.add("BindDescriptorSets", bind_point, self.layout, 0, 1, [self._set], 0, None)
+        if bind_point not in commands.bind_points:
+            commands.bind_points.add(bind_point)
+            commands.add("BindDescriptorSets", bind_point, self.layout, 0, 1, [self._set], 0, None)
 
     def push(self, commands: Commands, words: tuple[int, ...]) -> None:
-        data = np.zeros(PUSH_CONSTANT_WORDS, np.uint32)
-        data[: len(words)] = words
-        commands.add("PushConstants", self.layout, vk.VK_SHADER_STAGE_ALL, 0, data.nbytes, data)
+        data, size = ffi.new(_PUSH_CONSTANTS, words), 4 * PUSH_CONSTANT_WORDS
+        commands.add("PushConstants", self.layout, vk.VK_SHADER_STAGE_ALL, 0, size, data)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any, NamedTuple
 
-from .api import fetch, vk
+from .api import fetch, ffi, new, vk
 from .device import Device
 from .timer import GpuTimer
 
@@ -40,12 +41,18 @@ BUILD = AccessScope(
 BUILD_INPUT = AccessScope(BUILD.stages, vk.VK_ACCESS_SHADER_READ_BIT)
 
 
+@cache
+def _memory_barrier(before: int, after: int) -> Any:
+    return new("VkMemoryBarrier", srcAccessMask=before, dstAccessMask=after)
+
+
 class Commands:
     """A command buffer that is recorded once and may be submitted many times."""
 
     def __init__(self, device: Device) -> None:
         self.device = device
         self.shaders = COMPUTE | RAY_TRACING if device.route == "pipeline" else COMPUTE
+        self._stage = self.shaders | INDIRECT
         self._pool = device.create("CommandPool", queueFamilyIndex=device.queue_family)
         info = {"commandPool": self._pool, "commandBufferCount": 1}
         self.handle = fetch(
@@ -58,6 +65,8 @@ class Commands:
         self.device.api.ResetCommandPool(self.device.handle, self._pool, 0)
         reusable = vk.VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
         self.device.api.BeginCommandBuffer(self.handle, {"flags": reusable})
+        self.bind_points: set[int] = set()
+        """Those that have the descriptor set, which all pipelines share."""
         if self.timer:
             self.timer.start()
 
@@ -71,12 +80,12 @@ class Commands:
         getattr(self.device.api, f"Cmd{command}")(self.handle, *arguments)
 
     def barrier(self, before: AccessScope, after: AccessScope) -> None:
-        memory = {"srcAccessMask": before.access, "dstAccessMask": after.access}
-        self.add("PipelineBarrier", before.stages, after.stages, 0, 1, memory, 0, None, 0, None)
+        memory, none = _memory_barrier(before.access, after.access), ffi.NULL
+        self.add("PipelineBarrier", before.stages, after.stages, 0, 1, memory, 0, none, 0, none)
 
     def next_stage(self) -> None:
         """Makes shader writes visible to later shaders and to indirect launches."""
-        self.barrier(self.shaders | INDIRECT, self.shaders | INDIRECT)
+        self.barrier(self._stage, self._stage)
 
     def end(self) -> None:
         self.device.api.EndCommandBuffer(self.handle)

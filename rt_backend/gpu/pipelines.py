@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -130,10 +130,14 @@ class Kernel(Protocol):
 
 class ComputeKernel:
     def __init__(self, bindings: Bindings, pipeline: Future[Handle]) -> None:
-        self._bindings, self.pipeline = bindings, pipeline
+        self._bindings, self._pipeline = bindings, pipeline
+
+    @cached_property
+    def _handle(self) -> Handle:
+        return _built(self._pipeline)
 
     def _bind(self, commands: Commands, arguments: tuple[int, ...]) -> None:
-        self._bindings.bind(commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, _built(self.pipeline))
+        self._bindings.bind(commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, self._handle)
         self._bindings.push(commands, arguments)
 
     def launch(self, commands: Commands, groups: int, *arguments: int) -> None:
