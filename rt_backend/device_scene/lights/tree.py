@@ -128,13 +128,19 @@ def build_tree(
 
 
 def _refit(nodes: np.ndarray, places: np.ndarray, leaves: np.ndarray, levels: _Levels) -> None:
-    combined = _COMBINED.keys() & (nodes.dtype.names or ())
-    for name in (*combined, "axis", "cos_spread"):
+    """A drag changes few fields, and the cones, which take longest, only if it turns a lamp."""
+    names = {*_COMBINED, "axis", "cos_spread"}.intersection(nodes.dtype.names or ())
+    changed = {name for name in names if not np.array_equal(nodes[name][places], leaves[name])}
+    for name in changed:
         nodes[name][places] = leaves[name]
+    for name in changed & _COMBINED.keys():
+        values = nodes[name]
+        for parents, first in levels:
+            values[parents] = _COMBINED[name](values[first], values[first + 1])
+    if changed.isdisjoint(("axis", "cos_spread", "two_sided")):
+        return
     spread = np.arccos(nodes["cos_spread"].astype(np.float64))
     for parents, first in levels:
-        for name in combined:
-            nodes[name][parents] = _COMBINED[name](nodes[name][first], nodes[name][first + 1])
         nodes["axis"][parents], spread[parents] = _merged_cones(
             nodes, spread, parents, first, first + 1
         )

@@ -29,9 +29,18 @@ def quarters(image):
     return image[..., 0].reshape(2, 8, 2, 8).mean((1, 3))
 
 
-def test_a_refit_bounds_as_a_build_of_the_same_shape_does(monkeypatch):
+def shifted(lamp, other):
+    return replace(lamp, transform=np.c_[lamp.transform[:, :3], other.transform[:, 3]])
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda _, other: other, shifted, lambda lamp, _: replace(lamp, power=(90, 1, 7))],
+    ids=["replaced", "shifted", "brighter"],
+)
+def test_a_refit_bounds_as_a_build_of_the_same_shape_does(monkeypatch, edit):
     before, others, sizes = lamps(0), lamps(1), np.ones(COUNT, int)
-    after = [others[k] if k in MOVED else each for k, each in enumerate(before)]
+    after = [edit(each, others[k]) if k in MOVED else each for k, each in enumerate(before)]
     shape = trees.light_bvh(leaves(before).cycles, sizes, False)
     monkeypatch.setattr(trees, "light_bvh", lambda *_: shape)
     tree, expected = (trees.build_tree(leaves(each), sizes) for each in (before, after))
