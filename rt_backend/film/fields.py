@@ -7,7 +7,7 @@ that writes it is compiled away.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import lru_cache
 
 from ..kernel.layout import declare_switch
 from ..kernel.structs import NONE, AccumulateMode
@@ -74,21 +74,25 @@ class PathPassData:
             self.places[key] = self.size
             self.size += width
 
-    @cached_property
+    @property
     def glsl(self) -> str:
-        has_first_sample = any(field in _FIRST_SAMPLE_FIELDS for field, _ in self.places)
-        lines = [
-            f"const uint PASS_DATA_VECTORS = {ceil_div(self.size, 4)}u;",
-            declare_switch("HAS_PASS_DATA", self.size > 0),
-            declare_switch("HAS_FIRST_SAMPLE_PASSES", has_first_sample),
-        ]
-        for field in _FIELDS:
-            lines.append(f"#define FIELD_{field.upper()} {self.places.get((field, ''), NONE)}u")
-            lines.append(declare_switch(f"WANTS_{field.upper()}", (field, "") in self.places))
-        for kind in _NAMED_FIELDS:
-            places = {
-                name_id(n): place for (field, n), place in self.places.items() if field == kind
-            }
-            cases = "".join(f"id == {key}u ? {place}u : " for key, place in places.items())
-            lines.append(f"uint field_of_{kind}(uint id) {{ return {cases}NONE; }}")
-        return "\n".join(lines)
+        return _glsl(tuple(self.places.items()), self.size)
+
+
+@lru_cache(maxsize=8)  # a viewport asks for each frame
+def _glsl(items: tuple[tuple[tuple[str, str], int], ...], size: int) -> str:
+    places = dict(items)
+    has_first_sample = any(field in _FIRST_SAMPLE_FIELDS for field, _ in places)
+    lines = [
+        f"const uint PASS_DATA_VECTORS = {ceil_div(size, 4)}u;",
+        declare_switch("HAS_PASS_DATA", size > 0),
+        declare_switch("HAS_FIRST_SAMPLE_PASSES", has_first_sample),
+    ]
+    for field in _FIELDS:
+        lines.append(f"#define FIELD_{field.upper()} {places.get((field, ''), NONE)}u")
+        lines.append(declare_switch(f"WANTS_{field.upper()}", (field, "") in places))
+    for kind in _NAMED_FIELDS:
+        named = {name_id(n): place for (field, n), place in places.items() if field == kind}
+        cases = "".join(f"id == {key}u ? {place}u : " for key, place in named.items())
+        lines.append(f"uint field_of_{kind}(uint id) {{ return {cases}NONE; }}")
+    return "\n".join(lines)

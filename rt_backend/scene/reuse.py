@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields, is_dataclass, replace
-from itertools import compress
+from itertools import compress, repeat
 from operator import attrgetter, is_not, not_
 from typing import Any, TypeVar, cast
 
@@ -13,6 +13,7 @@ from .types import Lamp, Object, Scene
 
 Part = TypeVar("Part")
 _PLAIN = frozenset({str, int, float, bool, type(None)})
+_ABSENT = object()
 _SMALL_BYTES = 1 << 16  # up to here, comparing copies beats NumPy's cost for a call
 
 
@@ -71,8 +72,8 @@ def _same(old: Any, new: Any) -> bool:
     if isinstance(new, tuple | list):
         return len(old) == len(new) and all(map(_same, old, new))
     if isinstance(new, dict):
-        if not new:
-            return not old
-        others = compress(new, map(is_not, new.values(), map(old.get, new)))
-        return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in others)
+        if len(old) != len(new) or not new:
+            return len(old) == len(new)
+        others = compress(new, map(is_not, new.values(), map(old.get, new, repeat(_ABSENT))))
+        return all(key in old and _same(old[key], new[key]) for key in others)
     return _same(vars(old), vars(new)) if is_dataclass(new) else bool(old == new)
