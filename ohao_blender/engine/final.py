@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import deque
 from collections.abc import Iterable
 from contextlib import nullcontext
 from itertools import islice
@@ -21,7 +20,7 @@ from ..preferences import devices_and_route
 from ..reports import explain, publish, unreported
 from .between_frames import keep_depsgraph
 from .lookahead import Lookahead
-from .passes import add_passes, deliver, deliver_in_bands, stamp_times
+from .passes import add_passes, deliver_in_bands, stamp_times
 from .preview import as_preview
 from .session import Session
 
@@ -82,15 +81,21 @@ def _render_view(
             if status.passes and status.passes is not shown.passes:
                 # Previews are shown while sampling goes on, so they add nothing to the wait.
                 with phase("delivery") if status.is_done else nullcontext():
-                    deliver(*target, status.passes)
+                    _deliver(deliver_in_bands(*target, status.passes), lookahead)
             elif status.progress and not status.passes:
-                deque(islice(black_bands, _BANDS_A_POLL), maxlen=0)
+                _deliver(islice(black_bands, _BANDS_A_POLL), lookahead)
             if status.is_done or time.monotonic() - last_stats > _STATS_SECONDS:
                 _report_progress(engine, status, scene)
                 last_stats = time.monotonic()
             shown = status
     finally:
         job.cancel()
+
+
+def _deliver(bands: Iterable[None], lookahead: Lookahead) -> None:
+    """Blender holds the GIL for each band, and the GPU would stand idle for all of them."""
+    for _ in bands:
+        lookahead.give_way()
 
 
 def _report_warnings(engine: bpy.types.RenderEngine, warnings: Iterable[RenderWarning]) -> None:

@@ -37,6 +37,7 @@ class Lookahead:
         self._present: Scene | None = None
         """While the next frame is still to be looked at."""
         self._coming: Scene | None = None
+        self._newest = self._started.job if self._started else None
         self._switch_seconds = sys.getswitchinterval()
 
     def job_for(self, scene: Scene) -> Job:
@@ -50,7 +51,13 @@ class Lookahead:
         return job
 
     def _job(self, scene: Scene) -> Job:
-        return Job(scene, self._session.renderer_cache, previews=not bpy.app.background)
+        self._newest = Job(scene, self._session.renderer_cache, previews=not bpy.app.background)
+        return self._newest
+
+    def give_way(self) -> None:
+        """To the frame that is being rendered, which may be the next."""
+        if self._newest:
+            self._newest.give_way()
 
     def __enter__(self) -> Lookahead:
         if self._last:

@@ -58,19 +58,17 @@ def stamp_times(engine: Any, layer: str, profile: Profile) -> None:
         engine.get_result().stamp_data_add_field(key, value)
 
 
-def deliver(engine: Any, layer: Any, film: Film, images: Mapping[str, np.ndarray]) -> None:
-    """For the active view. The other passes become black."""
-    for _ in deliver_in_bands(engine, layer, film, images):
-        pass
-
-
 def deliver_in_bands(
     engine: Any, layer: Any, film: Film, images: Mapping[str, np.ndarray]
 ) -> Iterator[None]:
-    """Yields after each. Small results reuse their memory, where a large one faults in anew."""
+    """For the active view. The other passes become black. Yields before each band.
+
+    Small results reuse their memory, where a large one faults in anew.
+    """
     width, height = film.region[2:]
     rows = ceil_div(_PIXELS_IN_A_BAND, width) if is_utf8(layer) else height
     for bottom in range(0, height, rows):
+        yield
         result = _begin_result(engine, layer, bottom, (width, min(rows, height - bottom)))
         try:
             passes = find(result.layers, film.layer).passes
@@ -78,7 +76,6 @@ def deliver_in_bands(
                 passes[_blender_name(name)].rect.foreach_set(image[bottom : bottom + rows].ravel())
         finally:
             engine.end_result(result)
-        yield
 
 
 def _begin_result(engine: Any, layer: Any, bottom: int, size: tuple[int, int]) -> Any:

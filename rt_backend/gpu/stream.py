@@ -11,7 +11,7 @@ import numpy as np
 
 from ..util.arithmetic import round_up
 from ..util.batches import batches
-from ..util.threads import thread_pool
+from ..util.threads import gpu_is_busy, thread_pool
 from .api import Handle
 from .budget import MEBIBYTE
 from .commands import BUILD_INPUT, HOST_READ, INDIRECT, TRANSFER, Commands
@@ -192,7 +192,11 @@ class Stream:
 
     def wait_for(self, fence: Handle) -> None:
         """From any thread. The fence can then be used again."""
-        self.device.api.WaitForFences(self.device.handle, 1, [fence], True, _FOREVER)
+        gpu_is_busy.set()
+        try:
+            self.device.api.WaitForFences(self.device.handle, 1, [fence], True, _FOREVER)
+        finally:
+            gpu_is_busy.clear()
         self.device.api.ResetFences(self.device.handle, 1, [fence])
 
     def _enqueue(self, fence: Handle, *recorded: Commands) -> None:

@@ -7,12 +7,15 @@ from contextvars import copy_context
 from typing import TYPE_CHECKING
 
 from ..scene import Scene
+from ..util.threads import gpu_is_busy
 from .final import FinalRender
 from .group_cache import FinalCache
 from .status import Status
 
 if TYPE_CHECKING:
     from ..device_scene.plan import RenderPlan
+
+_GIVING_WAY_SECONDS = 0.005
 
 
 class Job:
@@ -40,6 +43,14 @@ class Job:
     def wait_until_sampling(self, seconds: float) -> None:
         """For at most so long."""
         self._is_sampling.wait(seconds)
+
+    def give_way(self) -> None:
+        """Call it before work that holds the GIL. It waits briefly for the GPU to have work.
+
+        Each call to Vulkan releases the GIL, so a submission takes dozens of turns with it.
+        """
+        if self._thread.is_alive():
+            gpu_is_busy.wait(_GIVING_WAY_SECONDS)
 
     def compile_ahead(self, coming: Scene) -> None:
         """Plans the next frame on this thread, and has the job's start on its kernels."""

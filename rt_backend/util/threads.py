@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -12,6 +13,9 @@ import numpy as np
 
 _Result = TypeVar("_Result")
 _MAX_THREADS = 12  # more would only wait for the GIL
+
+gpu_is_busy = threading.Event()
+"""Set while a renderer waits for its GPU, and so has no use for the GIL."""
 
 
 def in_background(call: Callable[[], _Result]) -> Future[_Result]:

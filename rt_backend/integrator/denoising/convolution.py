@@ -18,6 +18,7 @@ _TILE_WIDTH = 16
 _SHARED_BYTES = 20 << 10  # of the usual tilings
 _MAX_GROUPS = 65535
 _PRODUCTS_AT_ONCE = 100_000_000_000  # a fifth of a second on an old card
+_COOPERATIVE_SPEED_UP = 4  # at least
 
 
 class Tiling(NamedTuple):
@@ -54,6 +55,7 @@ class Convolver:
         self._context, self.tiling = context, tiling
         self._kernels: dict[int, ComputeKernel] = {}
         self._products, self._counted_in = 0, 0
+        self._speed_up = _COOPERATIVE_SPEED_UP if tiling.subgroups else 1
 
     def kernel(self, outputs: int) -> ComputeKernel:
         """Starts to compile that of a layer with so many output channels."""
@@ -81,7 +83,7 @@ class Convolver:
         )
         groups = ceil_div(width, _TILE_WIDTH) * ceil_div(height, rows) * (outputs // channels)
         products = 9 * _TILE_WIDTH * rows * inputs * channels
-        limit = self._context.device.for_one_submission(_PRODUCTS_AT_ONCE)
+        limit = self._context.device.for_one_submission(self._speed_up * _PRODUCTS_AT_ONCE)
         step = min(ceil_div(limit, products), _MAX_GROUPS)
         for first in range(0, groups, step):
             count = min(step, groups - first)

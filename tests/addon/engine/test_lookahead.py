@@ -97,17 +97,28 @@ def test_a_handlers_edit_shows_in_its_frame(tmp_path, jobs, event, starts):
 
 def test_a_file_that_is_saved_after_the_start_shows(tmp_path, monkeypatch, jobs):
     def repainting(*arguments):
-        deliver(*arguments)
-        if kit.scene().frame_current == 2:
+        yield from deliver(*arguments)
+        if arguments[-1] and kit.scene().frame_current == 2:
             shutil.copyfile(green, image.filepath)
 
-    image, deliver = kit.image(np.ones((4, 4, 4)), pack=False), final.deliver
+    image, deliver = kit.image(np.ones((4, 4, 4)), pack=False), final.deliver_in_bands
     kit.chart([N.TexImage(image=image)])[0].scale = 4, 4, 4
     green = kit.save_image(np.tile((0, 1, 0, 1), (4, 4, 1)), kit.scratch("green.png"))
-    monkeypatch.setattr(final, "deliver", repainting)
+    monkeypatch.setattr(final, "deliver_in_bands", repainting)
     reds = frames(tmp_path)[:, ::4].mean(1)
     np.testing.assert_allclose(reds, (1, 1, 0, 0), atol=1e-4)
     assert [frame for frame, _ in jobs] == [1, 2, 2, 3, 3]
+
+
+def test_a_frame_is_delivered_in_the_pauses_of_the_next(tmp_path, monkeypatch, jobs):
+    def give_way(job):
+        given.add((kit.scene().frame_current, [each for _, each in jobs].index(job) + 1))
+
+    kit.camera()
+    given = set()
+    monkeypatch.setattr(lookahead.Job, "give_way", give_way)
+    frames(tmp_path)
+    assert given >= {(1, 1), (2, 3), (3, 4), (4, 4)}
 
 
 def test_a_new_kind_of_object_starts_to_compile_in_the_frame_before(tmp_path, monkeypatch, jobs):
