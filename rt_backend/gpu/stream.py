@@ -46,6 +46,8 @@ class Stream:
         self.longest_submission = 0.0
         """In seconds. Windows resets the GPU if a submission takes two."""
         self.uploaded_bytes = 0
+        self.is_running_on = False
+        """Whether the last submission has left the device with work."""
         self._commands, self._read_back = Commands(device), Commands(device)
         self._flushed: list[Commands] = []
         self._spare: list[Commands] = []
@@ -164,17 +166,22 @@ class Stream:
         return result
 
     def download_after(
-        self, recorded: Sequence[Commands], source: BufferRange, dtype: np.dtype, count: int
+        self,
+        recorded: Sequence[Commands],
+        source: BufferRange,
+        dtype: np.dtype,
+        count: int,
+        then: Sequence[Commands] = (),
     ) -> np.ndarray:
-        """Runs those commands, and reads a small array that they write, in one submission."""
+        """Runs those commands, and reads a small array that they write. See `submit` for `then`."""
         staged, commands = self._reserve(dtype.itemsize * count), self._read_back
         region = np.array([source.offset, staged.offset, staged.size], np.uint64)
         commands.restart()
         commands.barrier(self._readers, self._readers | TRANSFER)
         commands.add("CopyBuffer", source.buffer, staged.buffer, 1, region)
-        commands.barrier(TRANSFER, HOST_READ)
+        commands.barrier(TRANSFER, HOST_READ | self._readers)
         commands.end()
-        self.submit(*recorded, commands)
+        self.submit(*recorded, commands, then=then)
         return staged.mapped.view(dtype).copy()
 
     def when_done(self, action: Callable[[], None]) -> None:
@@ -202,14 +209,26 @@ class Stream:
     def _enqueue(self, fence: Handle, *recorded: Commands) -> None:
         self.work().lap("other")
         self._commands.end()
-        buffers = [each.handle for each in (self._commands, *recorded)]
-        self.device.api.QueueSubmit(self.device.queue, 1, {"pCommandBuffers": buffers}, fence)
+        self._queue([self._commands, *recorded], fence)
         self.submissions += 1
 
-    def submit(self, *recorded: Commands) -> None:
-        """Runs what has been added, then the `recorded` commands, and waits for them."""
+    def _queue(self, recorded: Sequence[Commands], fence: Handle) -> None:
+        buffers = [each.handle for each in recorded]
+        self.device.api.QueueSubmit(self.device.queue, 1, {"pCommandBuffers": buffers}, fence)
+
+    def submit(self, *recorded: Commands, then: Sequence[Commands] = ()) -> None:
+        """Runs what has been added, then the `recorded` commands, and waits for them.
+
+        The device runs on with `then` while the host prepares the next submission. Until that or
+        `finish`, those must not be recorded anew, and no texture may be replaced.
+        """
+        if self._when_done or self.device.is_timed:  # both need an idle device
+            recorded, then = (*recorded, *then), ()
         start = time.perf_counter()
         self._enqueue(self._fence, *recorded)
+        if then:
+            self._queue(then, None)
+        self.is_running_on = bool(then)
         self.wait_for(self._fence)
         self.longest_submission = max(self.longest_submission, time.perf_counter() - start)
         done = *self._flushed, self._commands
@@ -222,6 +241,10 @@ class Stream:
         actions, self._when_done = self._when_done, []
         for action in actions:
             action()
+
+    def finish(self) -> None:
+        if self.is_running_on:
+            self.submit()
 
 
 class DeviceArray:

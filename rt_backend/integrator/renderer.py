@@ -123,6 +123,7 @@ class Renderer:
     @phase("uploads")
     def load(self, scene: Scene, *, is_preview: bool = False) -> None:
         """The part of `update` that does not depend on the film's size."""
+        self.context.stream.finish()  # of a batch that was abandoned
         diff, last = diff_scenes(self.scene, scene), self._plan
         if last and self.device_scene.can_patch(scene, diff, last):
             plan, upload = last.with_passes_of(scene), self.device_scene.patch

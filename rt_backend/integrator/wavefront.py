@@ -108,7 +108,7 @@ class Wavefront:
         `frame` must hold this batch.
         """
         scheduler, done, rays, pixels = self.scheduler, 0, np.zeros(2, np.uint32), 0
-        paths, rays_before, last_progress = batch.paths, self.rays_traced, 0
+        paths, rays_before, last_progress, last_look = batch.paths, self.rays_traced, 0, 0.0
         while pixels < batch.pixel_count:
             frame["wavefront"]["slot_limit"] = slots = scheduler.slots(seconds)
             self._context.bind_frame(frame)
@@ -116,21 +116,22 @@ class Wavefront:
                 self._start(batch)
             # An iteration on empty queues costs less than a look at them.
             likely = max(self._expected_iterations - done, done // 2, 2)
-            affordable = scheduler.iterations(min(paths, slots, self.state.capacity), seconds)
-            count, start = min(likely, affordable, _MAX_ITERATIONS_AT_ONCE), time.perf_counter()
-            queues = self._stream.download_after(
-                self._recorded_iterations(count), self.queues, QUEUE.dtype, len(QueueId)
-            )
+            at_once = min(paths, slots, self.state.capacity)
+            count = min(likely, scheduler.iterations(at_once, seconds), _MAX_ITERATIONS_AT_ONCE)
+            has_more = done + count < self._expected_iterations or paths > count * at_once
+            start = last_look if done and self._stream.is_running_on else time.perf_counter()
+            queues = self._iterate(count, has_more)
             traced = (queues["total"] - queues["count"])[: QueueId.BOTH]
             new_rays = int((traced - rays).sum())  # the counters may wrap
-            scheduler.observe_submission(new_rays, time.perf_counter() - start)
+            last_look = time.perf_counter()
+            scheduler.observe_submission(new_rays, last_look - start)
             self.rays_traced += new_rays
             done, rays = done + count, traced
             finished = int(queues["total"][QueueId.PIXELS] + queues["count"][QueueId.PIXELS])
             if finished > pixels:
                 pixels, last_progress = finished, done
             elif done - last_progress > MAX_ITERATIONS_FOR_A_PIXEL:
-                self._end_paths(queues)
+                self._end_paths()
                 last_progress = done
             paths = (batch.pixel_count - pixels) * batch.sample_count
             if queues["taken"][QueueId.SLOTS] == batch.paths:
@@ -140,9 +141,16 @@ class Wavefront:
                 scheduler.observe_batch(batch.paths, self.rays_traced - rays_before)
             yield pixels / batch.pixel_count
 
-    def _end_paths(self, queues: np.ndarray) -> None:
+    def _iterate(self, count: int, has_more: bool) -> np.ndarray:
+        """Returns the queues. If more will follow, the last one runs while the host reads them."""
+        iterations, before = self._recorded_iterations(count), max(count - has_more, 1)
+        return self._stream.download_after(
+            iterations[:before], self.queues, QUEUE.dtype, len(QueueId), then=iterations[before:]
+        )
+
+    def _end_paths(self) -> None:
         """With the light that they have, so that no path can keep a render from ending."""
-        queues = queues.copy()
+        queues = self._stream.download(self.queues, QUEUE.dtype, len(QueueId))
         queues["count"][[QueueId.PATHS, QueueId.SHADOWS, QueueId.BOTH]] = 0
         self._stream.upload(self.queues, queues)
         self._context.work["endless_paths"] += 1
