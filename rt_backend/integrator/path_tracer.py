@@ -115,7 +115,7 @@ class PathTracer:
         next(self._guiding.training_intervals(range(1)))
         frame = self.frame(batch)
         frame["film"]["pixels"], frame["film"]["surfaces"] = pixels, surfaces
-        deque(self.wavefront.trace(batch, frame, self.wavefront.scheduler.submission_seconds), 0)
+        deque(self.wavefront.trace(batch, frame), 0)
 
     def _batches(self, samples: range, seconds: float) -> Iterator[Batch]:
         pixels, seconds = self.buffers.pixels_left, seconds / len(self._layout.batch_kinds)
@@ -125,7 +125,6 @@ class PathTracer:
 
     def _trace(self, batch: Batch, seconds: float) -> Iterator[float]:
         """Yields the share of the batch that is done."""
-        seconds = seconds or self.wavefront.scheduler.submission_seconds
         kinds = self._layout.batch_kinds
         for index, kind in enumerate(kinds):
             start = time.perf_counter()

@@ -102,11 +102,13 @@ class Wavefront:
             commands.next_stage()
         commands.lap(stage.name)
 
-    def trace(self, batch: Batch, frame: np.ndarray, seconds: float) -> Iterator[float]:
-        """Yields the share of the pixels that are done, after each submission of about `seconds`.
+    def trace(self, batch: Batch, frame: np.ndarray, seconds: float = 0) -> Iterator[float]:
+        """Yields the share of the pixels that are done, after each submission.
 
-        `frame` must hold this batch.
+        `frame` must hold this batch. A caller that must answer soon gives the `seconds` that a
+        submission may take, and the GPU is then idle at each yield.
         """
+        may_run_on, seconds = not seconds, seconds or self.scheduler.submission_seconds
         scheduler, done, rays, pixels = self.scheduler, 0, np.zeros(2, np.uint32), 0
         paths, rays_before, last_progress, last_look = batch.paths, self.rays_traced, 0, 0.0
         while pixels < batch.pixel_count:
@@ -120,7 +122,7 @@ class Wavefront:
             count = min(likely, scheduler.iterations(at_once, seconds), _MAX_ITERATIONS_AT_ONCE)
             has_more = done + count < self._expected_iterations or paths > count * at_once
             start = last_look if done and self._stream.is_running_on else time.perf_counter()
-            queues = self._iterate(count, has_more)
+            queues = self._iterate(count, runs_on=may_run_on and has_more)
             traced = (queues["total"] - queues["count"])[: QueueId.BOTH]
             new_rays = int((traced - rays).sum())  # the counters may wrap
             last_look = time.perf_counter()
@@ -141,9 +143,9 @@ class Wavefront:
                 scheduler.observe_batch(batch.paths, self.rays_traced - rays_before)
             yield pixels / batch.pixel_count
 
-    def _iterate(self, count: int, has_more: bool) -> np.ndarray:
-        """Returns the queues. If more will follow, the last one runs while the host reads them."""
-        iterations, before = self._recorded_iterations(count), max(count - has_more, 1)
+    def _iterate(self, count: int, runs_on: bool) -> np.ndarray:
+        """Returns the queues. If the GPU `runs_on`, the last one runs while the host reads them."""
+        iterations, before = self._recorded_iterations(count), max(count - runs_on, 1)
         return self._stream.download_after(
             iterations[:before], self.queues, QUEUE.dtype, len(QueueId), then=iterations[before:]
         )

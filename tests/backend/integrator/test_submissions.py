@@ -41,6 +41,12 @@ def test_an_iteration_runs_on_and_changes_nothing(renderer, left_running):
     np.testing.assert_array_equal(image, scenes.render_fresh(scenes.balls()))
 
 
+def test_nothing_runs_on_for_a_caller_that_must_answer_soon(renderer, left_running):
+    renderer.update(scenes.balls())
+    assert list(renderer.run(submission_seconds=0.01))[-1].fraction == 1
+    assert not left_running
+
+
 def test_other_kernels_can_follow_a_batch_that_is_left_running(renderer, left_running):
     scene = scenes.balls()
     renderer.update(scene)
