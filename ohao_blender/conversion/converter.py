@@ -21,6 +21,7 @@ from .motion.interval import Interval, Timeline
 from .objects.culling import culled
 from .objects.dicing import Dicer
 from .objects.groups import GroupConverter
+from .objects.placement import PartCache
 from .objects.sync import ObjectSync
 from .settings import render
 from .settings.camera import bake_camera, scene_camera
@@ -53,8 +54,15 @@ class Converter:
     exception. Any other serves one update only, and records nothing to detect changes with.
     """
 
-    def __init__(self, *, interactive: bool, decoded_images: DecodedImages | None = None) -> None:
-        """The converters of an animation's frames share their `decoded_images`."""
+    def __init__(
+        self,
+        *,
+        interactive: bool,
+        decoded_images: DecodedImages | None = None,
+        parts: PartCache | None = None,
+    ) -> None:
+        """The converters of an animation's frames share their `decoded_images` and `parts`."""
+        self._parts = parts
         self._interactive, self._decoded_images = interactive, decoded_images or DecodedImages()
         self._cache_key: tuple[Any, ...] = ()
         self._frame = 0.0
@@ -169,7 +177,7 @@ class Converter:
                 is_viewport=depsgraph.mode == "VIEWPORT",
                 is_bake=bake is not None,
             )
-            self._object_sync = ObjectSync(self._groups, self._interactive, self.work)
+            self._object_sync = ObjectSync(self._groups, self._interactive, self.work, self._parts)
             return Changes()
         changes = read_changes(depsgraph)
         if self._frame != last_frame:

@@ -68,7 +68,7 @@ class ObjectBaker:
 
     def _render(self, engine: Any, depsgraph: Any, bake: Bake, name: str) -> np.ndarray | None:
         """Returns None if it is cancelled, or there is nothing to bake."""
-        renderer_cache, decoded_images = state_for(*devices_and_route())
+        renderer_cache, decoded_images, _ = state_for(*devices_and_route())
         renderer_cache.open_early()
         if self._scene is None:
             converter = Converter(interactive=False, decoded_images=decoded_images)

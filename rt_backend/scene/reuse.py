@@ -46,7 +46,8 @@ def reuse_equal_parts(old: Scene | None, new: Scene) -> Scene:
 
 
 def _reused_parts(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    return {key: reuse_if_equal(old.get(key), each) for key, each in new.items()}
+    others = compress(new, map(is_not, new.values(), map(old.get, new)))
+    return new | {key: reuse_if_equal(old.get(key), new[key]) for key in others}
 
 
 def differing_fields(old: Part, new: Part) -> set[str]:

@@ -26,7 +26,7 @@ def _topmost(source: Any) -> Any:
 
 def _own_settings(source: Any) -> dict[str, Any]:
     """The fields of an `Object` that come from properties. All are in its fingerprint."""
-    own = getattr(source.original, "ohao", None)
+    own, cycles, parent = getattr(source.original, "ohao", None), source.cycles, source.parent
     terminator_offset, shading_offset = compat.terminator_offsets(source)
     return {
         "name": exact_name(source),
@@ -38,10 +38,10 @@ def _own_settings(source: Any) -> dict[str, Any]:
         "shading_offset": shading_offset,
         "light_group": property_of(source, "lightgroup"),
         "holdout": source.is_holdout,
-        "asset": exact_name(_topmost(source.parent)) if source.parent else "",
-        "fast_gi_distance": source.cycles.ao_distance,
-        "casts_caustics": source.cycles.is_caustics_caster,
-        "receives_caustics": source.cycles.is_caustics_receiver,
+        "asset": exact_name(_topmost(parent)) if parent else "",
+        "fast_gi_distance": cycles.ao_distance,
+        "casts_caustics": cycles.is_caustics_caster,
+        "receives_caustics": cycles.is_caustics_receiver,
     }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -28,8 +28,35 @@ def _random(hashes: np.ndarray) -> np.ndarray:
     return (hashes / 2**32).astype(np.float32)
 
 
+class _Parts(NamedTuple):
+    """What a group's `fields` and `placement` were made into."""
+
+    fields: dict[str, Any]
+    placement: bytes | None
+    object: Object | None
+    lamps: list[Lamp]
+
+
+PartCache = dict[str, _Parts]
+"""Of the last frame's plain objects, by group. The same parts spare the renderer comparing them."""
+
+
+def _make_parts(group: InstanceGroup, transforms: np.ndarray, random: np.ndarray) -> _Parts:
+    fields, values, made, lamps = group.fields, group.attributes, None, []
+    if not group.is_instanced:  # a view would keep the rows of all instances, frame after frame
+        transforms = transforms.copy()
+    if fields and group.mesh:
+        made = Object(**fields, transforms=transforms, random=random, attributes=values)
+    elif fields:
+        lamps = placed_lamps(fields, transforms, random, values)
+    return _Parts(fields, group.placement, made, lamps)
+
+
 class Placement:
-    def __init__(self) -> None:
+    def __init__(self, cache: PartCache | None) -> None:
+        self._cache, self._last_frame = cache, dict(cache or {})
+        if cache:
+            cache.clear()
         self.objects: dict[str, Object] = {}
         self.lamps: dict[str, Lamp] = {}
         self.hidden: dict[str, InstanceGroup] = {}
@@ -52,23 +79,32 @@ class Placement:
                     group.attributes = attributes.values(placed.key, placed.rows, index)
                 group.placement = placement
                 changed.append(placed)
-        names = (groups[each.key].fields.get("name", "") for each in changed)
-        for placed, of_name in zip(changed, _random(name_hashes(names))[:, None], strict=True):
+        parts = {each.key: self._cached(groups[each.key]) for each in changed}
+        new = [each for each in changed if not parts[each.key]]
+        names = (groups[each.key].fields.get("name", "") for each in new)
+        for placed, of_name in zip(new, _random(name_hashes(names))[:, None], strict=True):
             group = groups[placed.key]
             random = _random(placed.random_ids) if group.is_instanced else of_name
-            self._make_parts(group, placed.transforms, random)
+            parts[placed.key] = _make_parts(group, placed.transforms, random)
+        for key, each in parts.items():
+            assert each
+            self._set_parts(groups[key], each)
 
-    def _make_parts(self, group: InstanceGroup, transforms: np.ndarray, random: np.ndarray) -> None:
-        key, fields, values = group.key, group.fields, group.attributes
-        if fields and group.mesh:
-            made = Object(**fields, transforms=transforms, random=random, attributes=values)
-            self.objects[key] = reuse_if_equal(self.objects.get(key), made)
+    def _cached(self, group: InstanceGroup) -> _Parts | None:
+        last = self._last_frame.get(group.key)
+        is_same = last and last.placement == group.placement and last.fields == group.fields
+        return last if is_same and not group.attributes else None
+
+    def _set_parts(self, group: InstanceGroup, parts: _Parts) -> None:
+        key = group.key
+        if self._cache is not None and not (group.is_instanced or group.attributes):
+            self._cache[key] = parts
+        if parts.object:
+            self.objects[key] = reuse_if_equal(self.objects.get(key), parts.object)
         else:
             self.objects.pop(key, None)
-        if fields and not group.mesh:
-            self._set_lamps(group, placed_lamps(fields, transforms, random, values))
-        elif group.lamp_count:
-            self._set_lamps(group, [])
+        if parts.lamps or group.lamp_count:
+            self._set_lamps(group, parts.lamps)
 
     def _set_lamps(self, group: InstanceGroup, lamps: list[Lamp]) -> None:
         for number in range(len(lamps), group.lamp_count):

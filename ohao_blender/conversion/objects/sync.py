@@ -20,7 +20,7 @@ from .culling import Cullable
 from .groups import GroupConverter, InstanceGroup
 from .object_attributes import ObjectAttributes
 from .objects import fingerprint
-from .placement import Placement
+from .placement import PartCache, Placement
 from .update_plan import ObjectChanges, Strategy, plan_update
 
 _ONE_ROW = np.zeros(1, np.uint32)
@@ -61,9 +61,11 @@ def surface_key(source: Any) -> str:
 
 
 class ObjectSync:
-    def __init__(self, groups: GroupConverter, interactive: bool, work: Counter[str]) -> None:
+    def __init__(
+        self, groups: GroupConverter, interactive: bool, work: Counter[str], parts: PartCache | None
+    ) -> None:
         self._groups, self._interactive, self._work = groups, interactive, work
-        self.placement = Placement()
+        self.placement = Placement(parts)
         self._shown: dict[str, InstanceGroup] = {}
         self._fingerprints: dict[str, tuple[Any, ...]] = {}
         self._instancing: set[str] = set()

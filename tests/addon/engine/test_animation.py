@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 import pytest
 
+from ohao_blender.conversion.converter import Converter
 from ohao_blender.conversion.shading import images
 from ohao_blender.engine import shared_state
 from rt_backend.film.denoising import oidn
@@ -130,3 +131,22 @@ def test_what_is_baked_from_the_camera_follows_it(tmp_path, work, persistent_dat
     scene.render.use_persistent_data = persistent_data
     assert_last_frame_is_as_alone(scene)
     assert work["world_maps"] == work["displacements"] == FRAMES + 1
+
+
+def test_a_frame_takes_the_last_ones_parts_only_where_they_are_the_same():
+    def convert():
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        scene = Converter(interactive=False, parts=parts).convert_final(depsgraph, None)
+        return {each.name: each for each in (*scene.objects.values(), *scene.lamps.values())}
+
+    kit.camera()
+    parts, (still, moved, tinted, deleted) = {}, (kit.shape("cube") for _ in range(4))
+    steady, dimmed = (kit.lamp("POINT", 10, (0, 0, z)) for z in (1, 2))
+    first = convert()
+    moved.location.x, tinted.color, dimmed.data.energy = 1, (1, 0, 0, 1), 5
+    bpy.data.objects.remove(deleted)
+    second = convert()
+    assert {name for name in second if second[name] is first[name]} == {still.name, steady.name}
+    assert second[moved.name].transforms[0, 0, 3] == 1
+    assert second[tinted.name].color == (1, 0, 0, 1)
+    assert len(parts) == len(bpy.data.objects)
