@@ -144,10 +144,10 @@ class Converter:
             sampling,
             world,
             dict(groups.meshes.meshes),
-            dict(placement.objects),
+            placement.objects,
             dict(materials.materials),
             materials.images,
-            dict(placement.lamps),
+            placement.lamps,
             materials.color_space,
             tuple(dict.fromkeys([*warnings, *groups.warnings.values(), *materials.warnings])),
             denoising,
@@ -179,7 +179,4 @@ class Converter:
             )
             self._object_sync = ObjectSync(self._groups, self._interactive, self.work, self._parts)
             return Changes()
-        changes = read_changes(depsgraph)
-        if self._frame != last_frame:
-            changes.membership_changed = changes.is_new_frame = True
-        return changes
+        return read_changes(depsgraph, is_new_frame=self._frame != last_frame)

@@ -9,7 +9,7 @@ import bpy
 
 from .updates import Changes
 
-_AT_ONCE = 256
+_AT_ONCE = 128
 
 
 class DeferredChecks:

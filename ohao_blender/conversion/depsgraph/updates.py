@@ -43,9 +43,24 @@ def _by_key(blocks: Iterable[Any]) -> dict[str, Any]:
     return {key_of(each): each for each in blocks}
 
 
-def read_changes(depsgraph: Any) -> Changes:
+def _are_reshaped(objects: list[Any], shading_only: set[Any], is_new_frame: bool) -> np.ndarray:
+    """Blender reports new geometry for every object whose data is listed for any reason.
+
+    Where that data is unchanged, only modifiers can have made any. Those of a mesh give it other
+    data. If they have just been turned off, its fingerprint tells, which playback may defer.
+    """
+    data = list(map(attrgetter("data"), objects))
+    meshes = {each for each in shading_only if type(each) is bpy.types.Mesh and not is_new_frame}
+    reshaped = ~np.fromiter(map(meshes.__contains__, data), bool)
+    for index in np.flatnonzero(reshaped).tolist():
+        reshaped[index] = data[index] not in shading_only or bool(objects[index].modifiers)
+    return reshaped
+
+
+def read_changes(depsgraph: Any, *, is_new_frame: bool) -> Changes:
     """Thousands of objects may be listed, so their flags are read in bulk."""
-    changes, updates, shading_only = Changes(), depsgraph.updates, set()
+    changes = Changes(membership_changed=is_new_frame, is_new_frame=is_new_frame)
+    updates, shading_only = depsgraph.updates, set()
     blocks = list(map(attrgetter("id"), updates))
     has_moved = read(updates, "is_updated_transform", bool, count=len(blocks))
     has_geometry = read(updates, "is_updated_geometry", bool, count=len(blocks))
@@ -67,14 +82,10 @@ def read_changes(depsgraph: Any) -> Changes:
         held = (each for each in bpy.data.images if each.source == "GENERATED" or each.is_dirty)
         changes.images.update(map(key_of, held))
 
-    # Blender reports new geometry for every object whose data is listed for any reason. Where
-    # that data is unchanged, only modifiers can have made any.
     has_geometry &= is_object
     if shading_only:
-        has_geometry[has_geometry] = [
-            each.data not in shading_only or bool(each.modifiers)
-            for each in compress(blocks, has_geometry.tolist())
-        ]
+        objects = list(compress(blocks, has_geometry.tolist()))
+        has_geometry[has_geometry] = _are_reshaped(objects, shading_only, is_new_frame)
     changes.moved = _by_key(compress(blocks, (is_object & has_moved).tolist()))
     changes.geometry_changed = _by_key(compress(blocks, has_geometry.tolist()))
     changes.maybe_changed = list(compress(blocks, (is_object & ~has_geometry).tolist()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import bpy
@@ -57,10 +58,26 @@ class Placement:
         self._cache, self._last_frame = cache, dict(cache or {})
         if cache:
             cache.clear()
-        self.objects: dict[str, Object] = {}
-        self.lamps: dict[str, Lamp] = {}
+        self._objects: dict[str, Object] = {}
+        self._lamps: dict[str, Lamp] = {}
         self.hidden: dict[str, InstanceGroup] = {}
         """The groups that stay among `objects`, invisible to all rays."""
+
+    @cached_property
+    def objects(self) -> dict[str, Object]:
+        """The same dict until one changes, so that no one compares thousands in vain."""
+        return dict(self._objects)
+
+    @cached_property
+    def lamps(self) -> dict[str, Lamp]:
+        return dict(self._lamps)
+
+    @cached_property
+    def _materials_of_objects(self) -> set[str]:
+        return set[str]().union(*{each.materials for each in self._objects.values()})
+
+    def _forget(self, cached: str) -> None:
+        vars(self).pop(cached, None)
 
     def place(
         self,
@@ -99,42 +116,53 @@ class Placement:
         key = group.key
         if self._cache is not None and not (group.is_instanced or group.attributes):
             self._cache[key] = parts
-        if parts.object:
-            self.objects[key] = reuse_if_equal(self.objects.get(key), parts.object)
+        self._set_object(key, parts.object)
+        self._set_lamps(group, parts.lamps)
+
+    def _set_object(self, key: str, made: Object | None) -> None:
+        last = self._objects.get(key)
+        if reuse_if_equal(last, made) is last:
+            return
+        self._forget("objects")
+        if not (last and made and last.materials == made.materials):
+            self._forget("_materials_of_objects")
+        if made:
+            self._objects[key] = made
         else:
-            self.objects.pop(key, None)
-        if parts.lamps or group.lamp_count:
-            self._set_lamps(group, parts.lamps)
+            del self._objects[key]
 
     def _set_lamps(self, group: InstanceGroup, lamps: list[Lamp]) -> None:
+        if lamps or group.lamp_count:
+            self._forget("lamps")
         for number in range(len(lamps), group.lamp_count):
-            del self.lamps[f"{group.key}/{number}"]
+            del self._lamps[f"{group.key}/{number}"]
         group.lamp_count = len(lamps)
         for number, lamp in enumerate(lamps):
             key = f"{group.key}/{number}"
-            self.lamps[key] = reuse_if_equal(self.lamps.get(key), lamp)
+            self._lamps[key] = reuse_if_equal(self._lamps.get(key), lamp)
 
     def remove(self, group: InstanceGroup) -> None:
         self._set_lamps(group, [])
-        self.objects.pop(group.key, None)
+        self._set_object(group.key, None)
 
     def hide(self, group: InstanceGroup) -> None:
         """A hidden object keeps its rows on the GPU, so that showing it again builds nothing."""
         self._set_lamps(group, [])
-        if (key := group.key) in self.objects:
-            self.objects[key] = replace(self.objects[key], visibility=0)
+        if (key := group.key) in self._objects:
+            self._set_object(key, replace(self._objects[key], visibility=0))
             self.hidden[key] = group
 
-    def drop_deleted(self, depsgraph: Any) -> None:
-        """Removes the hidden objects that have left the scene or the file."""
-        if not self.hidden:
-            return
+    def drop_deleted(self, depsgraph: Any) -> bool:
+        """Removes the hidden objects that have left the scene or the file. False if none has."""
+        if not (count := len(self.hidden)):
+            return False
         in_scene, in_file = _keys_in(depsgraph.scene.objects), _keys_in(bpy.data.objects)
         for key, group in list(self.hidden.items()):
             if group.owner not in in_scene or group.source not in in_file:
-                del self.hidden[key], self.objects[key]
+                del self.hidden[key]
+                self._set_object(key, None)
+        return len(self.hidden) < count
 
     def used_materials(self) -> set[str]:
-        slots = {each.materials for each in self.objects.values()}
-        of_lamps = {lamp.material for lamp in self.lamps.values() if lamp.material}
-        return of_lamps.union(*slots)
+        of_lamps = {lamp.material for lamp in self._lamps.values() if lamp.material}
+        return of_lamps | self._materials_of_objects

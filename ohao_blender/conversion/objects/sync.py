@@ -88,7 +88,7 @@ class ObjectSync:
         if space and is_alone and self._hide_and_show(depsgraph, space, requests):
             return
         update, object_changes = self._read_changes(depsgraph, changes, requests.keys(), space)
-        if update.new_geometry:
+        if object_changes.may_instance:  # or only lamps have new data
             self._invalidate_meshes(update.new_geometry)
         if changes.membership_changed:
             self.placement.drop_deleted(depsgraph)
@@ -116,8 +116,8 @@ class ObjectSync:
         if not self._groups.linking.is_current(depsgraph):
             return False
         if not toggled:
-            self.placement.drop_deleted(depsgraph)
-            self._drop_unused()
+            if self.placement.drop_deleted(depsgraph):
+                self._drop_unused()
             # Counting the instances takes as long as all the rest.
             is_instancer = read(
                 depsgraph.view_layer_eval.objects, "is_instancer", bool, count=len(objects)
@@ -125,22 +125,33 @@ class ObjectSync:
             is_plain = not (self._instancing or is_instancer.any())
             return is_plain or self._index.has_same_instances(depsgraph)
         self._visible, listed = visible, {key_of(each): each for each in toggled}
-        appearing = listed.keys() - self._shown.keys()
-        for key in listed.keys() - appearing:
+        appearing = {key: each for key, each in listed.items() if key not in self._shown}
+        if vanishing := listed.keys() - appearing.keys():
+            self._hide(vanishing)
+        if appearing:
+            self._show(depsgraph, space, appearing)
+        return True
+
+    def _hide(self, keys: Set[str]) -> None:
+        assert self._index
+        for key in keys:
             self._groups.warnings.pop(key, None)
+            self._fingerprints.pop(key, None)
             self.placement.hide(self._shown.pop(key))
             self._index.count_plain_object(-1)
         self._invalidate_meshes(())
-        for key in sorted(appearing):
+
+    def _show(self, depsgraph: Any, space: Any, listed: dict[str, Any]) -> None:
+        assert self._index
+        for key in sorted(listed):
             self._shown[key] = self.placement.hidden.pop(key, InstanceGroup(key, key, key))
             self._fingerprints[key] = fingerprint(listed[key], self._groups.properties)
             self._index.count_plain_object(1)
         attributes, shared_attributes = ObjectAttributes(depsgraph), self._groups.shared_attributes
-        update = _Update(depsgraph, space, attributes, listed, set(), {}, appearing, set())
+        update = _Update(depsgraph, space, attributes, listed, set(), {}, listed.keys(), set())
         self._revisit(update)
         self._supply_shared_attributes(update, shared_attributes)
         self._drop_unused()
-        return True
 
     def _can_toggle(self, source: Any, space: Any) -> bool:
         """Geometry that is shown for the first time needs a walk, to find who shares its mesh."""

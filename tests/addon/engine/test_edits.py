@@ -271,6 +271,22 @@ def test_deferred_checks_find_an_object_that_is_hidden_beside_a_setting(window, 
     assert work_for(window, edit) == REFIT
 
 
+@pytest.mark.parametrize("is_on", [False, True])
+def test_a_modifier_that_is_switched_beside_an_edit_of_its_material_shows(window, is_on):
+    def triangles():
+        window.finish()
+        scene = window.viewport.shared.scene
+        [shown] = (each for each in scene.objects.values() if each.name == cube.name)
+        return len(scene.meshes[shown.mesh].triangles)
+
+    cube = kit.shape("cube", kit.N.Emission())
+    modifier = kit.modify(cube, "SUBSURF", levels=1, show_viewport=not is_on)
+    before = triangles()
+    modifier.show_viewport = is_on
+    cube.active_material.node_tree.nodes["Emission"].inputs["Strength"].default_value = 2
+    assert (before, triangles()) == ((12, 48) if is_on else (48, 12))
+
+
 def test_deferred_checks_find_an_edit_among_many_objects(window, monkeypatch):
     monkeypatch.setattr("ohao_blender.conversion.depsgraph.deferred_checks._AT_ONCE", 2)
     kit.assign(bpy.data.objects["Prop cone"], visible_camera=False)
