@@ -60,12 +60,12 @@ class LightEntries:
         old, old_kinds, counts = self._outlines, self._kinds, _entry_counts(lights)
         new = self._outlines = self._read_outlines(lights, sum(counts))
         self._kinds = np.arange(len(counts)).repeat(counts)
-        places = np.arange(round_up(len(new), 4), dtype=np.uint32)
+        sources = np.arange(round_up(len(new), 4), dtype=np.uint32)
         has_same_kinds = np.array_equal(old_kinds, self._kinds)
         if has_same_kinds and old.tobytes() == new.tobytes():
-            return places, False
-        # The padding at the end stays, or the cache would be copied though no entry has moved.
-        sources = places if has_same_kinds else np.full_like(places, NONE)
+            return sources, False
+        if not has_same_kinds:  # else the padding stays, so that nothing is copied in vain
+            sources[:] = NONE
         if not len(old):
             return sources, True
         with np.errstate(all="ignore"):  # an absent node has no bounds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
 from itertools import compress, repeat
 from operator import attrgetter, is_not, not_
@@ -45,9 +46,13 @@ def reuse_equal_parts(old: Scene | None, new: Scene) -> Scene:
     return replace(new, camera=camera, world=world, **collections)
 
 
+def _other_keys(old: dict[Any, Any], new: dict[Any, Any]) -> Iterator[Any]:
+    """Of `new`, where `old` does not have the very same value. Thousands take no Python loop."""
+    return compress(new, map(is_not, new.values(), map(old.get, new, repeat(_ABSENT))))
+
+
 def _reused_parts(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    others = compress(new, map(is_not, new.values(), map(old.get, new)))
-    return new | {key: reuse_if_equal(old.get(key), new[key]) for key in others}
+    return new | {key: reuse_if_equal(old.get(key), new[key]) for key in _other_keys(old, new)}
 
 
 def differing_fields(old: Part, new: Part) -> set[str]:
@@ -75,6 +80,5 @@ def _same(old: Any, new: Any) -> bool:
     if isinstance(new, dict):
         if len(old) != len(new) or not new:
             return len(old) == len(new)
-        others = compress(new, map(is_not, new.values(), map(old.get, new, repeat(_ABSENT))))
-        return all(key in old and _same(old[key], new[key]) for key in others)
+        return all(key in old and _same(old[key], new[key]) for key in _other_keys(old, new))
     return _same(vars(old), vars(new)) if is_dataclass(new) else bool(old == new)

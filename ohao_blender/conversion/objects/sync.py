@@ -88,7 +88,7 @@ class ObjectSync:
         if space and is_alone and self._hide_and_show(depsgraph, space, requests):
             return
         update, object_changes = self._read_changes(depsgraph, changes, requests.keys(), space)
-        if object_changes.may_instance:  # or only lamps have new data
+        if object_changes.may_instance:  # which says that more than lamps have new geometry
             self._invalidate_meshes(update.new_geometry)
         if changes.membership_changed:
             self.placement.drop_deleted(depsgraph)
