@@ -21,8 +21,8 @@ from rt_backend.io.shared_files import SharedFiles
 from rt_backend.io.snapshot import SNAPSHOT_FILE, save
 from rt_backend.util.files import check_replaceable
 
+from .conversion.cache import ConversionCache
 from .conversion.depsgraph.names import find, name_of
-from .conversion.shading.decoded_images import DecodedImages
 from .export import convert_layers, export_warnings
 
 _RANGE = re.compile(r"(-?\d{1,7})(?:(?:\.\.|-)(-?\d{1,7}))?")
@@ -96,7 +96,7 @@ def _export(arguments: argparse.Namespace) -> None:
     frames = arguments.frames
     if arguments.animation:
         frames = range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
-    reported, decoded = set[str](), DecodedImages()
+    reported, cache = set[str](), ConversionCache()
     shared = SharedFiles() if len(frames or ()) > 1 and not arguments.self_contained else None
     for frame in frames or [None]:
         target = arguments.target
@@ -108,7 +108,7 @@ def _export(arguments: argparse.Namespace) -> None:
                 target.parent.mkdir(parents=True, exist_ok=True)
         check_replaceable(target, SNAPSHOT_FILE)
         with _exiting_on_interrupt():
-            converted = convert_layers(scene, arguments.layer, decoded)
+            converted = convert_layers(scene, arguments.layer, cache)
         warnings = export_warnings(scene, converted)
         if bpy.app.autoexec_fail:
             warnings.append("The file's scripts and drivers were not run. If you trust it, add -y.")

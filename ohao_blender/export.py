@@ -14,12 +14,12 @@ from rt_backend.scene import Scene
 from rt_backend.scene.limits import check_limits
 
 from . import compat
+from .conversion.cache import ConversionCache
 from .conversion.converter import Converter
 from .conversion.depsgraph.names import name_of
 from .conversion.multiview import each_view
 from .conversion.settings.camera import NO_CAMERA
 from .conversion.settings.output import output
-from .conversion.shading.decoded_images import DecodedImages
 
 
 def _override(restore: ExitStack, owner: object, **settings: object) -> None:
@@ -29,7 +29,7 @@ def _override(restore: ExitStack, owner: object, **settings: object) -> None:
 
 
 def _capture(
-    scene: bpy.types.Scene, layers: list[str], decoded: DecodedImages | None
+    scene: bpy.types.Scene, layers: list[str], cache: ConversionCache | None
 ) -> list[Scene]:
     """The depsgraph that F12 sees exists only while an engine renders."""
     scenes: list[Scene] = []
@@ -44,7 +44,7 @@ def _capture(
         def render(self, depsgraph: Any) -> None:  # type: ignore[override]
             try:
                 if name_of(depsgraph.view_layer) in layers and not errors:
-                    converter = Converter(interactive=False, decoded_images=decoded)
+                    converter = Converter(interactive=False, cache=cache)
                     scenes.extend(each_view(converter, depsgraph, self))
             except BaseException as error:  # Blender would print it and go on
                 errors.append(error)
@@ -71,7 +71,7 @@ def _capture(
 
 
 def convert_layers(
-    scene: bpy.types.Scene, layer: str = "", decoded: DecodedImages | None = None
+    scene: bpy.types.Scene, layer: str = "", cache: ConversionCache | None = None
 ) -> list[Scene]:
     """Each view of each view layer that F12 renders, or of the one that is named."""
     if scene.camera is None and not any(each.type == "CAMERA" for each in scene.objects):
@@ -83,7 +83,7 @@ def convert_layers(
     ]
     if not layers:
         raise OhaoError("Nothing would be rendered. Enable a view layer for rendering.")
-    scenes = _capture(scene, layers, decoded)
+    scenes = _capture(scene, layers, cache)
     for each in scenes:
         check_limits(each)
     settings = output(scene)

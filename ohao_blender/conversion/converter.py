@@ -12,6 +12,7 @@ from rt_backend.kernel.structs import BakeKind
 from rt_backend.scene import Denoising, Passes, Scene
 from rt_backend.scene.bake import passes_for
 
+from .cache import ConversionCache
 from .depsgraph.deferred_checks import DeferredChecks
 from .depsgraph.names import name_of
 from .depsgraph.updates import Changes, read_changes
@@ -21,7 +22,6 @@ from .motion.interval import Interval, Timeline
 from .objects.culling import culled
 from .objects.dicing import Dicer
 from .objects.groups import GroupConverter
-from .objects.placement import PartCache
 from .objects.sync import ObjectSync
 from .settings import render
 from .settings.camera import bake_camera, scene_camera
@@ -54,17 +54,11 @@ class Converter:
     exception. Any other serves one update only, and records nothing to detect changes with.
     """
 
-    def __init__(
-        self,
-        *,
-        interactive: bool,
-        decoded_images: DecodedImages | None = None,
-        parts: PartCache | None = None,
-    ) -> None:
-        """The converters of an animation's frames share their `decoded_images` and `parts`."""
-        self._parts = parts
-        self._interactive, self._decoded_images = interactive, decoded_images or DecodedImages()
-        self._cache_key: tuple[Any, ...] = ()
+    def __init__(self, *, interactive: bool, cache: ConversionCache | None = None) -> None:
+        self._interactive = interactive
+        self._decoded_images = cache.images if cache else DecodedImages()
+        self._parts = cache.parts if cache else None
+        self._last_setup: tuple[Any, ...] = ()
         self._frame = 0.0
         self.deferred_checks = DeferredChecks()
         """While any are pending, a viewport must go on updating."""
@@ -158,16 +152,16 @@ class Converter:
     def _changes(self, depsgraph: Any, passes: Passes, bake: BakeKind | None) -> Changes:
         """Starts afresh after a change that the depsgraph's list of updates does not cover."""
         scene, color_space = depsgraph.scene, working_space()
-        cache_key: tuple[Any, ...]
-        cache_key = (hash(depsgraph), scene.session_uid, name_of(depsgraph.view_layer), color_space)
+        setup: tuple[Any, ...]
+        setup = (hash(depsgraph), scene.session_uid, name_of(depsgraph.view_layer), color_space)
         overrides = layer_overrides(depsgraph)
         if bake is not None:
             overrides = overrides._replace(switched_off=overrides.switched_off - {"use_solid"})
         pass_attributes = {"uv:"} if "UV" in passes.names or bake == BakeKind.UV else set()
-        cache_key += (render.image_limit(depsgraph), passes.aovs, pass_attributes, overrides)
+        setup += (render.image_limit(depsgraph), passes.aovs, pass_attributes, overrides)
         last_frame, self._frame = self._frame, depsgraph.scene_eval.frame_current_final
-        if cache_key != self._cache_key:
-            self._cache_key = cache_key
+        if setup != self._last_setup:
+            self._last_setup = setup
             self._materials = MaterialLibrary(color_space, passes, self._interactive, self.work)
             self._groups = GroupConverter(
                 self._materials,

@@ -68,10 +68,10 @@ class ObjectBaker:
 
     def _render(self, engine: Any, depsgraph: Any, bake: Bake, name: str) -> np.ndarray | None:
         """Returns None if it is cancelled, or there is nothing to bake."""
-        renderer_cache, decoded_images, _ = state_for(*devices_and_route())
+        renderer_cache, conversion_cache = state_for(*devices_and_route())
         renderer_cache.open_early()
         if self._scene is None:
-            converter = Converter(interactive=False, decoded_images=decoded_images)
+            converter = Converter(interactive=False, cache=conversion_cache)
             with phase("conversion"):
                 self._scene = converter.convert_for_bake(depsgraph, bake.kind)
         target = self._scene.objects.get(bake.object)

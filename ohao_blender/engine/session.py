@@ -16,16 +16,14 @@ class Session:
 
     def __init__(self, is_persistent: bool, is_preview: bool) -> None:
         self.choice = devices, route = devices_and_route()
-        self.is_persistent, self._decoded_images, self._parts = is_persistent, None, None
+        self.is_persistent, self._conversion_cache = is_persistent, None
         if is_persistent or is_preview:
             keep = Keep.ALWAYS if is_persistent else Keep.NEVER
             self.renderer_cache = final_cache(devices[:1] if is_preview else devices, route, keep)
             close_with(self, self.renderer_cache.close)
         else:
-            self.renderer_cache, self._decoded_images, self._parts = state_for(devices, route)
+            self.renderer_cache, self._conversion_cache = state_for(devices, route)
         self.renew_converter()
 
     def renew_converter(self) -> None:
-        self.converter = Converter(
-            interactive=self.is_persistent, decoded_images=self._decoded_images, parts=self._parts
-        )
+        self.converter = Converter(interactive=self.is_persistent, cache=self._conversion_cache)

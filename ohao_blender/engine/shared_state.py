@@ -15,15 +15,13 @@ import bpy
 from rt_backend.jobs.group_cache import FinalCache, final_cache
 from rt_backend.jobs.renderer_cache import Keep, wait_until_freed
 
-from ..conversion.objects.placement import PartCache
-from ..conversion.shading.decoded_images import DecodedImages
+from ..conversion.cache import ConversionCache
 from ..preferences import devices_and_route
 
 
 class SharedState(NamedTuple):
     renderer_cache: FinalCache
-    decoded_images: DecodedImages
-    parts: PartCache
+    conversion_cache: ConversionCache
 
 
 _states: dict[tuple[tuple[str, ...], str], SharedState] = {}
@@ -36,8 +34,7 @@ def state_for(devices: tuple[str, ...], route: str) -> SharedState:
     renderer_cache = final_cache(devices, route, Keep.IF_MEMORY_ALLOWS)
     with _lock:
         _cancel_timers()
-        new = SharedState(renderer_cache, DecodedImages(), {})
-        return _states.setdefault((devices, route), new)
+        return _states.setdefault((devices, route), SharedState(renderer_cache, ConversionCache()))
 
 
 def close_when_idle() -> None:

@@ -19,8 +19,8 @@ from dataclasses import is_dataclass, replace
 import bpy
 import numpy as np
 
+from ohao_blender.conversion.cache import ConversionCache
 from ohao_blender.conversion.converter import Converter
-from ohao_blender.conversion.shading.decoded_images import DecodedImages
 from rt_backend.jobs.final import FinalRender
 from rt_backend.jobs.renderer_cache import Keep, RendererCache
 from rt_backend.scene.reuse import reuse_equal_parts
@@ -109,15 +109,13 @@ class _Engine(bpy.types.RenderEngine):
     bl_idname = bl_label = "KEPT_STATE"
     bl_use_spherical_stereo = bl_use_custom_freestyle = True
     bl_use_shading_nodes_custom = False
-    converter = decoded_images = parts = None
+    converter = cache = None
     results = []  # noqa: RUF012
 
     def render(self, depsgraph):
         is_kept = depsgraph.scene.render.use_persistent_data
         if not (is_kept and self.converter):
-            self.converter = Converter(
-                interactive=is_kept, decoded_images=self.decoded_images, parts=self.parts
-            )
+            self.converter = Converter(interactive=is_kept, cache=self.cache)
         try:
             converters = self.converter, Converter(interactive=is_kept)
             self.results.append([each.convert_final(depsgraph, self) for each in converters])
@@ -169,7 +167,7 @@ def _build(case, persistent_data):
 def faults_of(case, *, persistent_data, images=True):
     """Each names the edit after which it was found. The first such edit ends the search."""
     bpy.utils.register_class(_Engine)
-    _Engine.decoded_images, _Engine.parts = DecodedImages(), None if persistent_data else {}
+    _Engine.cache = None if persistent_data else ConversionCache()
     try:
         with closing(
             RendererCache("", "auto", interactive=False, keep=Keep.ALWAYS)

@@ -88,7 +88,7 @@ class ObjectSync:
         if space and is_alone and self._hide_and_show(depsgraph, space, requests):
             return
         update, object_changes = self._read_changes(depsgraph, changes, requests.keys(), space)
-        if object_changes.may_instance:  # which says that more than lamps have new geometry
+        if object_changes.has_new_geometry:
             self._invalidate_meshes(update.new_geometry)
         if changes.membership_changed:
             self.placement.drop_deleted(depsgraph)
@@ -192,7 +192,7 @@ class ObjectSync:
             moved=moved,
             stale=stale,
             with_particles={key for key, each in new_geometry.items() if each.particle_systems},
-            may_instance=any(each.type != "LIGHT" for each in new_geometry.values()),
+            has_new_geometry=any(each.type != "LIGHT" for each in new_geometry.values()),
             membership_changed=changes.membership_changed,
             affects_unlisted=bool(requesting or relinked),
             has_rows=bool(index and index.has_rows),

@@ -31,8 +31,8 @@ class ObjectChanges(NamedTuple):
     """Those that must be converted again."""
     with_particles: Set[str] = frozenset()
     """Those with new geometry that have particle systems."""
-    may_instance: bool = False
-    """Whether any object but a lamp has new geometry, which can add or remove instances."""
+    has_new_geometry: bool = False
+    """Of any object but a lamp. That can add or remove instances."""
     membership_changed: bool = False
     affects_unlisted: bool = False
     """Whether linking or attribute requests changed, for objects that may not be listed."""
@@ -42,6 +42,7 @@ class ObjectChanges(NamedTuple):
 
 def plan_update(changes: ObjectChanges) -> Strategy:
     """Runs the two linear comparisons only if nothing else decides."""
+    may_have_new_instances = changes.membership_changed or changes.has_new_geometry
     needs_walk = (
         changes.is_first
         or changes.affects_unlisted
@@ -49,7 +50,7 @@ def plan_update(changes: ObjectChanges) -> Strategy:
         or not changes.instancing.isdisjoint(changes.stale)
         or not changes.with_particles <= changes.instancing
         or (changes.membership_changed and changes.objects_differ())
-        or ((changes.membership_changed or changes.may_instance) and changes.instances_differ())
+        or (may_have_new_instances and changes.instances_differ())
     )
     if needs_walk:
         return Strategy.FULL_WALK

@@ -33,7 +33,10 @@ def different():
         ({"moved": {"cube"}, "stale": {"lamp"}}, Strategy.REVISIT),
         ({"moved": {"cube", "forest"}}, Strategy.MOVE),
         ({"moved": {"forest"}, "stale": {"tree"}}, Strategy.FULL_WALK),
-        ({"stale": {"cube"}, "with_particles": {"cube"}, "may_instance": True}, Strategy.FULL_WALK),
+        (
+            {"stale": {"cube"}, "with_particles": {"cube"}, "has_new_geometry": True},
+            Strategy.FULL_WALK,
+        ),
         ({"is_first": True, "membership_changed": True}, Strategy.FULL_WALK),
         ({"affects_unlisted": True, "membership_changed": True}, Strategy.FULL_WALK),
     ],
@@ -43,7 +46,7 @@ def test_the_listed_objects_decide_without_a_comparison(changes, expected):
 
 
 def test_new_geometry_walks_only_if_the_instances_differ():
-    changes = {"stale": {"cube"}, "may_instance": True}
+    changes = {"stale": {"cube"}, "has_new_geometry": True}
     assert plan(instances_differ=same, **changes) is Strategy.REVISIT
     assert plan(instances_differ=different, **changes) is Strategy.FULL_WALK
 

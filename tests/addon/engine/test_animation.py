@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 import pytest
 
+from ohao_blender.conversion.cache import ConversionCache
 from ohao_blender.conversion.converter import Converter
 from ohao_blender.conversion.shading import images
 from ohao_blender.engine import shared_state
@@ -136,11 +137,12 @@ def test_what_is_baked_from_the_camera_follows_it(tmp_path, work, persistent_dat
 def test_a_frame_takes_the_last_ones_parts_only_where_they_are_the_same():
     def convert():
         depsgraph = bpy.context.evaluated_depsgraph_get()
-        scene = Converter(interactive=False, parts=parts).convert_final(depsgraph, None)
+        scene = Converter(interactive=False, cache=cache).convert_final(depsgraph, None)
         return {each.name: each for each in (*scene.objects.values(), *scene.lamps.values())}
 
     kit.camera()
-    parts, (still, moved, tinted, deleted) = {}, (kit.shape("cube") for _ in range(4))
+    cache = ConversionCache()
+    still, moved, tinted, deleted = (kit.shape("cube") for _ in range(4))
     steady, dimmed = (kit.lamp("POINT", 10, (0, 0, z)) for z in (1, 2))
     first = convert()
     moved.location.x, tinted.color, dimmed.data.energy = 1, (1, 0, 0, 1), 5
@@ -149,4 +151,4 @@ def test_a_frame_takes_the_last_ones_parts_only_where_they_are_the_same():
     assert {name for name in second if second[name] is first[name]} == {still.name, steady.name}
     assert second[moved.name].transforms[0, 0, 3] == 1
     assert second[tinted.name].color == (1, 0, 0, 1)
-    assert len(parts) == len(bpy.data.objects)
+    assert len(cache.parts) == len(bpy.data.objects)
