@@ -18,13 +18,18 @@ ivec2 place_of_thread() {
     return ivec2(tile * uvec2(HISTORY_TILE, HEIGHT) + uvec2(index / HEIGHT, index % HEIGHT));
 }
 
+// After an edit all are alike, since only a new sample shows whether a pixel's light has changed.
+float share_of_paths(uint pixel) {
+    if (HISTORY.is_edited != 0u) return HISTORY.paths / float(pixel_count());
+    return HISTORY.paths * HISTORY.needs.at[pixel] / float(HISTORY.totals.at[0].needs);
+}
+
 uint samples_for(ivec2 place) {
     if (!is_in_film(place)) return 0u;
     uint pixel = pixel_at(place), random_state = HISTORY.first_sample;
-    float share = HISTORY.paths * HISTORY.needs.at[pixel] / float(HISTORY.totals.at[0].needs);
     float dither = fract(dot(vec2(place), R2_STEPS) + next_random(random_state));
     uint least = uint(HISTORY.means.at[pixel].nearness < MIN_WEIGHT);
-    return clamp(uint(share + dither), least, HISTORY.max_samples);
+    return clamp(uint(share_of_paths(pixel) + dither), least, HISTORY.max_samples);
 }
 
 void main() {

@@ -205,7 +205,8 @@ def test_a_moved_shadow_fades_at_once_and_its_frames_expire(view):
     assert len(view.history.frames) == 3 + 2 and view.history.frames.are_outdated
     after = merged(view, night, 1.01 + OUTDATED_SECONDS)
     assert len(view.history.frames) == 3 and not view.history.frames.are_outdated
-    assert images[0].mean() - after.mean() < 0.15 * (before.mean() - after.mean())
+    for image in images:
+        assert image.mean() - after.mean() < 0.1 * (before.mean() - after.mean())
 
 
 @pytest.mark.parametrize(
