@@ -23,6 +23,9 @@ _FIRST_BLOCK, _LARGEST_SHARED_BLOCK = 4 * MEBIBYTE, 256 * MEBIBYTE
 _BLOCKS_IN_A_BUDGET = 64  # so that half-empty blocks waste little of a small one
 ALIGNMENT = 32
 _LARGEST_ARRAY = 1 << 32  # shaders compute offsets in 32 bits
+# Lavapipe runs a loop's body once more after all threads have left it, and so reads one item past
+# an array. That must not be past the buffer.
+_END_PADDING = 512
 
 _BUFFER_USAGE = (
     vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
@@ -112,7 +115,7 @@ class Pool:
             if (offset := block.ranges.take(size, alignment, self._base(block))) is not None:
                 return BufferRange(self, block, offset, size)
         max_size = min(self.device.limits["maxMemoryAllocationSize"], self._largest_piece)
-        if size + alignment > max_size:
+        if (needed := size + alignment + _END_PADDING) > max_size:
             raise OhaoError(
                 f"One mesh, image or list of instances needs {size // MEBIBYTE:,} MiB in one "
                 f"piece, and this GPU allows {max_size // MEBIBYTE:,}. Split it or make it smaller."
@@ -121,7 +124,7 @@ class Pool:
         budget.refresh()
         shared = min(max(self.reserved, _FIRST_BLOCK), _LARGEST_SHARED_BLOCK)
         shared = min(shared, max(budget.size, self.reserved) // _BLOCKS_IN_A_BUDGET)
-        block = self._new_block(max(size + alignment, shared))
+        block = self._new_block(max(needed, shared))
         block.account[self._category] += block.ranges.size
         self._blocks.append(block)
         return self.allocate(size, alignment)
@@ -150,7 +153,7 @@ class Pool:
         memory, account = self._place(needs.size, needs.memoryTypeBits)
         device.api.BindBufferMemory(device.handle, buffer, memory, 0)
         address = device.api.GetBufferDeviceAddress(device.handle, {"buffer": buffer})
-        return Block(memory, FreeList(size), account, buffer, address)
+        return Block(memory, FreeList(size - _END_PADDING), account, buffer, address)
 
     def _place(self, size: int, allowed: int) -> tuple[Handle, Counter[MemoryCategory]]:
         adapter, budget = self.device.adapter, self.device.budget

@@ -9,8 +9,10 @@ from rt_backend import OhaoError
 from rt_backend.audit.probe import Probe
 from rt_backend.audit.rays import Surfaces, choose_rays
 from rt_backend.gpu import acceleration
+from rt_backend.gpu.api import new
 from rt_backend.gpu.free_list import FreeList
 from rt_backend.gpu.memory import Pool
+from rt_backend.kernel.structs.denoising import REPROJECTION
 from rt_backend.scene import Mesh, Object, primitives
 from tests.support import scenes
 from tests.support.scenes import ROUTES, open_renderer, render_fresh, render_image, with_object
@@ -173,6 +175,15 @@ def test_small_arrays_are_stored_together_and_freed_one_by_one(context):
         np.testing.assert_array_equal(stream.download(buffer_range, array.dtype, len(array)), array)
         buffer_range.free()
     assert pool.used == 0
+
+
+@pytest.mark.parametrize("sizes", [[256] * 20_000, [40 << 20]], ids=["small", "large"])
+def test_an_item_past_any_array_is_still_in_its_buffer(context, sizes):
+    device, pool, needs = context.device, Pool(context.device), new("VkMemoryRequirements")
+    for each in [pool.allocate(size) for size in sizes]:
+        device.api.GetBufferMemoryRequirements(device.handle, each.buffer, needs)
+        assert each.offset + each.size + REPROJECTION.size <= needs.size
+        each.free()
 
 
 def test_free_ranges_merge_and_align():
