@@ -1,27 +1,32 @@
 // Averages each pixel's samples, without the earlier ones where an edit has changed the light.
 
-#include "denoising/history.glsl"
+#include "denoising/changes.glsl"
 
 layout(local_size_x = GROUP_SIZE) in;
 
-const int RADIUS = 3;
-const vec2 SIGNIFICANCE = vec2(3.0, 4.5);  // in standard errors: from doubt to certainty
-const float NEGLIGIBLE = 0.01;             // of the brightness
+const int RADIUS = 3, RADIUS_IN_TILES = 2;
 
-// Whether the pixels around differ from their earlier samples only by noise.
-float trust_around(uint pixel) {
-    float sum = 0.0, squares = 1.0e-12;
-    ivec2 center = place_of(pixel);
-    for (int y = -RADIUS; y <= RADIUS; y++) {
-        for (int x = -RADIUS; x <= RADIUS; x++) {
-            if (!is_in_film(center + ivec2(x, y))) continue;
-            vec2 change = HISTORY.changes.at[pixel_at(center + ivec2(x, y))];
-            if (any(equal(change, vec2(NO_BRIGHTNESS)))) continue;
-            sum += change.y - change.x;
-            squares += square(change.y - change.x) + square(NEGLIGIBLE * change.y);
+// Under a tent, so that the tiles do not show.
+vec2 change_in_tiles_around(ivec2 place) {
+    vec2 center = (vec2(place) + 0.5) / float(TILE) - 0.5, sums = vec2(0);
+    ivec2 counts = tile_counts(), nearest = ivec2(floor(center));
+    ivec2 first = max(nearest + 1 - RADIUS_IN_TILES, 0);
+    ivec2 last = min(nearest + RADIUS_IN_TILES, counts - 1);
+    for (int y = first.y; y <= last.y; y++) {
+        for (int x = first.x; x <= last.x; x++) {
+            vec2 tent = float(RADIUS_IN_TILES) - abs(vec2(x, y) - center);
+            float weight = tent.x * tent.y;
+            sums += vec2(weight, square(weight)) * HISTORY.tile_changes.at[y * counts.x + x];
         }
     }
-    return 1.0 - smoothstep(SIGNIFICANCE.x, SIGNIFICANCE.y, abs(sum) * inversesqrt(squares));
+    return sums;
+}
+
+// The nearest pixels show a thin shadow. But they show a faint change only where their noise
+// happens to add to it, and to drop the earlier samples just there would leave blotches.
+float trust_around(ivec2 place) {
+    return min(trust_after(change_in(place - RADIUS, 2 * RADIUS + 1)),
+               trust_after(change_in_tiles_around(place)));
 }
 
 void main() {
@@ -31,7 +36,7 @@ void main() {
     Shading sum = NO_SHADING;
     add_shading(sum, present, float(sample_count(present)));
     // Without a new sample, what is out of date is better than nothing.
-    float trust = HISTORY.is_edited != 0u && sum.count > 0.0 ? trust_around(pixel) : 1.0;
+    float trust = HISTORY.is_edited != 0u && sum.count > 0.0 ? trust_around(place_of(pixel)) : 1.0;
     add_shading(sum, past, trust * past.nearness);
     HISTORY.color.at[pixel] = sum.color / sum.count;
     HISTORY.albedo.at[pixel] = sum.albedo / sum.count;

@@ -13,6 +13,7 @@ from ...gpu.pipelines import Kernel
 from ...gpu.stream import DeviceArray
 from ...kernel.features import KernelFeatures
 from ...kernel.structs import (
+    CHANGE_TILE,
     GROUP_SIZE,
     HISTORY,
     HISTORY_TILE,
@@ -45,7 +46,7 @@ _BYTES_FOR_A_PIXEL = {
     "albedo": VEC3.size,
     "normal": VEC3.size,
 }
-_KERNELS = "gather", "needs", "list", "store", "merge"
+_KERNELS = "gather", "needs", "list", "store", "compare", "merge"
 
 
 class SampleHistory:
@@ -83,6 +84,9 @@ class SampleHistory:
             listed, batch = self._arrays["listed_pixels"].address, Batch(paths, first, 1)
             self._renderer.path_tracer.sample_pixels(batch, listed, self.frames.present)
         self._launch("store")
+        if self.frames.are_outdated:
+            tiles = self._tile_count(CHANGE_TILE, CHANGE_TILE)
+            self._launch("compare", ceil_div(tiles, GROUP_SIZE))
         self._launch("merge")
         merged = {role: DeviceImage(self._arrays[role].address, channels=3) for role in guides}
         return merged | {"color": DeviceImage(self._arrays["color"].address)}
@@ -92,10 +96,15 @@ class SampleHistory:
         self._arrays.clear()
         self.frames.release()
 
+    def _tile_count(self, across: int, up: int) -> int:
+        width, height = self._film.region[2:]
+        return ceil_div(width, across) * ceil_div(height, up)
+
     def _describe(self, passes: dict[str, str]) -> np.ndarray:
         """Returns a `History`. `passes` has their names by role."""
         arrays, row = self._arrays, np.zeros((), HISTORY.dtype)
         sizes = {name: size * self._film.pixel_count for name, size in _BYTES_FOR_A_PIXEL.items()}
+        sizes["tile_changes"] = VEC2.size * self._tile_count(CHANGE_TILE, CHANGE_TILE)
         for name, size in (sizes | {"totals": HISTORY_TOTALS.size}).items():
             arrays[name].reserve(size)
             row[name] = arrays[name].address
@@ -118,9 +127,7 @@ class SampleHistory:
         self._record_surfaces()
         self._launch("gather")
         self._launch("needs")
-        width, height = self._film.region[2:]
-        tiles = ceil_div(width, HISTORY_TILE) * ceil_div(height, GROUP_SIZE // HISTORY_TILE)
-        self._launch("list", tiles)
+        self._launch("list", self._tile_count(HISTORY_TILE, GROUP_SIZE // HISTORY_TILE))
         return int(stream.download(totals, HISTORY_TOTALS.dtype, 1)["paths"][0])
 
     def _recording_kernel(self) -> Kernel:

@@ -11,6 +11,7 @@ NOISE_BLOCK = 8  # samples
 NOISE_TILE = 4  # pixels a side
 MAX_PREVIEW_RATE = 2  # paths for each pixel, on average
 HISTORY_TILE = 16  # the width of the pixels that a group of threads lists for a preview
+CHANGE_TILE = 16  # pixels a side, whose change after an edit is summed up
 SUBPIXEL_TAPS = 4  # to each side of a pixel's centre
 SUBPIXEL_LIGHT_UNIT = 1 << 24
 SUBPIXEL_GUIDE_UNIT = 1 << 14

@@ -83,6 +83,7 @@ HISTORY = struct(
     motions=array(UINT),  # by pixel
     means=array(PAST_SAMPLE),  # of the earlier frames
     changes=array(VEC2),  # the brightness in those, and in the present one
+    tile_changes=array(VEC2),  # the sum of their differences, and its variance
     needs=array(FLOAT),
     totals=array(HISTORY_TOTALS),
     listed_pixels=array(UINT),

@@ -209,6 +209,19 @@ def test_a_moved_shadow_fades_at_once_and_its_frames_expire(view):
         assert image.mean() - after.mean() < 0.1 * (before.mean() - after.mean())
 
 
+def test_a_change_too_faint_for_a_few_pixels_to_show_fades_at_once(view):
+    scene = yard()
+    sun = replace(scene.lamps["sun"], angle=2.0)
+    higher, lower = (
+        replace(scene, lamps={"sun": replace(sun, transform=primitives.aimed((0, 1, height)))})
+        for height in (0.5, 0.2)
+    )
+    truth = converged(view, lower).mean()
+    for _ in range(FRAMES):
+        before = merged(view, higher).mean()
+    assert abs(merged(view, lower).mean() - truth) < 0.25 * (before - truth)
+
+
 @pytest.mark.parametrize(
     "edit",
     [
