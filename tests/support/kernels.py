@@ -14,7 +14,7 @@ from tests.support.scenes import open_renderer
 # These run only for large images, in the audit and with denoising.
 _ON_DEMAND = (
     *("mip_level", "intersect_exhaustive"),
-    *("history_gather", "history_merge", "history_needs", "history_list", "history_store"),
+    *(f"history_{each}" for each in ("gather", "needs", "list", "store", "compare", "merge")),
     *("film_subpixels", "subpixels_resolve", "subpixels_blend"),
 )
 _EMPTY = "#version 460\n#extension GL_EXT_ray_tracing : enable\nvoid main() {}"
