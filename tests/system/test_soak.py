@@ -20,6 +20,7 @@ pytestmark = pytest.mark.soak
 ROUNDS, RENDERS_IN_A_ROUND, WARM_UP = 20, 25, 5
 # Between the first and the last rounds after the warm-up. A leak of 0.1 MB a render is over it.
 MAX_GROWTH_IN_MEGABYTES = 24
+M_TRIM_THRESHOLD = -1  # from malloc.h
 
 
 def holdings():
@@ -63,6 +64,8 @@ def work_for_a_round(editor, path):
 
 def test_memory_threads_and_files_stay_flat(empty_scene, monkeypatch, tmp_path):
     monkeypatch.setenv("OHAO_VALIDATE", "0")  # the validation layer has growing state of its own
+    # Or each thread's heap keeps up to 64 MB of freed memory, which malloc_trim does not reach.
+    assert ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 128 << 10)
     edit_scenarios.build_scene()
     render, cycles = kit.scene().render, kit.scene().cycles
     kit.assign(render, engine="OHAO", resolution_x=32, resolution_y=24, use_persistent_data=True)
