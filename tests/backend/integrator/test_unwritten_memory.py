@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rt_backend.device_scene.plan import plan_render
+from rt_backend.film import subpixels
 from rt_backend.gpu.commands import Commands
 from rt_backend.gpu.memory import Pool
 from rt_backend.integrator import path_state
@@ -70,6 +71,7 @@ def rendered(scene, renderer):
 
 @pytest.mark.slow
 def test_a_render_depends_neither_on_new_memory_nor_on_a_cancelled_one(monkeypatch):
+    monkeypatch.setattr(subpixels, "_SAMPLES", range(1, 16))
     scene = every_stage()
     features = plan_render(scene, specialise=True).features
     assert all(getattr(features, stage.needs) for stage in ITERATION if stage.needs)
