@@ -126,7 +126,8 @@ class SampleHistory:
         stream.clear(totals)
         self._record_surfaces()
         self._launch("gather")
-        self._launch("needs")
+        if not self.frames.are_outdated:  # or else all pixels get the same share
+            self._launch("needs")
         self._launch("list", self._tile_count(HISTORY_TILE, GROUP_SIZE // HISTORY_TILE))
         return int(stream.download(totals, HISTORY_TOTALS.dtype, 1)["paths"][0])
 
