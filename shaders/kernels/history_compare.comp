@@ -1,4 +1,4 @@
-// Sums up how the brightness has changed in each tile of pixels.
+// Sums up how the light has changed in each tile of pixels.
 
 #include "denoising/changes.glsl"
 
@@ -8,5 +8,6 @@ void main() {
     int tile = int(gl_GlobalInvocationID.x);
     ivec2 counts = tile_counts();
     if (tile >= counts.x * counts.y) return;
-    HISTORY.tile_changes.at[tile] = change_in(TILE * ivec2(tile % counts.x, tile / counts.x), TILE);
+    ivec2 corner = TILE * ivec2(tile % counts.x, tile / counts.x);
+    HISTORY.tile_changes.at[tile] = change_in(corner, TILE, true);
 }

@@ -13,6 +13,7 @@ from ...gpu.pipelines import Kernel
 from ...gpu.stream import DeviceArray
 from ...kernel.features import KernelFeatures
 from ...kernel.structs import (
+    CHANGE,
     CHANGE_TILE,
     GROUP_SIZE,
     HISTORY,
@@ -104,7 +105,7 @@ class SampleHistory:
         """Returns a `History`. `passes` has their names by role."""
         arrays, row = self._arrays, np.zeros((), HISTORY.dtype)
         sizes = {name: size * self._film.pixel_count for name, size in _BYTES_FOR_A_PIXEL.items()}
-        sizes["tile_changes"] = VEC2.size * self._tile_count(CHANGE_TILE, CHANGE_TILE)
+        sizes["tile_changes"] = CHANGE.size * self._tile_count(CHANGE_TILE, CHANGE_TILE)
         for name, size in (sizes | {"totals": HISTORY_TOTALS.size}).items():
             arrays[name].reserve(size)
             row[name] = arrays[name].address

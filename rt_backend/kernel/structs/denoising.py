@@ -73,6 +73,9 @@ REPROJECTION = struct(
     to_eye=TRANSFORM,  # gives the direction from which the earlier frame saw a present pixel
 )
 
+# Of some pixels' new samples from their earlier ones: in red, green, blue and `brightness`.
+CHANGE = struct("Change", sum=VEC4, variance=VEC4)
+
 HISTORY_TOTALS = struct("HistoryTotals", needs=UINT, paths=UINT)
 
 HISTORY = struct(
@@ -83,7 +86,7 @@ HISTORY = struct(
     motions=array(UINT),  # by pixel
     means=array(PAST_SAMPLE),  # of the earlier frames
     changes=array(VEC2),  # the brightness in those, and in the present one
-    tile_changes=array(VEC2),  # the sum of their differences, and its variance
+    tile_changes=array(CHANGE),
     needs=array(FLOAT),
     totals=array(HISTORY_TOTALS),
     listed_pixels=array(UINT),

@@ -222,6 +222,23 @@ def test_a_change_too_faint_for_a_few_pixels_to_show_fades_at_once(view):
     assert abs(merged(view, lower).mean() - truth) < 0.25 * (before - truth)
 
 
+def test_light_of_the_same_brightness_and_another_colour_fades_at_once(view):
+    scene = yard()
+    sun = scene.lamps["sun"]
+    places = sun.transform, primitives.aimed((0, 1, -2))
+
+    def lit(*colors):
+        suns = (replace(sun, power=c, transform=t) for c, t in zip(colors, places, strict=True))
+        return replace(scene, lamps={str(each.power): each for each in suns})
+
+    red, blue = (3, 0, 0), (0, 0, 3)
+    truth = converged(view, lit(blue, red))[..., 0].mean()
+    for _ in range(FRAMES):
+        before = merged(view, lit(red, blue))[..., 0].mean()
+    after = merged(view, lit(blue, red))[..., 0].mean()
+    assert len(view.history.frames) > 1 and abs(after - truth) < 0.1 * (before - truth)
+
+
 @pytest.mark.parametrize(
     "edit",
     [
