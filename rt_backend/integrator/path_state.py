@@ -23,7 +23,6 @@ class PathState:
         self._context = context
         self.capacity = 0
         """How many paths can be under way at once."""
-        self.result_capacity = 0
         self.is_memory_limited = False
         self.arrays: dict[str, BufferRange] = {}
         self._bytes_per_path: dict[str, int] = {}
@@ -32,6 +31,10 @@ class PathState:
     def _results_for_a_path(self) -> int:
         is_viewport = self._context.sequence == "viewport"
         return _RESULTS_IN_A_VIEWPORT if is_viewport else _RESULTS_FOR_A_PATH
+
+    @property
+    def result_capacity(self) -> int:
+        return self.capacity * self._results_for_a_path
 
     def reserve(self, paths: int, features: KernelFeatures, memory: int) -> None:
         """Makes room for as many of `paths` as the device can well hold, within `memory` bytes."""
@@ -58,4 +61,3 @@ class PathState:
         allocate = self._context.working_memory.allocate
         self.arrays = {name: allocate(size * capacity) for name, size in sizes.items()}
         self.capacity, self._bytes_per_path = capacity, sizes
-        self.result_capacity = capacity * self._results_for_a_path

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rt_backend.film.denoising import for_viewport
 from rt_backend.integrator import guiding, path_state
-from rt_backend.kernel.structs import Visibility
+from rt_backend.kernel.structs import VEC4, Visibility
 from rt_backend.scene import Denoising, Lamp, Object, primitives
 from tests.support import scenes, tile_noise
 from tests.support.scenes import open_renderer, render_image
@@ -64,6 +65,20 @@ def test_the_image_does_not_depend_on_how_many_paths_run_at_once(renderer, monke
     with open_renderer() as small:
         np.testing.assert_allclose(render_image(scene, small), whole, rtol=1e-5)
         assert small.path_tracer.wavefront.state.capacity == 1500
+
+
+def test_reused_paths_have_room_for_wider_results_in_a_shorter_ring():
+    def denoised(**settings):
+        scene = floor_under_a_reflector(**settings)
+        return for_viewport(replace(scene, denoising=Denoising(True)))
+
+    with open_renderer() as renderer:
+        renderer.update(denoised())
+        renderer.context.sequence = "viewport"
+        renderer.update(denoised(adaptive_threshold=0.1))
+        wavefront = renderer.path_tracer.wavefront
+        ring = int(wavefront.uniforms["result_capacity"] * wavefront.uniforms["result_size"])
+        assert VEC4.size * ring <= wavefront.state.arrays["results"].size
 
 
 def test_a_resumed_render_goes_on_learning(renderer):
