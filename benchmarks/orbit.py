@@ -5,7 +5,8 @@ Errors are mean squares on the parity suite's tone scale, at the scene's own cam
 is two long renders: the product of an image's differences from them is free of their noise.
 
 GPU times and ghosts are of frames at the full size, by a steady clock that runs at 30 a second. The
-last line is of the viewport's own loop, which chooses its resolution and its paths.
+last lines are of the viewport's own loop, which chooses its resolution and its paths by the real
+clock, so that its error differs from run to run.
 """
 
 import argparse
@@ -213,6 +214,7 @@ def main():
     parser.add_argument("--speed", type=float, default=30, help="in degrees a second")
     parser.add_argument("--distance", type=float, help="to the pivot, for another scene")
     parser.add_argument("--frames", type=int, default=40, help="of the orbit")
+    parser.add_argument("--repeats", type=int, default=5, help="of the viewport's own loop")
     parser.add_argument("--rate", type=float, default=1, help="paths a pixel, by the steady clock")
     parser.add_argument("--reference", type=int, default=128, help="samples of each of the pair")
     parser.add_argument("--passes", default="RGB_ALBEDO", help="as in a new file")
@@ -227,7 +229,8 @@ def main():
             player = Player(renderer, given.rate)
             judge_orbit(shot, player, given.frames)
             judge_edits(shot, player, given.frames)
-        time_viewport(shot, given.frames / FRAME_RATE)
+        for _ in range(given.repeats):
+            time_viewport(shot, given.frames / FRAME_RATE)
         in_parallel(shot.save, shot.pictures.items())
 
 
