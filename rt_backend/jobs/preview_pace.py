@@ -32,7 +32,7 @@ class PreviewPace:
         pixels = min(max(self._pixels, self._limits[0]), self._limits[1])
         return 2 ** (max(math.ceil(math.log2(full_pixels / pixels)), 0) / 2)
 
-    def observe(self, pixels: int, seconds: float) -> None:
+    def observe(self, pixels: int, seconds: float, is_edited: bool = False) -> None:
         """Part of a frame's time is fixed, so twice the pixels take less than twice the time.
 
         It counts on that, and on what fewer paths would save, until a frame is too slow. Then it
@@ -41,7 +41,9 @@ class PreviewPace:
         fewest = 1 if self._has_overrun else (_FIXED_RATE + _MIN_RATE) / (_FIXED_RATE + self.rate)
         self._timed.append(fewest * seconds / pixels)
         step = np.clip(_AIMED_SECONDS / seconds, *_RATE_STEPS)
-        self.rate = float(np.clip(step * self.rate, _MIN_RATE, MAX_PREVIEW_RATE))
+        # After an edit a pixel takes one path at most, so the frame's time says nothing of more.
+        most = max(self.rate, 1) if is_edited else MAX_PREVIEW_RATE
+        self.rate = float(np.clip(step * self.rate, _MIN_RATE, most))
         if len(self._timed) == _TIMED_FRAMES:
             affordable = _MAX_SECONDS / float(np.median(self._timed))
             self._has_overrun |= affordable < pixels

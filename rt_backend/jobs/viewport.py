@@ -240,7 +240,8 @@ class ViewportRender:
             self._read_back(
                 view, image, partial(ViewportImage, scene, film, samples=1, is_preview=True)
             )
-            self.pace.observe(film.pixel_count, self._period(time.perf_counter() - start))
+            period = self._period(time.perf_counter() - start)
+            self.pace.observe(film.pixel_count, period, frames.are_outdated)
             yield False
             if time.perf_counter() > rest and not frames.are_outdated:
                 return int(_WORTH_OF_A_FRAME * len(frames) * film.pixel_count / full_pixels)

@@ -47,9 +47,20 @@ def test_previews_settle_at_the_finest_size_that_keeps_up(costs, divider):
 def test_previews_spend_their_time_on_paths_within_limits():
     _, rate, seconds = settled(0.004, 0.006, 0.016)
     assert 1 < rate < 2 and seconds == pytest.approx(1 / 32, rel=0.01)
-    assert settled(0.002, 0.001, 0.002)[:2] == (1, 2)
+    assert settled(0.002, 0.001, 0.002)[:2] == (1, 3)
     divider, rate, _ = settled(1, 0, 0)
     assert FULL / divider**2 < 64 * 36 and rate == 0.5
+
+
+@pytest.mark.parametrize(("before", "after"), [(0.5, 1), (1.4, 1.4)])
+def test_the_quick_frames_of_a_drag_leave_the_next_orbit_no_more_paths_than_were_timed(
+    before, after
+):
+    pace = PreviewPace(FULL, (64 * 36, FULL))
+    pace.rate = before
+    for _ in range(30):
+        pace.observe(FULL, 0.02, is_edited=True)
+    assert pace.rate == after
 
 
 @pytest.fixture
