@@ -101,6 +101,10 @@ def test_at_rest_it_gives_the_librarys_picture_from_the_start_sample_on(viewport
 
     late = replace(scene, denoising=replace(scene.denoising, start_sample=8))
     first, *_, last = finish(viewport_render, late)
+    # Its own film, whose noise is other than the first's where guiding has learned more since.
+    with viewport_render.thread.renderer_cache.acquire() as renderer:
+        noisy = renderer.image()
+        expected = Denoiser().denoise(noisy, renderer.denoising_passes(), scene.denoising)
     assert np.mean((first.image - expected) ** 2) > np.mean((noisy - expected) ** 2)
     np.testing.assert_allclose(last.image, expected, rtol=0.02)
 
